@@ -1,0 +1,67 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 16, BLOCK_BYTES = 32 * 1024, FIRST_ROOM = 4 };
+
+struct arena_block {
+    struct arena_block *next;
+    size_t used, size;
+    _Alignas(ALIGNMENT) unsigned char bytes[];
+};
+
+static struct arena_block *add_block(struct arena *arena, size_t needed)
+{
+    size_t size = needed > BLOCK_BYTES ? needed : BLOCK_BYTES;
+    struct arena_block *block = malloc(sizeof *block + size);
+    if (!block) return NULL;
+    /* A large block goes second, so that the room left in the first is still used. */
+    struct arena_block **link =
+        size > BLOCK_BYTES && arena->blocks ? &arena->blocks->next : &arena->blocks;
+    block->next = *link;
+    block->used = 0;
+    block->size = size;
+    return *link = block;
+}
+
+void *gv_alloc(struct arena *arena, size_t count, size_t size)
+{
+    struct arena_block *block = NULL;
+    size_t needed = 0;
+    if (!size || count <= SIZE_MAX / 2 / size) {
+        needed = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        block = arena->blocks;
+        if (!block || block->size - block->used < needed) block = add_block(arena, needed);
+    }
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    block->used += needed;
+    return memset(block->bytes + block->used - needed, 0, needed);
+}
+
+void gv_arena_free(struct arena *arena)
+{
+    /* The arena may itself live in one of its blocks. */
+    struct arena_block *block = arena->blocks;
+    *arena = (struct arena){0};
+    while (block) {
+        struct arena_block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
+
+void *gv_list_grow(struct arena *arena, void *items, size_t count, size_t *room, size_t size)
+{
+    if (count < *room) return items;
+    size_t larger = count ? 2 * count : FIRST_ROOM;
+    void *moved = gv_alloc(arena, larger, size);
+    if (!moved) return items;
+    if (count) memcpy(moved, items, count * size);
+    *room = larger;
+    return moved;
+}

@@ -1,0 +1,260 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+const char *gv_copy_bytes(struct arena *arena, const char *bytes, size_t size)
+{
+    char *copy = size ? gv_alloc(arena, size + 1, 1) : NULL;
+    return copy ? memcpy(copy, bytes, size) : "";
+}
+
+const char *gv_copy(struct arena *arena, const char *text)
+{
+    return text ? gv_copy_bytes(arena, text, strlen(text)) : NULL;
+}
+
+const char *gv_vformat(struct arena *arena, const char *format, va_list values)
+{
+    va_list again;
+    va_copy(again, values);
+    int size = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *text = size > 0 ? gv_alloc(arena, (size_t)size + 1, 1) : NULL;
+    return text && vsnprintf(text, (size_t)size + 1, format, values) == size ? text : "";
+}
+
+const char *gv_format(struct arena *arena, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    const char *text = gv_vformat(arena, format, values);
+    va_end(values);
+    return text;
+}
+
+const char *gv_trim(struct arena *arena, const char *text)
+{
+    if (!text) return NULL;
+    while (is_space(*text)) text++;
+    size_t size = strlen(text);
+    while (size && is_space(text[size - 1])) size--;
+    return text[size] ? gv_copy_bytes(arena, text, size) : text;
+}
+
+const char *gv_lower(struct arena *arena, const char *text)
+{
+    if (!text) return NULL;
+    char *copy = gv_alloc(arena, strlen(text) + 1, 1);
+    if (!copy) return "";
+    for (size_t i = 0; text[i]; i++) copy[i] = lower(text[i]);
+    return copy;
+}
+
+size_t gv_utf8_length(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80) return bytes[0] != 0;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4) return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if ((bytes[i] & 0xc0) != 0x80) return 0;
+    bool overlong = (bytes[0] == 0xe0 && bytes[1] < 0xa0) || (bytes[0] == 0xf0 && bytes[1] < 0x90);
+    bool surrogate = bytes[0] == 0xed && bytes[1] > 0x9f;
+    bool too_large = bytes[0] == 0xf4 && bytes[1] > 0x8f;
+    return overlong || surrogate || too_large ? 0 : length;
+}
+
+/* C0 and C1 controls, line separators, and the marks that reorder what a terminal shows. */
+static bool is_control(const unsigned char *c)
+{
+    if (c[0] == 0xe2 && c[1] == 0x80) return c[2] >= 0xa8 && c[2] <= 0xae;
+    if (c[0] == 0xe2 && c[1] == 0x81) return c[2] >= 0xa6 && c[2] <= 0xa9;
+    return c[0] < 0x20 || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0);
+}
+
+const char *gv_printable(struct arena *arena, const char *text)
+{
+    if (!text) return NULL;
+    char *safe = gv_alloc(arena, strlen(text) + 1, 4), *end = safe;
+    if (!safe) return "";
+    while (*text) {
+        const unsigned char *bytes = (const unsigned char *)text;
+        size_t length = gv_utf8_length(text);
+        if (length && !is_control(bytes)) {
+            memcpy(end, text, length);
+            end += length;
+            text += length;
+        } else {
+            end += snprintf(end, 5, "\\x%02x", *bytes);
+            text++;
+        }
+    }
+    return safe;
+}
+
+text_list gv_split(struct arena *arena, const char *text, char separator)
+{
+    text_list parts = {0};
+    if (gv_empty(text)) return parts;
+    for (const char *end; (end = strchr(text, separator)) != NULL; text = end + 1)
+        APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(end - text)));
+    APPEND(arena, parts, text);
+    return parts;
+}
+
+const char *gv_join(struct arena *arena, text_list parts, const char *separator)
+{
+    size_t size = 1, gap = strlen(separator);
+    EACH (const char *, part, parts) size += strlen(*part) + gap;
+    char *joined = gv_alloc(arena, size, 1), *end = joined;
+    if (!joined) return "";
+    EACH (const char *, part, parts) {
+        size_t length = strlen(*part);
+        if (part != parts.at) end = (char *)memcpy(end, separator, gap) + gap;
+        end = (char *)memcpy(end, *part, length) + length;
+    }
+    return joined;
+}
+
+bool gv_listed(text_list list, const char *text)
+{
+    EACH (const char *, item, list)
+        if (gv_same(*item, text)) return true;
+    return false;
+}
+
+void gv_add_once(struct arena *arena, text_list *list, const char *text)
+{
+    if (text && !gv_listed(*list, text)) APPEND(arena, *list, text);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void gv_sort(text_list list)
+{
+    if (list.count) qsort(list.at, list.count, sizeof *list.at, by_text);
+}
+
+bool gv_empty(const char *text)
+{
+    return !text || !*text;
+}
+
+const char *gv_or(const char *text, const char *otherwise)
+{
+    return gv_empty(text) ? otherwise : text;
+}
+
+bool gv_same(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool gv_starts(const char *text, const char *prefix)
+{
+    return text && prefix && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool gv_ends(const char *text, const char *suffix)
+{
+    if (!text || !suffix) return false;
+    size_t size = strlen(text), tail = strlen(suffix);
+    return size >= tail && strcmp(text + size - tail, suffix) == 0;
+}
+
+/* What follows `prefix` in `text`, or NULL. */
+static const char *after_alike(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (lower(*text) != lower(*prefix)) return NULL;
+    return text;
+}
+
+bool gv_alike(const char *a, const char *b)
+{
+    if (!a || !b) return a == b;
+    const char *rest = after_alike(a, b);
+    return rest && !*rest;
+}
+
+bool gv_mentions(const char *text, const char *part)
+{
+    if (!text || !part) return false;
+    for (; *text; text++)
+        if (after_alike(text, part)) return true;
+    return !*part;
+}
+
+bool gv_matches(const char *text, const char *pattern)
+{
+    if (!text || !pattern) return false;
+    const char *star = NULL, *retry = NULL;
+    while (*text) {
+        if (*pattern == '*') {
+            star = ++pattern;
+            retry = text;
+        } else if (lower(*pattern) == lower(*text)) {
+            pattern++;
+            text++;
+        } else if (star) {
+            pattern = star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return !pattern[strspn(pattern, "*")];
+}
+
+bool gv_parse_number(const char *text, uint64_t *number)
+{
+    if (gv_empty(text)) return false;
+    uint64_t value = 0;
+    for (; *text; text++) {
+        if (*text < '0' || *text > '9') return false;
+        unsigned digit = (unsigned)(*text - '0');
+        if (value > (UINT64_MAX - digit) / 10) return false;
+        value = value * 10 + digit;
+    }
+    *number = value;
+    return true;
+}
+
+const char *gv_base_name(const char *path)
+{
+    const char *name = path;
+    for (; path && *path; path++)
+        if (*path == '/' || *path == '\\') name = path + 1;
+    return name;
+}
+
+const char *gv_folder_of(struct arena *arena, const char *path)
+{
+    if (!path) return NULL;
+    size_t size = (size_t)(gv_base_name(path) - path);
+    return size ? gv_copy_bytes(arena, path, size > 1 ? size - 1 : 1) : ".";
+}
+
+uint64_t gv_hash(uint64_t hash, const char *text)
+{
+    const uint64_t basis = 0xcbf29ce484222325U, prime = 0x100000001b3U;
+    if (!hash) hash = basis;
+    for (const char *c = text; c && *c; c++) hash = (hash ^ (unsigned char)*c) * prime;
+    /* The end counts too, so that ("ab", "c"), ("a", "bc"), "" and NULL all differ. */
+    return (hash ^ (text ? 0x100U : 0x101U)) * prime;
+}

@@ -1,0 +1,61 @@
+/* Text in an arena. NULL means absent, and every function here accepts it.
+ * When memory runs out, a function that makes text gives "". */
+#ifndef GPUVET_BASE_TEXT_H
+#define GPUVET_BASE_TEXT_H
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#else
+#define PRINTF_LIKE(text, first)
+#endif
+
+typedef LIST(const char *) text_list;
+
+const char *gv_copy(struct arena *arena, const char *text); /* NULL stays NULL */
+const char *gv_copy_bytes(struct arena *arena, const char *bytes, size_t size);
+PRINTF_LIKE(2, 3) const char *gv_format(struct arena *arena, const char *format, ...);
+PRINTF_LIKE(2, 0) const char *gv_vformat(struct arena *arena, const char *format, va_list values);
+const char *gv_trim(struct arena *arena, const char *text);
+const char *gv_lower(struct arena *arena, const char *text);
+
+/* One line that is safe on a terminal: control characters and bad UTF-8 are spelt \xNN. */
+const char *gv_printable(struct arena *arena, const char *text);
+/* The length of the valid UTF-8 character that starts `text`, or 0. */
+size_t gv_utf8_length(const char *text);
+
+/* Keeps empty parts. Absent or empty text has no parts. */
+text_list gv_split(struct arena *arena, const char *text, char separator);
+const char *gv_join(struct arena *arena, text_list parts, const char *separator);
+bool gv_listed(text_list list, const char *text);
+void gv_add_once(struct arena *arena, text_list *list, const char *text);
+void gv_sort(text_list list);
+
+bool gv_empty(const char *text);
+const char *gv_or(const char *text, const char *otherwise); /* `otherwise` if absent or empty */
+bool gv_same(const char *a, const char *b);                 /* absent equals only absent */
+bool gv_starts(const char *text, const char *prefix);
+bool gv_ends(const char *text, const char *suffix);
+
+/* These ignore ASCII letter case, whatever the locale. */
+bool gv_alike(const char *a, const char *b);
+bool gv_mentions(const char *text, const char *part);
+bool gv_matches(const char *text, const char *pattern); /* `*` is the only wildcard */
+
+/* Decimal digits and nothing else. */
+bool gv_parse_number(const char *text, uint64_t *number);
+
+/* The last part of a path of any OS, since records travel. */
+const char *gv_base_name(const char *path);
+const char *gv_folder_of(struct arena *arena, const char *path);
+
+/* FNV-1a, for names of files. Chain calls, starting from 0. */
+uint64_t gv_hash(uint64_t hash, const char *text);
+
+#endif

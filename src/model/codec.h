@@ -1,0 +1,70 @@
+/* Turns the model's structs into JSON and back, from one table of fields for each. */
+#ifndef GPUVET_MODEL_CODEC_H
+#define GPUVET_MODEL_CODEC_H
+
+#include "base/text.h"
+
+#include <jansson.h>
+
+enum field_type {
+    FIELD_TEXT,
+    FIELD_BOOL,
+    FIELD_INT,
+    FIELD_U32,
+    FIELD_U64,
+    FIELD_WORD,    /* an enum, spelt by `words` */
+    FIELD_TEXTS,   /* a text_list */
+    FIELD_OBJECT,  /* a struct of `shape` */
+    FIELD_INLINE,  /* the same, with its keys among those of the outer object */
+    FIELD_POINTER, /* a pointer to one, or NULL */
+    FIELD_LIST,    /* a LIST of them */
+};
+
+/* Fields that are zero, absent or empty are left out unless flagged. */
+enum {
+    FIELD_ALWAYS = 1,   /* always written; absent text and a size of 0 are null */
+    FIELD_REQUIRED = 2, /* always written, and reading fails without it */
+};
+
+struct field {
+    const char *key;
+    enum field_type type;
+    size_t offset;
+    unsigned flags;
+    const struct shape *shape;
+    const char *const *words;
+};
+
+struct shape {
+    size_t size, count;
+    const struct field *fields;
+};
+
+#define FIELD(owner, member, kind, ...)                                                            \
+    {                                                                                              \
+        .key = #member, .type = FIELD_##kind, .offset = offsetof(struct owner, member),            \
+        __VA_ARGS__                                                                                \
+    }
+#define SHAPE(owner, table)                                                                        \
+    {                                                                                              \
+        sizeof(struct owner), COUNT(table), table                                                  \
+    }
+
+/* A new reference, or NULL if memory ran out. */
+json_t *gv_to_json(const struct shape *shape, const void *value);
+/* Fills a zeroed `value`. Gives NULL, or what is wrong and where ("trials[2].status: ...").
+ * Unknown keys are ignored; keys and words may differ in letter case and outer spaces. */
+const char *gv_from_json(struct arena *arena, const struct shape *shape, const json_t *json,
+                         void *value);
+
+/* Takes the reference, which may be NULL. Gives "" and fails the arena if memory ran out. */
+const char *gv_dump(struct arena *arena, json_t *json, size_t flags);
+/* The same two steps for one line of JSON, without its newline. */
+const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value);
+const char *gv_decode(struct arena *arena, const struct shape *shape, const char *text, size_t size,
+                      void *value);
+
+/* Paths and drivers' output need not be UTF-8. A stray byte travels as U+F700 plus its value. */
+json_t *gv_json_text(const char *text);
+
+#endif

@@ -1,0 +1,84 @@
+/* What files say about a machine and a program, before any driver code has run. */
+#ifndef GPUVET_MODEL_INVENTORY_H
+#define GPUVET_MODEL_INVENTORY_H
+
+#include "model/setup.h"
+#include "model/status.h"
+
+enum driver_form {
+    FORM_NATIVE,   /* an ICD or a vendor's runtime */
+    FORM_LINKED,   /* a ggml backend that libggml imports: always loaded */
+    FORM_PLUGIN,   /* a ggml backend in a folder that ggml searches */
+    FORM_EXTRA,    /* the ggml backend that GGML_BACKEND_PATH names */
+    FORM_ADAPTERS, /* the OS's own list of adapters, where reading it loads drivers (DXGI) */
+};
+
+struct driver {
+    const char *id;       /* unique: the manifest if there is one, else the library */
+    const char *api;      /* for a ggml backend its own name: "hip", "sycl", "cpu" */
+    const char *library;  /* a full path where it was found, else as the manifest spells it */
+    const char *manifest; /* Vulkan's .json or OpenCL's .icd */
+    enum driver_form form;
+    /* Why it is not to be probed: masked (detail: the variable's name), unsupported (another
+     * architecture, no loader) or error (a broken manifest, a missing library). Else untested. */
+    struct outcome problem;
+};
+
+/* An implicit Vulkan layer that is switched on. */
+struct layer {
+    const char *name, *manifest, *library;
+    const char *off_variable, *off_value; /* the manifest's disable_environment */
+};
+
+/* An accelerator as the OS sees it. Sizes are 0 where unknown. */
+struct adapter {
+    const char *pci, *luid, *name;
+    uint32_t vendor, product; /* PCI ids */
+    enum kind kind;           /* only where the OS really tells */
+    const char *kernel_driver, *kernel_driver_version;
+    const char *architecture; /* the gfx name, from KFD's topology */
+    const char *kfd_node;     /* the n in HSA_OVERRIDE_GFX_VERSION_n */
+    uint64_t vram_bytes, gtt_bytes;
+    text_list denied_nodes; /* device nodes that this user may not open */
+};
+
+struct program {
+    const char *path;       /* symlinks resolved; absent for --ggml alone and for a plain scan */
+    const char *folder;     /* the folder whose plugins a mirror can withhold */
+    const char *ggml;       /* libggml, if found */
+    const char *ggml_base;  /* libggml-base; absent if the program's ggml was not found */
+    text_list search_first; /* folders that the program searches before the system's (RPATH) */
+    text_list search_last;  /* those that come after the user's library path (RUNPATH) */
+    text_list apis;         /* APIs whose libraries it imports, however indirectly */
+    bool is_llama;          /* it uses libllama, so llama.cpp's default choice applies */
+    bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
+};
+
+/* A library through which a program reaches ICDs: the copy that this program would get. */
+struct loader {
+    const char *api, *library;
+};
+
+struct inventory {
+    const char *os;                         /* "linux", "windows" or "macos" */
+    const char *machine;                    /* a board's model, where firmware names one (Jetson) */
+    bool elevated;                          /* the Vulkan loader ignores its variables */
+    uint64_t memory_bytes, available_bytes; /* the host's; available counts reclaimable cache */
+    struct program program;
+    LIST(struct driver) drivers; /* ggml backends in the order that the program loads them */
+    LIST(struct loader) loaders;
+    LIST(struct layer) layers;
+    LIST(struct adapter) adapters;
+};
+
+const struct driver *gv_find_driver(const struct inventory *inventory, const char *id);
+/* The loader's library, or NULL. */
+const char *gv_find_loader(const struct inventory *inventory, const char *api);
+bool gv_is_backend(const struct driver *driver);
+/* Whether a ggml backend of this name drives no local accelerator: cpu, blas, rpc and the like. */
+bool gv_is_host_api(const char *api);
+
+/* The one spelling of a PCI address, "0000:03:00.0"; NULL if `text` is not one. */
+const char *gv_pci_address(struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,78 @@
+/* Everything decided. The plan's JSON, which docs/json.md describes, mirrors these types. */
+#ifndef GPUVET_MODEL_PLAN_H
+#define GPUVET_MODEL_PLAN_H
+
+#include "model/survey.h"
+
+/* One trial, told as evidence about one route or driver. */
+struct attempt {
+    const char *what; /* "checked through libggml-hip.so with HIP_VISIBLE_DEVICES=1" */
+    struct outcome outcome;
+    const char *output; /* the driver's last words, if it failed */
+    bool cached;
+};
+typedef LIST(struct attempt) attempt_list;
+
+struct plan_driver {
+    const char *api, *library, *manifest;
+    bool backend; /* a ggml backend library */
+    struct outcome outcome;
+    const char *summary;   /* the outcome as a phrase: "crashed while listing devices (SIGSEGV)" */
+    const char *next_step; /* for the user */
+    bool hidden;
+    attempt_list attempts;
+};
+
+struct plan_route {
+    const char *api;
+    const char *library; /* the native driver's, else the backend's */
+    const char *backend; /* the file name of the ggml backend, if the program has one for it */
+    const char *label;   /* ggml's name for it under this plan, if it is selected */
+    const char *architecture, *driver_name, *driver_version;
+    struct outcome outcome;
+    const char *summary;
+    const char *reason; /* why it was chosen or left */
+    const char *remedy; /* the setting under which it passed */
+    bool selected, hidden;
+    attempt_list attempts;
+};
+
+struct host_memory {
+    bool shared;
+    enum status pinned, compute;
+};
+
+struct plan_device {
+    const char *id, *name, *pci, *uuid, *luid;
+    uint32_t vendor;
+    enum kind kind;
+    uint64_t memory_bytes, free_bytes; /* 0 where unknown, which the JSON gives as null */
+    bool selected;
+    const char *reason, *next_step;
+    text_list evidence; /* why its routes are one device, and why it is of this kind */
+    struct host_memory host_memory;
+    LIST(struct plan_route) routes; /* best first; none for an adapter that no API lists */
+};
+
+enum level { LEVEL_WARNING, LEVEL_INFO, LEVEL_DETAIL };
+
+/* One printable line for the user. */
+struct notice {
+    enum level level;
+    const char *text;
+};
+
+struct plan {
+    LIST(struct plan_driver) drivers;
+    LIST(struct plan_device) devices; /* best first */
+    struct setup setup;
+    text_list command;  /* the request's, with llama.cpp's device names translated */
+    text_list backends; /* the ggml backend libraries that are safe and needed, in loading order */
+    bool rehearsed;
+    text_list unhidden;
+    LIST(struct notice) notices;
+    const char *refusal;     /* why the program must not be started (--require-gpu) */
+    const char *bad_request; /* why the request cannot be met as written (an unknown --device) */
+};
+
+#endif

@@ -1,0 +1,26 @@
+/* What the user asks for. Zeroed, it asks for the defaults. */
+#ifndef GPUVET_MODEL_REQUEST_H
+#define GPUVET_MODEL_REQUEST_H
+
+#include "base/text.h"
+
+enum { COMPUTE_GPU = 1, COMPUTE_NPU = 2, COMPUTE_CPU = 4 };
+
+struct request {
+    text_list command; /* the program and its arguments; empty for a plain scan */
+    const char *ggml;  /* a folder of ggml libraries */
+    unsigned compute;  /* COMPUTE_ bits; 0 for all */
+    text_list apis;    /* allowed, best first, in lower case; empty for all */
+    text_list devices, excluded;
+    size_t max_devices; /* 0 for no limit */
+    bool require_gpu, allow_software, deep;
+    const char *check; /* the user's command */
+    bool overview;     /* nothing will be started, so a rehearsal is optional */
+    bool gentle;       /* jobs may be running: load nothing large, and skip the rehearsal */
+
+    uint32_t timeout_ms, busy_timeout_ms; /* 0 for the defaults */
+    bool fresh;
+    const char *probe; /* gpuvet's executable, where it cannot be found unaided */
+};
+
+#endif

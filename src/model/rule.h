@@ -1,0 +1,45 @@
+/* A known fault or fact, as data. docs/rules.md describes the file format. */
+#ifndef GPUVET_MODEL_RULE_H
+#define GPUVET_MODEL_RULE_H
+
+#include "model/setup.h"
+#include "model/status.h"
+
+/* Dotted numbers: from `from`, up to but not including `before`. Either may be absent. */
+struct version_range {
+    const char *from, *before;
+};
+
+/* Every condition that is given must hold. A list holds patterns for gv_matches; one must match. */
+struct rule_match {
+    text_list apis;
+    uint32_t vendor;
+    text_list devices; /* the name, or the PCI product id as "0x1586" */
+    text_list architectures;
+    text_list drivers; /* the driver's name for itself, or its library's file name */
+    text_list systems; /* "linux", "windows", "macos" */
+    enum kind kind;
+    struct version_range driver_version, ggml_version;
+    text_list checks; /* for a remedy or advice: the check, stage or status of the failure */
+};
+
+struct rule {
+    const char *name, *reason, *source;
+    const char *file; /* absent if built in */
+    int line;
+    struct rule_match match;
+
+    bool deny;              /* never use the route, whatever the checks say */
+    enum kind kind;         /* fact: what the device is */
+    bool deny_host_compute; /* fact: computing from host buffers is unsafe */
+    bool repeats;           /* fact: the driver lists one device several times */
+    bool shares_uuid;       /* fact: the driver gives different devices one UUID */
+    bool translated;        /* fact: the driver is a translation layer */
+    /* Tried after a failure, and kept only if the checks then pass. `{node}` in a name stands for
+     * the device's KFD node. */
+    variable_list remedy;
+    const char *advice; /* the next step for the user, after a failure */
+};
+typedef LIST(struct rule) rule_list;
+
+#endif

@@ -1,0 +1,61 @@
+#include "model/setup.h"
+
+#include <string.h>
+
+const struct variable *gv_variable(variable_list list, const char *name)
+{
+    EACH (const struct variable, variable, list)
+        if (gv_same(variable->name, name)) return variable;
+    return NULL;
+}
+
+const char *gv_value(variable_list list, const char *name)
+{
+    const struct variable *variable = gv_variable(list, name);
+    return variable ? variable->value : NULL;
+}
+
+void gv_put(struct arena *arena, variable_list *list, struct variable variable)
+{
+    EACH (struct variable, old, *list) {
+        if (!gv_same(old->name, variable.name)) continue;
+        *old = variable;
+        return;
+    }
+    if (!APPEND(arena, *list, variable)) return;
+    size_t at = list->count - 1;
+    for (; at && strcmp(list->at[at - 1].name, variable.name) > 0; at--)
+        list->at[at] = list->at[at - 1];
+    list->at[at] = variable;
+}
+
+void gv_set(struct arena *arena, variable_list *list, const char *name, const char *value)
+{
+    gv_put(arena, list, (struct variable){.name = name, .value = value});
+}
+
+variable_list gv_edited(struct arena *arena, variable_list list, variable_list edits)
+{
+    variable_list result = {0};
+    EACH (const struct variable, variable, list) gv_put(arena, &result, *variable);
+    EACH (const struct variable, edit, edits) gv_put(arena, &result, *edit);
+    return result;
+}
+
+bool gv_same_texts(text_list a, text_list b)
+{
+    if (a.count != b.count) return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (!gv_same(a.at[i], b.at[i])) return false;
+    return true;
+}
+
+bool gv_same_setup(const struct setup *a, const struct setup *b)
+{
+    if (a->edits.count != b->edits.count || a->opencl_filter != b->opencl_filter) return false;
+    for (size_t i = 0; i < a->edits.count; i++) {
+        const struct variable *x = &a->edits.at[i], *y = &b->edits.at[i];
+        if (!gv_same(x->name, y->name) || !gv_same(x->value, y->value)) return false;
+    }
+    return gv_same_texts(a->withheld, b->withheld);
+}

@@ -1,0 +1,39 @@
+/* How a process is to be started: the same description serves a trial and the program. */
+#ifndef GPUVET_MODEL_SETUP_H
+#define GPUVET_MODEL_SETUP_H
+
+#include "base/text.h"
+
+/* A variable and its value. As an edit, no value removes the variable. */
+struct variable {
+    const char *name, *value;
+    /* The value lists OpenCL libraries, one a line. Launching replaces it with the path of a folder
+     * that holds an .icd file for each. */
+    bool is_vendors_folder;
+};
+typedef LIST(struct variable) variable_list;
+
+/* How a Windows process comes to load gpuvet's OpenCL.dll, which offers only the libraries that
+ * OPENCL_FILTER_VARIABLE lists (separated by `;`, or "none"). */
+enum opencl_filter { FILTER_NONE, FILTER_SEARCH_PATH, FILTER_MIRROR };
+#define OPENCL_FILTER_VARIABLE "GPUVET_OPENCL_DRIVERS"
+
+struct setup {
+    variable_list edits; /* sorted by name */
+    text_list withheld;  /* plugins left out of a mirror of the program's folder */
+    enum opencl_filter opencl_filter;
+};
+
+const struct variable *gv_variable(variable_list list, const char *name);
+/* NULL if the variable is unset, which is not the same as empty. */
+const char *gv_value(variable_list list, const char *name);
+/* Adds or replaces a variable, and keeps the list sorted. */
+void gv_put(struct arena *arena, variable_list *list, struct variable variable);
+void gv_set(struct arena *arena, variable_list *list, const char *name, const char *value);
+/* A new list: `list`, overridden by `edits`. Removed variables stay in it, without a value. */
+variable_list gv_edited(struct arena *arena, variable_list list, variable_list edits);
+
+bool gv_same_setup(const struct setup *a, const struct setup *b);
+bool gv_same_texts(text_list a, text_list b);
+
+#endif

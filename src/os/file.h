@@ -1,0 +1,49 @@
+/* Files and folders. Paths are UTF-8 on Windows, and `/` separates them on every OS. */
+#ifndef GPUVET_OS_FILE_H
+#define GPUVET_OS_FILE_H
+
+#include "base/text.h"
+
+/* Functions that give `const char *problem` give NULL on success, else the OS's words. */
+
+struct file_facts {
+    bool exists, is_folder, is_regular, is_executable;
+    bool is_private; /* owned by this user, and writable by nobody else */
+    uint64_t size, modified_ns;
+};
+
+/* Follows links. */
+struct file_facts gv_file_facts(const char *path);
+
+/* Reads a regular file or pipe of at most `limit` bytes, in bounded time, and adds a NUL. */
+const char *gv_read_file(struct arena *arena, const char *path, size_t limit, const char **bytes,
+                         size_t *size);
+
+/* A regular file that is read in parts, because libraries are large. NULL if it will not open. */
+struct open_file *gv_open_file(struct arena *arena, const char *path);
+bool gv_read_part(struct open_file *file, uint64_t offset, void *bytes, size_t size);
+void gv_close_file(struct open_file *file);
+
+/* Replaces a file atomically, with one that only this user can read. */
+const char *gv_write_file(struct arena *arena, const char *path, const void *bytes, size_t size);
+/* Makes a folder and its parents, for this user only. It may exist already. */
+const char *gv_make_folder(struct arena *arena, const char *path);
+/* Fails if `to` is a folder with something in it. */
+const char *gv_rename(struct arena *arena, const char *from, const char *to);
+/* Removes a file, or a folder with all in it. It never follows links. */
+const char *gv_remove(struct arena *arena, const char *path);
+/* Makes `to` stand for the file or folder `from`, as cheaply as the OS allows. With `as_file`, a
+ * program started from `to` must take that for its own path, so a symbolic link will not do. */
+const char *gv_link(struct arena *arena, const char *from, const char *to, bool as_file);
+
+/* The names in a folder, sorted; none if it cannot be read. */
+text_list gv_list_folder(struct arena *arena, const char *path);
+/* Absolute, with links resolved; NULL if there is no such file. */
+const char *gv_real_path(struct arena *arena, const char *path);
+bool gv_is_absolute(const char *path);
+
+/* A lock between processes and between threads, which ends with its holder. */
+enum lock_result { LOCK_TAKEN, LOCK_HELD, LOCK_UNAVAILABLE };
+enum lock_result gv_try_lock(struct arena *arena, const char *path, struct open_file **lock);
+
+#endif
