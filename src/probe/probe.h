@@ -20,13 +20,14 @@ struct probe {
     int score;
     uint64_t random; /* the state behind fresh inputs */
 
-    /* The rest belongs to probe/report.c. */
+    /* The rest belongs to probe/main.c and probe/report.c. */
     struct channel *channel;
     LIST(struct target *) targets;
     struct target *current; /* the one being checked */
     enum stage stage;
     const char *check;
-    struct outcome outcome;
+    bool failed;            /* gv_fail was called for this listing or check */
+    struct outcome failure; /* with what */
     text_list loaded;
 };
 
@@ -50,6 +51,11 @@ struct target *gv_sight(struct probe *probe, const struct api_probe *api, struct
  * listing. The first failure stands. STATUS_UNTESTED says that gpuvet itself cannot tell. Gives
  * false, for `return gv_fail(...)`. */
 PRINTF_LIKE(3, 4) bool gv_fail(struct probe *probe, enum status status, const char *format, ...);
+
+/* Sends a changed sighting at once, so that a later death does not lose the change. */
+void gv_report_sighting(struct probe *probe, struct target *target);
+
+extern const struct api_probe gv_ggml_probe;
 
 /* The executable's entry when it is started with PROBE_ARGUMENT; `arguments` are those after it. */
 int gv_probe_main(text_list arguments);

@@ -1,0 +1,163 @@
+/* A probe child from start to end: list, check each device, copy between them. */
+#include "model/shapes.h"
+#include "os/host.h"
+#include "os/probe.h"
+#include "probe/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct native {
+    const struct api_probe *probe;
+    bool has_loader;
+} natives[] = {
+    {NULL, false},
+};
+
+/* Each device copies to this many others at most, so that time grows as the count does. */
+enum { MAX_PEERS = 15 };
+
+static const struct native *find_native(const struct driver *driver)
+{
+    for (size_t i = 0; i < COUNT(natives); i++) {
+        if (natives[i].probe && gv_same(natives[i].probe->api, driver->api)) return &natives[i];
+    }
+    return NULL;
+}
+
+/* Which of several listings speaks for the trial: a fault, else devices, else their absence. */
+static int weight(enum status status)
+{
+    if (status == STATUS_NO_DEVICES) return 0;
+    if (status == STATUS_OK) return 1;
+    return gv_failed(status) ? 3 : 2;
+}
+
+static struct outcome list_with(struct probe *probe, const struct api_probe *api,
+                                const struct driver *driver)
+{
+    size_t before = probe->targets.count;
+    gv_begin(probe, NULL);
+    api->list(probe, driver);
+    struct outcome outcome = gv_finish(probe);
+    if (outcome.status == STATUS_OK && probe->targets.count == before)
+        outcome.status = STATUS_NO_DEVICES;
+    return outcome;
+}
+
+static struct outcome untested(const char *why)
+{
+    return (struct outcome){.status = STATUS_UNTESTED, .detail = why};
+}
+
+static struct outcome list_natives(struct probe *probe)
+{
+    struct outcome all = {.status = STATUS_NO_DEVICES};
+    text_list listed_apis = {0};
+    EACH (const char *const, id, probe->order->drivers) {
+        const struct driver *driver = gv_find_driver(probe->inventory, *id);
+        const struct native *native = driver ? find_native(driver) : NULL;
+        bool by_loader = native && native->has_loader && probe->order->together;
+        if (by_loader && gv_listed(listed_apis, driver->api)) continue;
+        if (by_loader) APPEND(probe->arena, listed_apis, driver->api);
+
+        struct outcome one = native ? list_with(probe, native->probe, by_loader ? NULL : driver)
+                                    : untested("gpuvet has no probe for this driver");
+        if (id == probe->order->drivers.at || weight(one.status) > weight(all.status)) all = one;
+    }
+    return all;
+}
+
+static struct outcome list_all(struct probe *probe)
+{
+    EACH (const char *const, id, probe->order->drivers) {
+        const struct driver *driver = gv_find_driver(probe->inventory, *id);
+        if (driver && gv_is_backend(driver)) return list_with(probe, &gv_ggml_probe, NULL);
+    }
+    return list_natives(probe);
+}
+
+static void conclude(struct probe *probe, struct target *target)
+{
+    target->sighting.outcome = gv_finish(probe);
+    gv_report_sighting(probe, target);
+}
+
+static void check_all(struct probe *probe)
+{
+    EACH (struct target *, at, probe->targets) {
+        struct target *target = *at;
+        const struct sighting *sighting = &target->sighting;
+        bool settled = sighting->outcome.status != STATUS_UNTESTED;
+        if (!target->api->check || settled) continue;
+        if (!gv_order_checks(probe->arena, probe->order, sighting)) continue;
+        gv_begin(probe, target);
+        target->api->check(probe, target);
+        conclude(probe, target);
+    }
+}
+
+static bool passed(const struct target *target)
+{
+    return target->sighting.outcome.status == STATUS_OK;
+}
+
+static void copy_to_peers(struct probe *probe, struct target *from)
+{
+    size_t count = probe->targets.count, peers = 0;
+    for (size_t step = 1; step < count && peers < MAX_PEERS; step++) {
+        struct target *to = probe->targets.at[((size_t)from->position + step) % count];
+        if (to->api != from->api || !passed(to)) continue;
+        peers++;
+        gv_begin(probe, to);
+        from->api->copy(probe, from, to);
+        conclude(probe, to);
+    }
+}
+
+static struct outcome run_command(struct probe *probe)
+{
+    gv_enter(probe, STAGE_COMPUTE, CHECK_COMMAND);
+    const char *how = gv_run_shell(probe->arena, gv_or(probe->order->command, ""));
+    if (how) gv_fail(probe, STATUS_ERROR, "%s", how);
+    return gv_finish(probe);
+}
+
+static void carry_out(struct probe *probe)
+{
+    enum action action = probe->order->action;
+    gv_report_outcome(probe, action == ACTION_COMMAND ? run_command(probe) : list_all(probe));
+    if (action != ACTION_CHECK) return;
+    check_all(probe);
+    if (!probe->order->together) return;
+    EACH (struct target *, from, probe->targets) {
+        if ((*from)->api->copy && passed(*from)) copy_to_peers(probe, *from);
+    }
+}
+
+int gv_probe_main(text_list arguments)
+{
+    /* Never freed: drivers may use what they were given until the process has ended. */
+    static struct arena arena;
+    struct channel *channel = gv_channel_open(&arena, arguments);
+    const char *line = channel ? gv_channel_receive(&arena, channel) : NULL;
+    if (!line) {
+        (void)fputs("gpuvet: " PROBE_ARGUMENT " is for gpuvet's own use\n", stderr);
+        return 2;
+    }
+    struct briefing briefing = {0};
+    struct probe probe = {.arena = &arena,
+                          .order = &briefing.order,
+                          .inventory = &briefing.inventory,
+                          .random = gv_random_seed(),
+                          .channel = channel};
+    const char *problem = gv_decode(&arena, &gv_briefing_shape, line, strlen(line), &briefing);
+    if (briefing.protocol != PROTOCOL_VERSION && (briefing.protocol || !problem))
+        problem = "the gpuvet executable and library are of different versions";
+    if (problem)
+        gv_report_outcome(&probe, untested(problem));
+    else
+        carry_out(&probe);
+    gv_report_done(&probe);
+    return 0;
+}

@@ -1,0 +1,90 @@
+#include "probe/report.h"
+
+#include "model/shapes.h"
+#include "os/probe.h"
+
+static void send_report(struct probe *probe, struct report report)
+{
+    struct arena scratch = {0};
+    text_list libraries = gv_loaded_libraries(&scratch);
+    EACH (const char *, library, libraries) {
+        if (!gv_listed(probe->loaded, *library)) APPEND(&scratch, report.loaded, *library);
+    }
+    const char *line = gv_encode(&scratch, &gv_report_shape, &report);
+    if (!scratch.failed) {
+        gv_channel_send(probe->channel, line);
+        EACH (const char *, library, report.loaded)
+            APPEND(probe->arena, probe->loaded, gv_copy(probe->arena, *library));
+    }
+    probe->arena->failed |= scratch.failed;
+    gv_arena_free(&scratch);
+}
+
+void gv_enter(struct probe *probe, enum stage stage, const char *check)
+{
+    probe->stage = stage;
+    probe->check = check;
+    send_report(probe, (struct report){.type = REPORT_STAGE,
+                                       .position = probe->current ? probe->current->position : -1,
+                                       .outcome = {.stage = stage, .check = check}});
+}
+
+void gv_report_sighting(struct probe *probe, struct target *target)
+{
+    send_report(probe, (struct report){.type = REPORT_SIGHTING,
+                                       .position = target->position,
+                                       .sighting = &target->sighting});
+}
+
+struct target *gv_sight(struct probe *probe, const struct api_probe *api, struct sighting sighting,
+                        void *handle)
+{
+    struct target *target = NEW(probe->arena, struct target);
+    if (!target || probe->arena->failed) return NULL;
+    if (!sighting.api) sighting.api = api->api;
+    *target = (struct target){sighting, (int)probe->targets.count, api, handle};
+    if (!APPEND(probe->arena, probe->targets, target)) return NULL;
+    gv_report_sighting(probe, target);
+    return target;
+}
+
+bool gv_fail(struct probe *probe, enum status status, const char *format, ...)
+{
+    if (probe->failed) return false;
+    va_list values;
+    va_start(values, format);
+    const char *detail = gv_vformat(probe->arena, format, values);
+    va_end(values);
+    probe->failed = true;
+    probe->failure = (struct outcome){status, probe->stage, probe->check, detail};
+    return false;
+}
+
+void gv_begin(struct probe *probe, struct target *target)
+{
+    probe->current = target;
+    probe->failed = false;
+    probe->stage = STAGE_NONE;
+    probe->check = NULL;
+}
+
+struct outcome gv_finish(struct probe *probe)
+{
+    if (probe->arena->failed)
+        return (struct outcome){STATUS_UNTESTED, probe->stage, NULL, "the probe ran out of memory"};
+    return probe->failed ? probe->failure : (struct outcome){.status = STATUS_OK};
+}
+
+void gv_report_outcome(struct probe *probe, struct outcome outcome)
+{
+    send_report(probe, (struct report){.type = REPORT_OUTCOME,
+                                       .position = -1,
+                                       .outcome = outcome,
+                                       .ggml_version = probe->ggml_version,
+                                       .score = probe->score});
+}
+
+void gv_report_done(struct probe *probe)
+{
+    send_report(probe, (struct report){.type = REPORT_DONE, .position = -1});
+}
