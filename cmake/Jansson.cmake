@@ -17,6 +17,7 @@ function(gpuvet_build_jansson source)
     set(json_have_atomic_builtins 1)
   endif()
   configure_file("${source}/src/jansson_config.h.in" jansson/jansson_config.h @ONLY)
+  file(CONFIGURE OUTPUT jansson/jansson_private_config.h CONTENT "")
 
   file(GLOB files "${source}/src/*.c")
   add_library(gpuvet_jansson STATIC ${files})
