@@ -1,0 +1,45 @@
+"""Fixtures for every test written in Python. docs/testing.md describes them."""
+
+import os
+import resource
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("rig")
+
+from rig import REPOSITORY, Machine  # noqa: E402
+
+
+def pytest_configure():
+    """Fault drivers crash on purpose; their cores are of no use."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+@pytest.fixture(scope="session")
+def gpuvet_path():
+    path = Path(os.environ.get("GPUVET") or REPOSITORY / "build/gpuvet").resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} does not exist: build it, or set GPUVET")
+    return path
+
+
+@pytest.fixture(scope="session")
+def new_machine(gpuvet_path, tmp_path_factory):
+    """Makes machines that last for the session, for fixtures that several tests share."""
+    machines = []
+
+    def make():
+        machines.append(Machine(tmp_path_factory.mktemp("machine"), gpuvet_path))
+        return machines[-1]
+
+    yield make
+    for made in machines:
+        made.close()
+
+
+@pytest.fixture
+def machine(new_machine):
+    made = new_machine()
+    yield made
+    made.close()

@@ -1,0 +1,69 @@
+/* fault_vk_layer.c - an implicit Vulkan layer for tests that segfaults in vkCreateDevice,
+ * as a broken overlay or screen recorder does. Listing devices still works, and every
+ * driver looks equally guilty. Linux only. Never install it.
+ *
+ * Build:  mkdir -p DIR/vulkan/implicit_layer.d
+ *         cc -O2 -shared -fPIC -o DIR/vulkan/implicit_layer.d/fault_vk_layer.so fault_vk_layer.c
+ *         cp fault_vk_layer.json DIR/vulkan/implicit_layer.d/
+ * Select: XDG_DATA_HOME=/abs/DIR, or XDG_DATA_DIRS=/abs/DIR:/usr/local/share:/usr/share
+ *
+ * The layer is called VK_LAYER_TEST_fault and has no settings. Any of these turns it off:
+ *   DISABLE_FAULT_VK_LAYER=1                       (the manifest's disable_environment)
+ *   VK_LOADER_LAYERS_DISABLE=VK_LAYER_TEST_fault   (or '~implicit~'; loader 1.3.234 on)
+ */
+#define VK_NO_PROTOTYPES
+#include <string.h>
+#include <vulkan/vk_layer.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Every instance of a process is taken to have the same layers below this one. */
+static PFN_vkGetInstanceProcAddr next_get_proc;
+
+static VkResult create_instance(const VkInstanceCreateInfo *info,
+                                const VkAllocationCallbacks *alloc, VkInstance *out)
+{
+    VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info->pNext;
+    while (link && (link->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO ||
+                    link->function != VK_LAYER_LINK_INFO))
+        link = (VkLayerInstanceCreateInfo *)link->pNext;
+    if (!link) return VK_ERROR_INITIALIZATION_FAILED;
+
+    next_get_proc = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    return ((PFN_vkCreateInstance)next_get_proc(NULL, "vkCreateInstance"))(info, alloc, out);
+}
+
+static VkResult create_device(VkPhysicalDevice dev, const VkDeviceCreateInfo *info,
+                              const VkAllocationCallbacks *alloc, VkDevice *out)
+{
+    static volatile int *volatile nowhere;
+    (void)dev, (void)info, (void)alloc, (void)out;
+    *nowhere = 1;
+    return VK_ERROR_INITIALIZATION_FAILED;
+}
+
+/* Loaders want this function, but no device ever exists to call it with. */
+static PFN_vkVoidFunction get_device_proc(VkDevice dev, const char *name)
+{
+    (void)dev, (void)name;
+    return NULL;
+}
+
+static PFN_vkVoidFunction get_instance_proc(VkInstance inst, const char *name)
+{
+    if (!strcmp(name, "vkGetInstanceProcAddr")) return (PFN_vkVoidFunction)get_instance_proc;
+    if (!strcmp(name, "vkCreateInstance")) return (PFN_vkVoidFunction)create_instance;
+    if (!strcmp(name, "vkCreateDevice")) return (PFN_vkVoidFunction)create_device;
+    return next_get_proc ? next_get_proc(inst, name) : NULL;
+}
+
+EXPORT VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+{
+    if (interface->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
+    interface->loaderLayerInterfaceVersion = 2;
+    interface->pfnGetInstanceProcAddr = get_instance_proc;
+    interface->pfnGetDeviceProcAddr = get_device_proc;
+    interface->pfnGetPhysicalDeviceProcAddr = NULL;
+    return VK_SUCCESS;
+}

@@ -1,0 +1,109 @@
+"""What pretend machines are made of: llama.cpp, fault drivers and models.
+
+Each part is made once, in a per-user cache, under a name that depends on all its inputs. So
+concurrent runs and different checkouts can share the cache.
+"""
+
+import fcntl
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+RIG = Path(__file__).resolve().parent
+REPOSITORY = RIG.parent.parent
+USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHE = Path(os.environ.get("GPUVET_RIG_CACHE") or USER_CACHE / "gpuvet-rig")
+LLAMA_PACKAGE = "llama.cpp=9222=cpu*"
+
+
+def need(found, what):
+    """Return `found`. Without it the test is skipped, or fails where $CI is set."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+    return found
+
+
+def call(*command):
+    """Run a set-up command; show its output only if it fails."""
+    words = list(map(str, command))
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+
+
+@contextmanager
+def locked(name):
+    (CACHE / "locks").mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "locks" / name, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def cached(name, inputs, make):
+    """The file that `make(path)` writes. `inputs` are the files and words it depends on."""
+    digest = hashlib.sha256(name.encode())
+    for item in inputs:
+        is_file = isinstance(item, Path) and item.is_file()
+        digest.update(item.read_bytes() if is_file else str(item).encode())
+        digest.update(b"\0")
+    folder = CACHE / "parts" / digest.hexdigest()[:20]
+    with locked(folder.name):
+        if not (folder / name).exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            make(folder / f"unfinished-{name}")
+            (folder / f"unfinished-{name}").rename(folder / name)
+    return folder / name
+
+
+def compile_program(source, *flags, name=None, compiler="cc"):
+    """Compile a C file (a name in tests/rig, or a full path). The result is shared: copy it."""
+    source = RIG / source
+    inputs = [compiler, source, *sorted(source.parent.glob("*.h")), *flags]
+    command = [compiler, "-O1", "-g", "-pthread", source, *flags]
+    return cached(name or source.stem, inputs, lambda path: call(*command, "-o", path))
+
+
+def compile_library(source, *flags, name=None, compiler="cc"):
+    """Like compile_program, for a shared library."""
+    name = name or f"{Path(source).stem}.so"
+    return compile_program(source, "-shared", "-fPIC", *flags, name=name, compiler=compiler)
+
+
+def conda_prefix(name, *packages):
+    """A prefix that holds these conda-forge packages. A new list of packages needs a new name."""
+    prefix = CACHE / name
+    with locked(name):
+        if not (prefix / "complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            call(sys.executable, REPOSITORY / "scripts/conda_install.py", prefix, *packages)
+            (prefix / "complete").touch()
+    return prefix
+
+
+@functools.cache
+def llama_prefix():
+    """An install of llama.cpp whose CPU and Vulkan backends are linked in."""
+    chosen = os.environ.get("LLAMA_PREFIX")
+    return Path(chosen).resolve() if chosen else conda_prefix("llama", LLAMA_PACKAGE)
+
+
+def standin_ggml():
+    llama = llama_prefix()
+    flags = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
+    return compile_library("standin_ggml.c", *flags)
+
+
+def model(kind="f32"):
+    """A tiny random-weight model: "f32", or a type of llama-quantize such as "q4_0"."""
+    if kind != "f32":
+        source, quantize = model(), llama_prefix() / "bin/llama-quantize"
+        return cached(f"{kind}.gguf", [source], lambda path: call(quantize, source, path, kind))
+    maker, shape = RIG / "make_tiny_gguf.py", ("--embd", 64, "--ff", 128, "--layers", 15)
+    return cached("f32.gguf", [maker, *shape], lambda p: call(sys.executable, maker, p, *shape))
