@@ -10,6 +10,7 @@ struct start {
     text_list arguments;    /* from argv[0] */
     text_list environment;  /* "NAME=VALUE" */
     const char *dll_folder; /* Windows: searched for DLLs before the system's folders */
+    const char *folder;     /* for gv_exec: the working folder, if it is not to be this process's */
 };
 
 /* ---- Probe children ---- */
@@ -48,8 +49,12 @@ extern const uint32_t gv_load_stall_factor;
 
 /* ---- The program ---- */
 
-/* The file that a shell would start for this name, or NULL. */
+/* The file that a shell would try to start for this name, or NULL. As in a shell, it is one that
+ * cannot be executed if there is no other. */
 const char *gv_find_executable(struct arena *arena, const char *name, const char *search_path);
+
+/* The bytes of gpuvet's filtering OpenCL.dll; NULL where the OS needs none. */
+const void *gv_opencl_filter_library(size_t *size);
 
 enum exec_result { EXEC_FINISHED, EXEC_NOT_FOUND, EXEC_NOT_EXECUTABLE };
 /* Replaces this process where the OS can. Elsewhere it waits for the program's exit code. */

@@ -1,0 +1,40 @@
+/* What stands behind the handles of gpuvet.h. Each comes from calloc, and owns its arena. */
+#ifndef GPUVET_API_HANDLES_H
+#define GPUVET_API_HANDLES_H
+
+#include "gpuvet.h"
+#include "model/plan.h"
+#include "model/request.h"
+#include "model/rule.h"
+
+struct gpuvet_request {
+    struct arena arena;
+    struct request request;
+    rule_list rules;   /* all that are in force, built-in ones first */
+    const char *error; /* printable; NULL for none */
+
+    void (*log)(void *user, gpuvet_level level, const char *line);
+    void *log_user;
+    int (*progress)(void *user, const char *waiting_for, double seconds);
+    void *progress_user;
+};
+
+struct gpuvet_survey {
+    struct arena arena;
+    struct survey survey;
+    bool replayed; /* read from a record */
+};
+
+struct gpuvet_plan {
+    struct arena arena;
+    struct survey survey; /* its own copy, which `plan` points into */
+    struct plan plan;
+    bool replayed;
+    const char *json;  /* made when first asked for */
+    const char *error; /* printable; NULL for none */
+
+    void (*log)(void *user, gpuvet_level level, const char *line);
+    void *log_user;
+};
+
+#endif

@@ -1,0 +1,44 @@
+/* Carries a setup out, for a trial and for the program alike: its files, its environment and what
+ * to start. */
+#ifndef GPUVET_LAUNCH_LAUNCH_H
+#define GPUVET_LAUNCH_LAUNCH_H
+
+#include "model/inventory.h"
+#include "os/process.h"
+
+/* Holds what a plan's edits replaced, so that the plan can be undone. */
+#define ORIGINAL_VARIABLE "GPUVET_ORIGINAL"
+
+/* `environment` as it was before any plan. Every variable in the result has a value. */
+variable_list gv_original_environment(struct arena *arena, variable_list environment);
+
+/* Where the cache is, as an absolute path that need not exist; NULL if this user has no such place.
+ * Its subfolder "files" belongs to launch/, and must stay: running programs may be using it. */
+const char *gv_cache_folder(struct arena *arena, variable_list environment);
+/* Makes a folder if need be. Gives NULL, or why it cannot be trusted with this user's files. */
+const char *gv_private_folder(struct arena *arena, const char *path);
+
+struct launch {
+    struct arena *arena;
+    const struct setup *setup;
+    const struct program *program;
+    variable_list environment; /* the one to be edited, which may be under an earlier plan */
+    bool dry;                  /* name the files, but make none */
+
+    /* Filled in by the functions below, as sentences for the user. They still do what they can. */
+    text_list problems; /* parts of the setup that could not be carried out */
+    text_list remarks;  /* side effects of those that could */
+};
+
+/* The setup's edits with real paths, those that undo the rest of an earlier plan, and
+ * ORIGINAL_VARIABLE; sorted by name. */
+variable_list gv_launch_edits(struct launch *launch);
+/* The edited environment, as "NAME=VALUE". */
+text_list gv_launch_environment(struct launch *launch);
+
+/* A probe child: gpuvet's executable `probe`, with PROBE_ARGUMENT. */
+struct start gv_launch_probe(struct launch *launch, const char *probe);
+/* The program, from a mirror if the setup needs one. No executable means that there is none. */
+struct start gv_launch_program(struct launch *launch, text_list command);
+
+#endif
