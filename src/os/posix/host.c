@@ -1,0 +1,140 @@
+#include "os/host.h"
+
+#include "os/file.h"
+#include "os/posix/posix.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ACCOUNT_BYTES = 16 * 1024 };
+
+const char *gv_error_text(struct arena *arena, int error)
+{
+    if (error == ENOMEM) arena->failed = true;
+    return gv_or(gv_copy(arena, strerror(error)), "Out of memory");
+}
+
+variable_list gv_host_environment(struct arena *arena)
+{
+    variable_list variables = {0};
+    char **entries = gv_environ();
+    size_t count = 0;
+    while (entries && entries[count]) count++;
+    /* Backwards, so that the first of two with one name counts, as it does for getenv. */
+    while (count--) {
+        const char *entry = entries[count], *equals = strchr(entry, '=');
+        if (!equals || equals == entry) continue;
+        gv_set(arena, &variables, gv_copy_bytes(arena, entry, (size_t)(equals - entry)),
+               gv_copy(arena, equals + 1));
+    }
+    return variables;
+}
+
+bool gv_host_set_variable(const char *name, const char *value)
+{
+    return (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
+}
+
+const char *gv_host_current_folder(struct arena *arena)
+{
+    char path[PATH_MAX];
+    return getcwd(path, sizeof path) && gv_is_absolute(path) ? gv_copy(arena, path) : NULL;
+}
+
+const char *gv_host_name(struct arena *arena)
+{
+    struct utsname names;
+    return uname(&names) == 0 && names.nodename[0] ? gv_copy(arena, names.nodename) : NULL;
+}
+
+static struct passwd account(struct arena *arena)
+{
+    struct passwd entry, *found = NULL;
+    char *bytes = gv_alloc(arena, ACCOUNT_BYTES, 1);
+    if (bytes && getpwuid_r(geteuid(), &entry, bytes, ACCOUNT_BYTES, &found) == ENOMEM)
+        arena->failed = true;
+    return found ? entry : (struct passwd){0};
+}
+
+const char *gv_host_user_name(struct arena *arena)
+{
+    return account(arena).pw_name;
+}
+
+const char *gv_host_credentials(struct arena *arena)
+{
+    text_list ids = {0};
+    APPEND(arena, ids, gv_format(arena, "%lu", (unsigned long)geteuid()));
+    APPEND(arena, ids, gv_format(arena, "%lu", (unsigned long)getegid()));
+    int count = getgroups(0, NULL);
+    gid_t *groups = count > 0 ? gv_alloc(arena, (size_t)count, sizeof *groups) : NULL;
+    count = groups ? getgroups(count, groups) : 0;
+    for (int i = 0; i < count; i++)
+        APPEND(arena, ids, gv_format(arena, "%lu", (unsigned long)groups[i]));
+    return gv_join(arena, ids, ",");
+}
+
+/* The XDG specification has relative paths ignored. */
+static const char *absolute_value(variable_list environment, const char *name)
+{
+    const char *value = gv_value(environment, name);
+    return gv_is_absolute(value) ? value : NULL;
+}
+
+static const char *home(struct arena *arena, variable_list environment)
+{
+    const char *folder = absolute_value(environment, "HOME");
+    if (!folder) folder = account(arena).pw_dir;
+    return gv_is_absolute(folder) ? folder : NULL;
+}
+
+static const char *named_or_at_home(struct arena *arena, variable_list environment,
+                                    const char *variable, const char *name)
+{
+    const char *folder = absolute_value(environment, variable);
+    if (folder) return folder;
+    folder = home(arena, environment);
+    return folder ? gv_format(arena, "%s/%s", folder, name) : NULL;
+}
+
+const char *gv_user_folder(struct arena *arena, variable_list environment, enum user_folder which)
+{
+    switch (which) {
+    case FOLDER_HOME: return home(arena, environment);
+    case FOLDER_CACHE: return named_or_at_home(arena, environment, "XDG_CACHE_HOME", gv_home_cache);
+    case FOLDER_SETTINGS: return named_or_at_home(arena, environment, "XDG_CONFIG_HOME", ".config");
+    case FOLDER_TEMPORARY: return gv_or(absolute_value(environment, "TMPDIR"), "/tmp");
+    }
+    return NULL;
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t gv_now_ms(void)
+{
+    return clock_ns((clockid_t)gv_waking_clock) / 1000000;
+}
+
+void gv_sleep_ms(uint32_t milliseconds)
+{
+    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR) continue;
+}
+
+uint64_t gv_random_seed(void)
+{
+    uint64_t seed = 0;
+    if (gv_entropy(&seed)) return seed;
+    return clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40 ^ (uintptr_t)&seed;
+}
