@@ -29,6 +29,7 @@ function(gpuvet_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+include(cmake/Rules.cmake)
 include(cmake/Library.cmake)
 include(cmake/Executable.cmake)
 

@@ -1,0 +1,117 @@
+#include "api/handles.h"
+
+#include "base/spelling.h"
+#include "config/defaults.h"
+#include "config/rules.h"
+#include "os/host.h"
+
+#include <stdlib.h>
+
+const char *gpuvet_version(void)
+{
+    return GPUVET_VERSION;
+}
+
+gpuvet_request *gpuvet_request_new(void)
+{
+    gpuvet_request *request = calloc(1, sizeof *request);
+    if (!request) return NULL;
+    if (!gv_built_in_rules(&request->arena, &request->rules) && !request->arena.failed)
+        return request;
+    gpuvet_request_free(request);
+    return NULL;
+}
+
+void gpuvet_request_free(gpuvet_request *request)
+{
+    if (!request) return;
+    gv_arena_free(&request->arena);
+    free(request);
+}
+
+const char *gpuvet_request_error(const gpuvet_request *request)
+{
+    if (!request || request->arena.failed) return "out of memory";
+    return gv_or(request->error, "");
+}
+
+/* Ends a call: with `failure` if there is a problem. */
+static gpuvet_result conclude(gpuvet_request *request, const char *problem, gpuvet_result failure)
+{
+    request->error = gv_printable(&request->arena, problem);
+    if (request->arena.failed) return GPUVET_NO_MEMORY;
+    return problem ? failure : GPUVET_OK;
+}
+
+static struct settings settings_of(gpuvet_request *request)
+{
+    return (struct settings){&request->arena, &request->request, &request->rules};
+}
+
+gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, const char *value)
+{
+    struct arena *arena = &request->arena;
+    const char *name = gv_or(option, "");
+    const struct option *found = gv_find_option(arena, name);
+    if (!found)
+        return conclude(request, gv_not_one_of(arena, name, "an option", gv_option_names(arena)),
+                        GPUVET_BAD_REQUEST);
+
+    struct settings settings = settings_of(request);
+    const char *problem = found->set(&settings, gv_copy(arena, gv_or(value, "")));
+    if (found->form == OPTION_RULES) return conclude(request, problem, GPUVET_BAD_FILE);
+    if (problem) problem = gv_format(arena, "%s: %s", found->name, problem);
+    return conclude(request, problem, GPUVET_BAD_REQUEST);
+}
+
+gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
+{
+    if (!command || !*command)
+        return conclude(request, "the command names no program", GPUVET_BAD_REQUEST);
+    request->request.command = (text_list){0};
+    for (; *command; command++)
+        APPEND(&request->arena, request->request.command, gv_copy(&request->arena, *command));
+    return conclude(request, NULL, GPUVET_OK);
+}
+
+gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
+{
+    struct arena *arena = &request->arena;
+    struct settings settings = settings_of(request);
+    variable_list environment = gv_host_environment(arena);
+    const char *problem = gv_apply_user_files(&settings, environment);
+    if (problem) return conclude(request, problem, GPUVET_BAD_FILE);
+
+    text_list warnings = {0};
+    problem = gv_apply_variables(&settings, environment, &warnings);
+    EACH (const char *, warning, warnings) {
+        const char *line = gv_printable(arena, *warning);
+        if (request->log && !arena->failed) request->log(request->log_user, GPUVET_WARNING, line);
+    }
+    return conclude(request, problem, GPUVET_BAD_REQUEST);
+}
+
+void gpuvet_request_on_log(gpuvet_request *request,
+                           void (*log)(void *user, gpuvet_level level, const char *line),
+                           void *user)
+{
+    request->log = log;
+    request->log_user = user;
+}
+
+void gpuvet_request_on_progress(gpuvet_request *request,
+                                int (*progress)(void *user, const char *waiting_for,
+                                                double seconds),
+                                void *user)
+{
+    request->progress = progress;
+    request->progress_user = user;
+}
+
+gpuvet_result gpuvet_request_rules(gpuvet_request *request, const char **json)
+{
+    const char *text = gv_rules_json(&request->arena, request->rules);
+    gpuvet_result result = conclude(request, NULL, GPUVET_OK);
+    *json = result == GPUVET_OK ? text : NULL;
+    return result;
+}

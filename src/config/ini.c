@@ -1,0 +1,149 @@
+#include "config/ini.h"
+
+#include "base/spelling.h"
+
+#include <string.h>
+
+enum { LONGEST_LINE = 16 * 1024 };
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* The mark that closes a quotation which starts at `text`, or NULL. */
+static const char *closing_quote(const char *text)
+{
+    return *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+}
+
+const char *gv_unquoted(struct arena *arena, const char *text)
+{
+    const char *end = closing_quote(text);
+    return end && !end[1] ? gv_copy_bytes(arena, text + 1, (size_t)(end - text - 1)) : text;
+}
+
+/* The first of `marks` that is outside quotations and brackets, or the end of the text. An
+ * apostrophe inside a word opens no quotation. */
+static const char *find_outside(const char *text, const char *marks)
+{
+    const char *c = text;
+    for (; *c && !strchr(marks, *c); c++) {
+        const char *end = *c == '(' ? strchr(c, ')') : NULL;
+        if (!end && (c == text || strchr(" \t,=", c[-1]))) end = closing_quote(c);
+        if (end) c = end;
+    }
+    return c;
+}
+
+static const char *trimmed_part(struct arena *arena, const char *start, const char *end)
+{
+    while (start < end && is_blank(*start)) start++;
+    while (end > start && is_blank(end[-1])) end--;
+    return gv_copy_bytes(arena, start, (size_t)(end - start));
+}
+
+text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
+{
+    text_list parts = {0};
+    while (!gv_empty(text)) {
+        const char *end = find_outside(text, separators);
+        const char *part = gv_unquoted(arena, trimmed_part(arena, text, end));
+        if (*part) APPEND(arena, parts, part);
+        text = *end ? end + 1 : end;
+    }
+    return parts;
+}
+
+static const char *without_comment(struct arena *arena, const char *text)
+{
+    const char *mark = find_outside(text, "#;");
+    while (*mark && mark > text && !is_blank(mark[-1])) mark = find_outside(mark + 1, "#;");
+    return *mark ? trimmed_part(arena, text, mark) : text;
+}
+
+void gv_ini_fail(struct ini *ini, const char *cause)
+{
+    if (cause && !ini->problem)
+        ini->problem = gv_format(ini->arena, "%s:%d: %s", ini->file, ini->line, cause);
+}
+
+/* Text pasted from a web page or a word processor has fancy spaces and quotation marks. */
+static const char *plain_line(struct ini *ini, const char *start, size_t size)
+{
+    static const char *const plain[][2] = {{"\xc2\xa0", " "},      {"\xe2\x80\xaf", " "},
+                                           {"\xe2\x80\x8b", ""},   {"\xef\xbb\xbf", ""},
+                                           {"\xe2\x80\x9c", "\""}, {"\xe2\x80\x9d", "\""},
+                                           {"\xe2\x80\x98", "'"},  {"\xe2\x80\x99", "'"}};
+    char *line = gv_alloc(ini->arena, size + 1, 1), *end = line;
+    if (!line) return "";
+    for (const char *c = start; c < start + size;) {
+        const char *text = c;
+        size_t taken = (unsigned char)*c < 0x80 ? 1 : gv_utf8_length(c), given = taken;
+        if (!taken) {
+            gv_ini_fail(ini, "this line is not UTF-8; save the file again as UTF-8");
+            return "";
+        }
+        for (size_t i = 0; taken > 1 && i < COUNT(plain); i++) {
+            if (!gv_starts(c, plain[i][0])) continue;
+            text = plain[i][1];
+            given = strlen(text);
+        }
+        while (given--) *end++ = *text++;
+        c += taken;
+    }
+    return gv_trim(ini->arena, line);
+}
+
+static void read_section(struct ini *ini, const char *line)
+{
+    line = without_comment(ini->arena, line);
+    const char *end = strchr(line, ']');
+    if (!end || end[1])
+        gv_ini_fail(ini, "a heading must be alone on its line, as in [name]");
+    else
+        ini->section = gv_unquoted(ini->arena, trimmed_part(ini->arena, line + 1, end));
+}
+
+static void read_key(struct ini *ini, const char *line)
+{
+    const char *end = line + strcspn(line, "=:#;");
+    const char *key = gv_unquoted(ini->arena, trimmed_part(ini->arena, line, end));
+    ini->key = gv_plain_word(ini->arena, key + strspn(key, "-"));
+    if (!*ini->key) gv_ini_fail(ini, "expected a name, as in: name = value");
+    if (*end != '=' && *end != ':') return;
+
+    const char *prose = gv_trim(ini->arena, end + 1);
+    ini->value = without_comment(ini->arena, prose);
+    const char *inside = gv_unquoted(ini->arena, ini->value);
+    ini->prose = inside != ini->value ? inside : prose;
+    if (*prose == '"' && !closing_quote(prose))
+        gv_ini_fail(ini, "the closing quotation mark is missing");
+    ini->value = inside;
+}
+
+static bool says_nothing(const char *line)
+{
+    return !*line || *line == '\n' || *line == '#' || *line == ';';
+}
+
+bool gv_ini_next(struct ini *ini)
+{
+    ini->section = ini->key = ini->value = ini->prose = NULL;
+    while (*ini->rest && !ini->problem && !ini->arena->failed) {
+        const char *start = ini->rest + strspn(ini->rest, " \t");
+        size_t size = strcspn(start, "\n");
+        ini->rest = start + size + (start[size] != '\0');
+        ini->line++;
+        if (says_nothing(start)) continue;
+        if (size > LONGEST_LINE) {
+            gv_ini_fail(ini, "the line is longer than the limit of 16 KiB");
+            break;
+        }
+        const char *line = plain_line(ini, start, size);
+        if (says_nothing(line)) continue;
+        (*line == '[' ? read_section : read_key)(ini, line);
+        return !ini->problem && !ini->arena->failed;
+    }
+    return false;
+}

@@ -1,0 +1,33 @@
+/* The syntax that settings and rules share: `[section]`, `key = value`, and comments. */
+#ifndef GPUVET_CONFIG_INI_H
+#define GPUVET_CONFIG_INI_H
+
+#include "base/text.h"
+
+/* Set `arena`, `file` and `rest`, then call gv_ini_next until it gives false. */
+struct ini {
+    struct arena *arena;
+    const char *file; /* for messages */
+    const char *rest; /* as gv_read_text_file gives it */
+    int line;
+    const char *problem; /* the first one, as "FILE:LINE: cause" */
+
+    /* The current line has either a section or a key. */
+    const char *section;
+    const char *key;   /* as gv_plain_word spells it */
+    const char *value; /* without a comment after it; absent if the key stands alone */
+    const char *prose; /* the same, for text in which `#` and `;` are ordinary characters */
+};
+
+/* Moves to the next section or key. False at the end, and after a problem. */
+bool gv_ini_next(struct ini *ini);
+/* Notes a problem in the current line. A NULL cause is none. */
+void gv_ini_fail(struct ini *ini, const char *cause);
+
+/* The trimmed, unquoted parts of a list, without empty ones. Separators do not count inside
+ * quotation marks or round brackets: device names have commas there. */
+text_list gv_ini_list(struct arena *arena, const char *text, const char *separators);
+/* The text without the quotation marks that enclose all of it. */
+const char *gv_unquoted(struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,288 @@
+#include "config/rule_keys.h"
+
+#include "base/spelling.h"
+#include "config/ini.h"
+#include "config/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define NODE_MARK "{node}"
+
+enum { MOST_REMEDY_VARIABLES = 16 };
+
+static text_list just(struct arena *arena, const char *text)
+{
+    text_list list = {0};
+    if (text) APPEND(arena, list, text);
+    return list;
+}
+
+/* ---- Text and lists ---- */
+
+static const char *read_text(struct arena *arena, const char *value, void *field)
+{
+    (void)arena;
+    *(const char **)field = value;
+    return NULL;
+}
+
+static text_list spell_text(struct arena *arena, const void *field)
+{
+    return just(arena, *(const char *const *)field);
+}
+
+static const char *read_version(struct arena *arena, const char *value, void *field)
+{
+    if (value[strspn(value, DIGITS ".")] || *value == '.' || gv_ends(value, ".") ||
+        strstr(value, ".."))
+        return gv_format(arena, "%s is not a version such as 25.1.3", gv_quoted(arena, value));
+    return read_text(arena, value, field);
+}
+
+static const char *read_patterns(struct arena *arena, const char *value, void *field)
+{
+    text_list parts = gv_ini_list(arena, value, ",;");
+    EACH (const char *, part, parts) APPEND(arena, *(text_list *)field, *part);
+    return parts.count ? NULL : "the list is empty";
+}
+
+static text_list spell_patterns(struct arena *arena, const void *field)
+{
+    (void)arena;
+    return *(const text_list *)field;
+}
+
+static const char *read_apis(struct arena *arena, const char *value, void *field)
+{
+    text_list *apis = field;
+    size_t i = apis->count;
+    const char *problem = read_patterns(arena, value, apis);
+    for (; i < apis->count && !problem; i++)
+        if (!strchr(apis->at[i], '*')) problem = gv_parse_api(arena, apis->at[i], &apis->at[i]);
+    return problem;
+}
+
+static const char *read_systems(struct arena *arena, const char *value, void *field)
+{
+    static const char *const table[] = {"linux", "windows", "macos", NULL};
+    text_list *systems = field, known = gv_words(arena, table);
+    size_t i = systems->count;
+    const char *problem = read_patterns(arena, gv_lower(arena, value), systems);
+    for (; i < systems->count && !problem; i++)
+        if (!gv_listed(known, systems->at[i]))
+            problem = gv_not_one_of(arena, systems->at[i], "an OS", known);
+    return problem;
+}
+
+/* ---- Vendors and kinds ---- */
+
+static const struct {
+    const char *name;
+    uint32_t id;
+} vendors[] = {{"amd", 0x1002},    {"apple", 0x106b},     {"arm", 0x13b5},     {"intel", 0x8086},
+               {"nvidia", 0x10de}, {"microsoft", 0x1414}, {"qualcomm", 0x5143}};
+
+static const char *read_vendor(struct arena *arena, const char *value, void *field)
+{
+    const char *word = gv_lower(arena, value), *hex = gv_starts(word, "0x") ? word + 2 : word;
+    size_t digits = strspn(hex, DIGITS "abcdef");
+    /* lspci shows four hex digits and no prefix. */
+    bool is_id = !hex[digits] && (hex == word ? digits == 4 : digits <= 8);
+    uint32_t id = is_id ? (uint32_t)strtoul(hex, NULL, 16) : 0;
+    text_list names = {0};
+    for (size_t i = 0; i < COUNT(vendors) && !id; i++) {
+        if (gv_same(word, vendors[i].name)) id = vendors[i].id;
+        APPEND(arena, names, vendors[i].name);
+    }
+    *(uint32_t *)field = id;
+    return id ? NULL : gv_not_one_of(arena, value, "a PCI id such as 0x1002 or a vendor", names);
+}
+
+static text_list spell_vendor(struct arena *arena, const void *field)
+{
+    uint32_t id = *(const uint32_t *)field;
+    for (size_t i = 0; i < COUNT(vendors); i++)
+        if (id == vendors[i].id) return just(arena, vendors[i].name);
+    return just(arena, id ? gv_format(arena, "0x%04x", (unsigned)id) : NULL);
+}
+
+static enum kind kind_named(const char *word)
+{
+    for (int kind = KIND_DISCRETE; gv_kind_words[kind]; kind++)
+        if (gv_alike(word, gv_kind_words[kind])) return (enum kind)kind;
+    return KIND_UNKNOWN;
+}
+
+static const char *read_kind(struct arena *arena, const char *value, void *field)
+{
+    *(enum kind *)field = kind_named(value);
+    if (kind_named(value) != KIND_UNKNOWN) return NULL;
+    return gv_not_one_of(arena, value, "a kind", gv_words(arena, gv_kind_words + KIND_DISCRETE));
+}
+
+static text_list spell_kind(struct arena *arena, const void *field)
+{
+    enum kind kind = *(const enum kind *)field;
+    return just(arena, kind == KIND_UNKNOWN ? NULL : gv_kind_words[kind]);
+}
+
+/* ---- Denials and facts: words that each set one of the rule's flags ---- */
+
+struct flag {
+    const char *word;
+    size_t offset;
+};
+
+static const struct flag denials[] = {{"route", offsetof(struct rule, deny)},
+                                      {"host-compute", offsetof(struct rule, deny_host_compute)},
+                                      {0}};
+static const struct flag facts[] = {{"repeats", offsetof(struct rule, repeats)},
+                                    {"shares-uuid", offsetof(struct rule, shares_uuid)},
+                                    {"translated", offsetof(struct rule, translated)},
+                                    {0}};
+
+/* `others` are further words that the caller would have taken. */
+static const char *set_flag(struct arena *arena, struct rule *rule, const struct flag *flags,
+                            const char *text, const char *what, text_list others)
+{
+    for (const char *word = gv_plain_word(arena, text); flags->word; flags++) {
+        if (gv_same(word, flags->word)) {
+            *(bool *)((char *)rule + flags->offset) = true;
+            return NULL;
+        }
+        APPEND(arena, others, flags->word);
+    }
+    return gv_not_one_of(arena, text, what, others);
+}
+
+static text_list add_flags(struct arena *arena, text_list words, const struct rule *rule,
+                           const struct flag *flags)
+{
+    for (; flags->word; flags++)
+        if (*(const bool *)((const char *)rule + flags->offset)) APPEND(arena, words, flags->word);
+    return words;
+}
+
+static const char *read_denials(struct arena *arena, const char *value, void *rule)
+{
+    text_list words = gv_ini_list(arena, value, ",;");
+    const char *problem = NULL;
+    for (size_t i = 0; i < words.count && !problem; i++)
+        problem = set_flag(arena, rule, denials, words.at[i], "something to deny", (text_list){0});
+    return problem;
+}
+
+static text_list spell_denials(struct arena *arena, const void *rule)
+{
+    return add_flags(arena, (text_list){0}, rule, denials);
+}
+
+static const char *read_facts(struct arena *arena, const char *value, void *field)
+{
+    struct rule *rule = field;
+    text_list words = gv_ini_list(arena, value, ",;");
+    const char *problem = NULL;
+    for (size_t i = 0; i < words.count && !problem; i++) {
+        if (kind_named(words.at[i]) == KIND_UNKNOWN)
+            problem = set_flag(arena, rule, facts, words.at[i], "a fact",
+                               gv_words(arena, gv_kind_words + KIND_DISCRETE));
+        else if (rule->kind != KIND_UNKNOWN)
+            problem = "a device is of one kind only";
+        else
+            rule->kind = kind_named(words.at[i]);
+    }
+    return problem;
+}
+
+static text_list spell_facts(struct arena *arena, const void *field)
+{
+    const struct rule *rule = field;
+    return add_flags(arena, spell_kind(arena, &rule->kind), rule, facts);
+}
+
+/* ---- Remedies ---- */
+
+static bool is_variable_name(const char *name)
+{
+    if (!*name || strchr(DIGITS, *name)) return false;
+    name += strspn(name, LETTERS DIGITS "_");
+    return !*name || gv_same(name, NODE_MARK);
+}
+
+static const char *add_edit(struct arena *arena, variable_list *remedy, const char *name,
+                            const char *value)
+{
+    if (!is_variable_name(name))
+        return gv_format(arena, "%s is not the name of a variable", gv_quoted(arena, name));
+    if (gv_variable(*remedy, name)) return gv_format(arena, "%s is given twice", name);
+    if (remedy->count == MOST_REMEDY_VARIABLES) return "a remedy has at most 16 variables";
+    gv_set(arena, remedy, name, value);
+    return NULL;
+}
+
+/* One variable a line, since a value may hold commas. */
+static const char *read_remedy(struct arena *arena, const char *value, void *remedy)
+{
+    static const char unset[] = "unset ";
+    const char *equals = strchr(value, '=');
+    if (!equals && gv_starts(gv_lower(arena, value), unset))
+        return add_edit(arena, remedy, gv_trim(arena, value + strlen(unset)), NULL);
+    if (!equals) return "write NAME=VALUE, or unset NAME";
+
+    const char *name = gv_trim(arena, gv_copy_bytes(arena, value, (size_t)(equals - value)));
+    const char *written = gv_trim(arena, equals + 1), *setting = gv_unquoted(arena, written);
+    if (setting == written && strchr(setting, '='))
+        return "give each variable a remedy line of its own, and quote a value that holds \"=\"";
+    return add_edit(arena, remedy, name, setting);
+}
+
+static text_list spell_remedy(struct arena *arena, const void *field)
+{
+    text_list edits = {0};
+    EACH (const struct variable, edit, *(const variable_list *)field)
+        APPEND(arena, edits,
+               edit->value ? gv_format(arena, "%s=%s", edit->name, edit->value)
+                           : gv_format(arena, "unset %s", edit->name));
+    return edits;
+}
+
+/* ---- The table ---- */
+
+static const struct key_form prose = {read_text, spell_text, .is_prose = true};
+static const struct key_form link = {read_text, spell_text, .is_prose = false};
+static const struct key_form version = {read_version, spell_text, .is_list = false};
+static const struct key_form vendor = {read_vendor, spell_vendor, .is_list = false};
+static const struct key_form kind = {read_kind, spell_kind, .is_list = false};
+static const struct key_form patterns = {read_patterns, spell_patterns, .is_list = true};
+static const struct key_form apis = {read_apis, spell_patterns, .is_list = true};
+static const struct key_form systems = {read_systems, spell_patterns, .is_list = true};
+static const struct key_form denial = {read_denials, spell_denials, .is_list = true};
+static const struct key_form fact = {read_facts, spell_facts, .is_list = true};
+static const struct key_form remedy = {read_remedy, spell_remedy, .is_list = true};
+
+#define AT(member) offsetof(struct rule, member)
+
+const struct rule_key gv_rule_keys[] = {
+    {"api", KEY_CONDITION, &apis, AT(match.apis)},
+    {"vendor", KEY_CONDITION, &vendor, AT(match.vendor)},
+    {"device", KEY_CONDITION, &patterns, AT(match.devices)},
+    {"architecture", KEY_CONDITION, &patterns, AT(match.architectures)},
+    {"kind", KEY_CONDITION, &kind, AT(match.kind)},
+    {"driver", KEY_CONDITION, &patterns, AT(match.drivers)},
+    {"driver-version-from", KEY_CONDITION, &version, AT(match.driver_version.from)},
+    {"driver-version-before", KEY_CONDITION, &version, AT(match.driver_version.before)},
+    {"ggml-version-from", KEY_CONDITION, &version, AT(match.ggml_version.from)},
+    {"ggml-version-before", KEY_CONDITION, &version, AT(match.ggml_version.before)},
+    {"os", KEY_CONDITION, &systems, AT(match.systems)},
+    {"checks", KEY_CONDITION, &patterns, AT(match.checks)},
+    {"deny", KEY_EFFECT, &denial, 0},
+    {"mark", KEY_EFFECT, &fact, 0},
+    {"remedy", KEY_EFFECT, &remedy, AT(remedy)},
+    {"advice", KEY_EFFECT, &prose, AT(advice)},
+    {"reason", KEY_ABOUT, &prose, AT(reason)},
+    {"source", KEY_ABOUT, &link, AT(source)},
+    {0},
+};
