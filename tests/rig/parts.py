@@ -81,6 +81,7 @@ def conda_prefix(name, *packages):
     prefix = CACHE / name
     with locked(name):
         if not (prefix / "complete").exists():
+            print(f"installing from conda-forge into {prefix}:", *packages, file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             call(sys.executable, REPOSITORY / "scripts/conda_install.py", prefix, *packages)
             (prefix / "complete").touch()
