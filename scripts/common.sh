@@ -128,5 +128,5 @@ build_gpuvet() {
     log=$({
         [[ -e $root/build/cmake_install.cmake ]] || configure "$root/build" &&
             cmake --build "$root/build" -j "$jobs" --target gpuvet
-    } 2>&1 </dev/null) || die "$log"$'\nthe build failed'
+    } 2>&1 </dev/null) || { echo "$log" >&2 && name_packages build && die "the build failed"; }
 }
