@@ -61,7 +61,6 @@ const char *gv_host_executable(struct arena *arena)
 {
     const char *path = gv_real_path(arena, "/proc/self/exe");
     /* Without /proc, the path by which the kernel started it is the next best thing. */
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how getauxval gives text
     return path ? path : gv_real_path(arena, (const char *)getauxval(AT_EXECFN));
 }
 

@@ -213,7 +213,6 @@ const char *gv_rename(struct arena *arena, const char *from, const char *to)
 }
 
 /* It works from open folders, so a link that is swapped in meanwhile is not followed either. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_FOLDER
 static int remove_at(int parent, const char *name, int depth)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return 0;

@@ -4,13 +4,15 @@
 
 #include "base/text.h"
 
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 /* The OS's words for an errno. Lack of memory also fails the arena: a result that quietly lacks
  * what could not be read must not be used. */
 const char *gv_error_text(struct arena *arena, int error);
+
+/* The texts and a NULL, as exec takes them. NULL if memory ran out. */
+char **gv_vector(struct arena *arena, text_list texts);
 
 /* ---- From os/linux or os/macos ---- */
 

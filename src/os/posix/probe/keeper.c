@@ -1,0 +1,150 @@
+#include "os/posix/probe/keeper.h"
+
+#include "os/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What any driver may expect to be able to have. */
+enum { SPARE_DESCRIPTORS = 16, SPARE_PROCESSES = 4 };
+enum { PARENT_CHECK_MS = 200, REAP_CHECK_MS = 10 };
+
+static const int caught_signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static int wakeup[2];
+static volatile sig_atomic_t told_to_stop;
+
+/* No stage has been entered, so the parent blames no driver for this. */
+static _Noreturn void give_up(const char *what)
+{
+    fprintf(stderr, "too few %s are left to run a probe: %s\n", what, strerror(errno));
+    _exit(1);
+}
+
+/* A driver that is starved of descriptors or threads fails, and would be blamed for it. */
+static void require_room(void)
+{
+    int spares[SPARE_DESCRIPTORS];
+    for (int i = 0; i < SPARE_DESCRIPTORS; i++)
+        if ((spares[i] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) < 0) give_up("file descriptors");
+    for (int i = 0; i < SPARE_DESCRIPTORS; i++) close(spares[i]);
+
+    int error = 0;
+    for (int i = 0; i < SPARE_PROCESSES && !error; i++) {
+        pid_t spare = fork();
+        if (spare == 0) _exit(0);
+        if (spare < 0) error = errno;
+    }
+    while (wait(NULL) > 0) continue;
+    errno = error;
+    if (error) give_up("processes");
+}
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    if (number != SIGCHLD) told_to_stop = 1;
+    (void)!write(wakeup[1], "", 1);
+    errno = saved;
+}
+
+static void catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_NOCLDSTOP | SA_RESTART};
+    for (size_t i = 0; i < COUNT(caught_signals); i++) sigaction(caught_signals[i], &action, NULL);
+}
+
+/* Waits for a signal. True if the descriptor `other` has become ready. */
+static bool doze(int other, int milliseconds)
+{
+    struct pollfd polled[] = {{wakeup[0], POLLIN, 0}, {other, POLLIN, 0}};
+    char bytes[64];
+    if (poll(polled, COUNT(polled), milliseconds) <= 0) return false;
+    if (polled[0].revents) (void)!read(wakeup[0], bytes, sizeof bytes);
+    return polled[1].revents != 0;
+}
+
+/* The worker is left unreaped, so that its process group's number stays its own. */
+static bool has_ended(pid_t worker)
+{
+    siginfo_t facts = {0};
+    return waitid(P_PID, (id_t)worker, &facts, WEXITED | WNOHANG | WNOWAIT) == 0 && facts.si_pid;
+}
+
+/* False if the worker is to be killed. The socket alone does not show the parent's death, because
+ * a process that the parent forked may hold its end. */
+static bool await_worker(pid_t worker, pid_t parent)
+{
+    while (!has_ended(worker))
+        if (told_to_stop || getppid() != parent || doze(KEEPER_DESCRIPTOR, PARENT_CHECK_MS))
+            return false;
+    return true;
+}
+
+static void kill_descendants(void)
+{
+    struct arena scratch = {0};
+    pid_list processes = gv_descendants(&scratch, getpid());
+    EACH (const pid_t, process, processes) kill(*process, SIGKILL);
+    gv_arena_free(&scratch);
+}
+
+/* Gives the worker's status. */
+static int end_all(pid_t worker)
+{
+    int worker_status = WORKER_ABANDONED;
+    uint64_t deadline = gv_now_ms() + KEEPER_PATIENCE_MS;
+    /* Descendants first: where orphans are not adopted, they can be found only while it lives. */
+    if (!has_ended(worker)) kill_descendants();
+    kill(-worker, SIGKILL);
+    kill(worker, SIGKILL);
+    while (gv_now_ms() < deadline) {
+        int status = 0;
+        pid_t reaped = waitpid(-1, &status, WNOHANG);
+        if (reaped < 0) break;
+        if (reaped == worker) worker_status = status;
+        if (reaped > 0) continue;
+        kill_descendants();
+        doze(-1, REAP_CHECK_MS);
+    }
+    return worker_status;
+}
+
+static _Noreturn void keep(pid_t worker, pid_t parent)
+{
+    close(CHANNEL_DESCRIPTOR);
+    catch_signals();
+    struct keeper_news news = {.worker = worker};
+    send(KEEPER_DESCRIPTOR, &news.worker, sizeof news.worker, MSG_NOSIGNAL);
+    if (!await_worker(worker, parent)) gv_send_libraries(worker, LOADED_DESCRIPTOR);
+    news.status = end_all(worker);
+    send(KEEPER_DESCRIPTOR, &news.status, sizeof news.status, MSG_NOSIGNAL);
+    _exit(0);
+}
+
+void gv_fork_worker(void)
+{
+    pid_t parent = getppid(), keeper = getpid();
+    require_room();
+    if (!gv_make_pipe(wakeup) || fcntl(wakeup[1], F_SETFL, O_NONBLOCK) != 0)
+        give_up("file descriptors");
+    gv_adopt_orphans();
+    pid_t worker = fork();
+    if (worker < 0) give_up("processes");
+    /* A group of its own, so that a driver that signals its group spares the keeper. Both sides
+     * ask for it, since either may run first. */
+    setpgid(worker, worker);
+    if (worker > 0) keep(worker, parent);
+
+    gv_die_with_parent();
+    if (getppid() != keeper) _exit(1);
+    close(wakeup[0]);
+    close(wakeup[1]);
+    close(KEEPER_DESCRIPTOR);
+}

@@ -1,0 +1,25 @@
+/* The two processes of a probe child; os/posix/child.h describes them. */
+#ifndef GPUVET_OS_POSIX_PROBE_KEEPER_H
+#define GPUVET_OS_POSIX_PROBE_KEEPER_H
+
+#include "os/posix/child.h"
+
+/* Forks, and returns in the worker only. */
+void gv_fork_worker(void);
+
+/* ---- From os/linux/probe or os/macos/probe ---- */
+
+void gv_close_descriptors_from(int first);
+/* Where the system can: orphans among this process's descendants become its children. */
+void gv_adopt_orphans(void);
+/* Where the system can: this process is killed when its parent ends. */
+void gv_die_with_parent(void);
+
+/* These two may be called in a signal handler. */
+
+/* Keeps a dying process from crash collectors that ignore the limit on core files. */
+void gv_forbid_core_dump(void);
+/* Sends the paths of a process's libraries to a socket, one a line, without ever blocking on it. */
+void gv_send_libraries(pid_t process, int socket);
+
+#endif
