@@ -1,0 +1,143 @@
+#include "model/plan_json.h"
+
+#include "model/shapes.h"
+
+enum { PLAN_FORMAT = 1 };
+
+static const char *const level_words[] = {"warning", "info", "detail", NULL};
+
+static const struct field attempt_fields[] = {
+    FIELD(attempt, what, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(attempt, outcome, INLINE, .shape = &gv_outcome_shape),
+    FIELD(attempt, output, TEXT, .flags = 0),
+    FIELD(attempt, cached, BOOL, .flags = FIELD_ALWAYS),
+};
+static const struct shape attempt_shape = SHAPE(attempt, attempt_fields);
+
+static const struct field plan_driver_fields[] = {
+    FIELD(plan_driver, api, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_driver, library, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_driver, manifest, TEXT, .flags = 0),
+    FIELD(plan_driver, backend, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_driver, outcome, INLINE, .shape = &gv_outcome_shape),
+    FIELD(plan_driver, summary, TEXT, .flags = 0),
+    FIELD(plan_driver, next_step, TEXT, .flags = 0),
+    FIELD(plan_driver, hidden, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_driver, attempts, LIST, .flags = FIELD_ALWAYS, .shape = &attempt_shape),
+};
+static const struct shape plan_driver_shape = SHAPE(plan_driver, plan_driver_fields);
+
+static const struct field plan_route_fields[] = {
+    FIELD(plan_route, api, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, library, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, backend, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, label, TEXT, .flags = 0),
+    FIELD(plan_route, architecture, TEXT, .flags = 0),
+    FIELD(plan_route, driver_name, TEXT, .flags = 0),
+    FIELD(plan_route, driver_version, TEXT, .flags = 0),
+    FIELD(plan_route, outcome, INLINE, .shape = &gv_outcome_shape),
+    FIELD(plan_route, summary, TEXT, .flags = 0),
+    FIELD(plan_route, reason, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, remedy, TEXT, .flags = 0),
+    FIELD(plan_route, selected, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, hidden, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_route, attempts, LIST, .flags = FIELD_ALWAYS, .shape = &attempt_shape),
+};
+static const struct shape plan_route_shape = SHAPE(plan_route, plan_route_fields);
+
+static const struct field host_memory_fields[] = {
+    FIELD(host_memory, shared, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(host_memory, pinned, WORD, .flags = FIELD_ALWAYS, .words = gv_status_words),
+    FIELD(host_memory, compute, WORD, .flags = FIELD_ALWAYS, .words = gv_status_words),
+};
+static const struct shape host_memory_shape = SHAPE(host_memory, host_memory_fields);
+
+static const struct field plan_device_fields[] = {
+    FIELD(plan_device, id, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, name, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, kind, WORD, .flags = FIELD_ALWAYS, .words = gv_kind_words),
+    FIELD(plan_device, pci, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, uuid, TEXT, .flags = 0),
+    FIELD(plan_device, luid, TEXT, .flags = 0),
+    FIELD(plan_device, vendor, U32, .flags = 0),
+    FIELD(plan_device, memory_bytes, U64, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, free_bytes, U64, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, selected, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, reason, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, next_step, TEXT, .flags = 0),
+    FIELD(plan_device, evidence, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, host_memory, OBJECT, .flags = FIELD_ALWAYS, .shape = &host_memory_shape),
+    FIELD(plan_device, routes, LIST, .flags = FIELD_ALWAYS, .shape = &plan_route_shape),
+};
+static const struct shape plan_device_shape = SHAPE(plan_device, plan_device_fields);
+
+static const struct field notice_fields[] = {
+    FIELD(notice, level, WORD, .flags = FIELD_ALWAYS, .words = level_words),
+    FIELD(notice, text, TEXT, .flags = FIELD_ALWAYS),
+};
+static const struct shape notice_shape = SHAPE(notice, notice_fields);
+
+static const struct field plan_fields[] = {
+    FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
+    FIELD(plan, devices, LIST, .flags = FIELD_ALWAYS, .shape = &plan_device_shape),
+    FIELD(plan, rehearsed, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan, unhidden, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan, command, TEXTS, .flags = 0),
+    FIELD(plan, notices, LIST, .flags = FIELD_ALWAYS, .shape = &notice_shape),
+    FIELD(plan, refusal, TEXT, .flags = 0),
+};
+static const struct shape plan_shape = SHAPE(plan, plan_fields);
+
+/* What surrounds the plan proper. */
+struct heading {
+    int format;
+    const char *version, *os, *program, *ggml;
+    text_list withheld;
+    bool opencl_filter;
+};
+
+static const struct field heading_fields[] = {
+    FIELD(heading, format, INT, .flags = FIELD_ALWAYS),
+    FIELD(heading, version, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(heading, os, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(heading, program, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(heading, ggml, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(heading, withheld, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(heading, opencl_filter, BOOL, .flags = FIELD_ALWAYS),
+};
+static const struct shape heading_shape = SHAPE(heading, heading_fields);
+
+static json_t *env_json(variable_list env)
+{
+    json_t *object = json_object();
+    EACH (const struct variable, edit, env) {
+        json_t *name = gv_json_text(edit->name);
+        int failed =
+            json_object_set_new(object, json_string_value(name), gv_json_text(edit->value));
+        json_decref(name);
+        if (!failed) continue;
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env)
+{
+    struct heading heading = {
+        .format = PLAN_FORMAT,
+        .version = GPUVET_VERSION,
+        .os = inventory->os,
+        .program = inventory->program.path,
+        .ggml = inventory->program.ggml_base,
+        .withheld = plan->setup.withheld,
+        .opencl_filter = plan->setup.opencl_filter != FILTER_NONE,
+    };
+    json_t *json = gv_to_json(&heading_shape, &heading), *body = gv_to_json(&plan_shape, plan);
+    bool whole =
+        json_object_update(json, body) == 0 && json_object_set_new(json, "env", env_json(env)) == 0;
+    json_decref(body);
+    if (whole) return json;
+    json_decref(json);
+    return NULL;
+}

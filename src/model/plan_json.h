@@ -1,0 +1,11 @@
+/* The plan as `gpuvet scan --json` prints it. docs/json.md describes the keys. */
+#ifndef GPUVET_MODEL_PLAN_JSON_H
+#define GPUVET_MODEL_PLAN_JSON_H
+
+#include "model/codec.h"
+#include "model/plan.h"
+
+/* `env` holds the edits as launching spells them. A new reference, or NULL if memory ran out. */
+json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env);
+
+#endif
