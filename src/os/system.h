@@ -16,10 +16,11 @@ text_list gv_system_registered(struct arena *arena, variable_list environment, e
 
 /* The file names of an API's loader or runtime, newest first: "libcuda.so.1". */
 text_list gv_system_library_names(struct arena *arena, const char *api);
-/* Where a library of this name may be, after a program's own folders and the user's library path
- * have been tried: full paths, best first, which need not exist. */
+/* Where the system may keep a library of this name: full paths, best first, which need not exist.
+ * The caller tries the program's own folders and the user's library path, in the OS's order. */
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name);
-/* Files that change when a library is installed, so that one that was missing may now be there. */
+/* Files that change when a library is installed, so that one that was missing may now be there.
+ * Where there is an ld.so.cache, it is the first. */
 text_list gv_system_library_indexes(struct arena *arena);
 
 /* Opaque text that changes with each boot and each resume from sleep. */

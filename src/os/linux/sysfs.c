@@ -1,0 +1,286 @@
+#include "os/linux/sysfs.h"
+
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    VENDOR_AMD = 0x1002,
+    VENDOR_NVIDIA = 0x10de,
+    VENDOR_INTEL = 0x8086,
+    PRODUCT_MI300A = 0x74a0
+};
+enum { CLASS_DISPLAY = 0x03, CLASS_ACCELERATOR = 0x12 };
+
+/* A render or accel node, and the device behind it. */
+struct node {
+    const char *path, *device_folder;
+    const char *pci; /* absent for a platform device */
+    bool is_accel;
+};
+
+struct reader {
+    struct arena *arena;
+    const char *root;
+    struct inventory *inventory;
+    LIST(struct node) nodes;
+};
+
+const char *gv_kernel_text(struct arena *arena, const char *folder, const char *name)
+{
+    char path[PATH_MAX], text[4096];
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) return NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) return NULL;
+    ssize_t size = read(file, text, sizeof text);
+    close(file);
+    return size > 0 ? gv_trim(arena, gv_copy_bytes(arena, text, (size_t)size)) : NULL;
+}
+
+/* The rest of the line that starts with `key`, or NULL. */
+static const char *field(struct arena *arena, const char *text, const char *key)
+{
+    for (const char *line = text; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (!gv_starts(line, key)) continue;
+        line += strlen(key);
+        return gv_copy_bytes(arena, line, strcspn(line, "\n"));
+    }
+    return NULL;
+}
+
+static uint64_t number(const char *text, int base)
+{
+    return text ? strtoull(text, NULL, base) : 0;
+}
+
+static const char *rooted(const struct reader *reader, const char *path)
+{
+    return *reader->root ? gv_format(reader->arena, "%s/%s", reader->root, path + 1) : path;
+}
+
+/* ---- Device nodes ---- */
+
+static void list_nodes(struct reader *reader, const char *class, const char *prefix,
+                       const char *node_folder)
+{
+    struct arena *arena = reader->arena;
+    const char *folder = rooted(reader, class);
+    text_list names = gv_list_folder(arena, folder);
+    EACH (const char *, name, names) {
+        if (!gv_starts(*name, prefix)) continue;
+        struct node node = {.path = gv_format(arena, "%s/%s", node_folder, *name),
+                            .device_folder = gv_format(arena, "%s/%s/device", folder, *name),
+                            .is_accel = gv_same(prefix, "accel")};
+        char target[PATH_MAX];
+        ssize_t size = readlink(node.device_folder, target, sizeof target);
+        if (size <= 0) continue;
+        node.pci = gv_pci_address(arena, gv_base_name(gv_copy_bytes(arena, target, (size_t)size)));
+        APPEND(arena, reader->nodes, node);
+    }
+}
+
+static const struct node *node_of(const struct reader *reader, const char *pci)
+{
+    EACH (const struct node, node, reader->nodes)
+        if (gv_same(node->pci, pci)) return node;
+    return NULL;
+}
+
+/* Asking also consults a container's device rules, and unlike opening it wakes no GPU. */
+static bool is_denied(const struct reader *reader, const char *node)
+{
+    return faccessat(AT_FDCWD, rooted(reader, node), R_OK | W_OK, AT_EACCESS) != 0 &&
+           (errno == EACCES || errno == EPERM);
+}
+
+static void note_if_denied(const struct reader *reader, struct adapter *adapter, const char *node)
+{
+    if (is_denied(reader, node)) APPEND(reader->arena, adapter->denied_nodes, node);
+}
+
+/* Finding out which /dev/nvidiaN is whose wakes the card, so they count only if all are denied. */
+static text_list denied_nvidia_nodes(const struct reader *reader, size_t cards)
+{
+    static const char *const shared[] = {"/dev/nvidiactl", "/dev/nvidia-uvm"};
+    text_list denied = {0};
+    for (size_t i = 0; i < cards; i++) {
+        const char *node = gv_format(reader->arena, "/dev/nvidia%zu", i);
+        if (is_denied(reader, node)) {
+            APPEND(reader->arena, denied, node);
+        } else if (gv_file_facts(rooted(reader, node)).exists) {
+            denied.count = 0;
+            break;
+        }
+    }
+    for (size_t i = 0; i < COUNT(shared); i++)
+        if (is_denied(reader, shared[i])) APPEND(reader->arena, denied, shared[i]);
+    return denied;
+}
+
+/* ---- Adapters ---- */
+
+/* Drivers that come with the kernel have no version of their own. */
+static void set_driver(const struct reader *reader, struct adapter *adapter, const char *uevent)
+{
+    struct arena *arena = reader->arena;
+    adapter->kernel_driver = field(arena, uevent, "DRIVER=");
+    if (!adapter->kernel_driver) return;
+    const char *version = gv_kernel_text(
+        arena, reader->root, gv_format(arena, "sys/module/%s/version", adapter->kernel_driver));
+    if (!version && gv_same(adapter->kernel_driver, "nvidia")) {
+        const char *banner = gv_kernel_text(arena, reader->root, "proc/driver/nvidia/version");
+        text_list words = gv_split(arena, field(arena, banner, "NVRM version:"), ' ');
+        EACH (const char *, word, words)
+            if (!version && strchr(*word, '.') && !(*word)[strspn(*word, "0123456789.")])
+                version = *word;
+    }
+    adapter->kernel_driver_version = version;
+}
+
+/* The chips of servers' management boards and of virtual machines, which only show a console. */
+static bool is_console(const struct adapter *adapter)
+{
+    static const uint32_t vendors[] = {
+        0x1a03, /* ASPEED */ 0x102b,         /* Matrox */ 0x19e5, /* Huawei */
+        0x126f, /* Silicon Motion */ 0x18ca, /* XGI */ 0x1013,    /* Cirrus */
+        0x1234, /* QEMU */ 0x1b36,           /* QXL */ 0x1414,    /* Hyper-V */
+        0x15ad, /* VMware */ 0x1d0f,         /* Amazon */ 0x80ee, /* VirtualBox */
+    };
+    for (size_t i = 0; i < COUNT(vendors); i++)
+        if (adapter->vendor == vendors[i]) return true;
+    return adapter->vendor == VENDOR_AMD && adapter->product == 0x515e; /* ES1000 */
+}
+
+/* Product names are in a database that is too large to read at each launch. */
+static const char *pci_name(struct arena *arena, const struct adapter *adapter)
+{
+    const char *vendor = adapter->vendor == VENDOR_AMD      ? "AMD"
+                         : adapter->vendor == VENDOR_NVIDIA ? "NVIDIA"
+                         : adapter->vendor == VENDOR_INTEL  ? "Intel"
+                                                            : "PCI";
+    return gv_format(arena, "%s device %04x:%04x", vendor, adapter->vendor, adapter->product);
+}
+
+static void add_pci_adapter(const struct reader *reader, const char *devices, const char *name)
+{
+    struct arena *arena = reader->arena;
+    const char *folder = gv_format(arena, "%s/%s", devices, name);
+    uint64_t class = number(gv_kernel_text(arena, folder, "class"), 16) >> 16;
+    const struct node *own = node_of(reader, name);
+    if (class != CLASS_DISPLAY && class != CLASS_ACCELERATOR && !own) return;
+
+    struct adapter adapter = {.pci = gv_pci_address(arena, name)};
+    adapter.vendor = (uint32_t)number(gv_kernel_text(arena, folder, "vendor"), 16);
+    adapter.product = (uint32_t)number(gv_kernel_text(arena, folder, "device"), 16);
+    if (!adapter.pci || (class == CLASS_DISPLAY && !own && is_console(&adapter))) return;
+    adapter.name = pci_name(arena, &adapter);
+    set_driver(reader, &adapter, gv_kernel_text(arena, folder, "uevent"));
+    if (own && own->is_accel)
+        adapter.kind = KIND_NPU;
+    else if (adapter.vendor == VENDOR_INTEL && gv_same(adapter.pci, "0000:00:02.0"))
+        adapter.kind = KIND_INTEGRATED;
+    /* NVIDIA's own driver computes without the render node. */
+    if (own && !gv_same(adapter.kernel_driver, "nvidia"))
+        note_if_denied(reader, &adapter, own->path);
+    if (gv_same(adapter.kernel_driver, "amdgpu")) {
+        adapter.vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_total"), 10);
+        adapter.gtt_bytes = number(gv_kernel_text(arena, folder, "mem_info_gtt_total"), 10);
+        note_if_denied(reader, &adapter, "/dev/kfd");
+    }
+    APPEND(arena, reader->inventory->adapters, adapter);
+}
+
+static void add_platform_adapter(const struct reader *reader, const struct node *node)
+{
+    static const char *const without_hardware[] = {"vgem", "vkms", "evdi*", "faux*", "amdgpu*"};
+    const char *uevent = gv_kernel_text(reader->arena, node->device_folder, "uevent");
+    struct adapter adapter = {.kind = node->is_accel ? KIND_NPU : KIND_INTEGRATED};
+    set_driver(reader, &adapter, uevent);
+    if (!adapter.kernel_driver) return;
+    for (size_t i = 0; i < COUNT(without_hardware); i++)
+        if (gv_matches(adapter.kernel_driver, without_hardware[i])) return;
+    adapter.name = gv_or(field(reader->arena, uevent, "OF_COMPATIBLE_0="), adapter.kernel_driver);
+    note_if_denied(reader, &adapter, node->path);
+    APPEND(reader->arena, reader->inventory->adapters, adapter);
+}
+
+/* ---- AMD's compute topology ---- */
+
+static bool is_apu_architecture(const char *name)
+{
+    static const char *const names[] = {"gfx801",  "gfx902",  "gfx909",  "gfx90c",
+                                        "gfx1013", "gfx1033", "gfx1035", "gfx1036",
+                                        "gfx1037", "gfx1103", "gfx115*"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (gv_matches(name, names[i])) return true;
+    return false;
+}
+
+static void read_kfd_node(const struct reader *reader, const char *folder, const char *id)
+{
+    struct arena *arena = reader->arena;
+    const char *text = gv_kernel_text(arena, folder, gv_format(arena, "%s/properties", id));
+    if (!number(field(arena, text, "simd_count "), 10)) return; /* a CPU */
+    unsigned domain = (unsigned)number(field(arena, text, "domain "), 10);
+    unsigned place = (unsigned)number(field(arena, text, "location_id "), 10);
+    unsigned target = (unsigned)number(field(arena, text, "gfx_target_version "), 10);
+    /* The further partitions of a GPU claim functions that do not exist, so they match nothing. */
+    const char *pci =
+        gv_format(arena, "%04x:%02x:%02x.%x", domain, place >> 8, place >> 3 & 0x1f, place & 7);
+    EACH (struct adapter, adapter, reader->inventory->adapters) {
+        if (!gv_same(adapter->pci, pci) || adapter->kfd_node) continue;
+        adapter->kfd_node = id;
+        if (target)
+            adapter->architecture =
+                gv_format(arena, "gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
+        if (number(field(arena, text, "cpu_cores_count "), 10) ||
+            is_apu_architecture(adapter->architecture) || adapter->product == PRODUCT_MI300A)
+            adapter->kind = KIND_INTEGRATED;
+    }
+}
+
+static size_t count_driven_by(const struct inventory *inventory, const char *driver)
+{
+    size_t count = 0;
+    EACH (const struct adapter, adapter, inventory->adapters)
+        count += gv_same(adapter->kernel_driver, driver);
+    return count;
+}
+
+static void add_vendors_facts(const struct reader *reader)
+{
+    if (count_driven_by(reader->inventory, "amdgpu")) {
+        const char *folder = rooted(reader, "/sys/class/kfd/kfd/topology/nodes");
+        text_list ids = gv_list_folder(reader->arena, folder);
+        EACH (const char *, id, ids) read_kfd_node(reader, folder, *id);
+    }
+    size_t cards = count_driven_by(reader->inventory, "nvidia");
+    text_list denied = cards ? denied_nvidia_nodes(reader, cards) : (text_list){0};
+    EACH (struct adapter, adapter, reader->inventory->adapters)
+        if (gv_same(adapter->kernel_driver, "nvidia")) adapter->denied_nodes = denied;
+}
+
+void gv_read_sysfs(struct arena *arena, const char *root, struct inventory *inventory)
+{
+    const char *memory = gv_kernel_text(arena, root, "proc/meminfo");
+    inventory->memory_bytes = number(field(arena, memory, "MemTotal:"), 10) * 1024;
+    inventory->available_bytes = number(field(arena, memory, "MemAvailable:"), 10) * 1024;
+    inventory->machine = gv_kernel_text(arena, root, "sys/firmware/devicetree/base/model");
+
+    struct reader reader = {.arena = arena, .root = root, .inventory = inventory};
+    list_nodes(&reader, "/sys/class/drm", "renderD", "/dev/dri");
+    list_nodes(&reader, "/sys/class/accel", "accel", "/dev/accel");
+    const char *devices = rooted(&reader, "/sys/bus/pci/devices");
+    text_list names = gv_list_folder(arena, devices);
+    EACH (const char *, name, names) add_pci_adapter(&reader, devices, *name);
+    EACH (const struct node, node, reader.nodes)
+        if (!node->pci) add_platform_adapter(&reader, node);
+    add_vendors_facts(&reader);
+}

@@ -1,0 +1,21 @@
+/* The steps of taking an inventory, in the order in which they are taken. */
+#ifndef GPUVET_SURVEY_INVENTORY_PARTS_H
+#define GPUVET_SURVEY_INVENTORY_PARTS_H
+
+#include "model/request.h"
+#include "survey/inventory/finder.h"
+
+/* The program and its ggml. Gives NULL, or why the request cannot be vetted. */
+const char *gv_add_program(struct finder *finder, const struct request *request,
+                           struct inventory *inventory);
+/* For gv_add_program: ggml's backends. `folders` are where the program looks for plugins. */
+void gv_add_backends(struct finder *finder, text_list folders, bool with_current_folder,
+                     struct inventory *inventory);
+
+/* `loader` is the API's loader, which may be missing. */
+void gv_add_vulkan(struct finder *finder, const struct library *loader,
+                   struct inventory *inventory);
+void gv_add_opencl(struct finder *finder, const struct library *loader,
+                   struct inventory *inventory);
+
+#endif

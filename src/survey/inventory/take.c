@@ -1,0 +1,95 @@
+#include "survey/inventory.h"
+
+#include "os/system.h"
+#include "survey/inventory/names.h"
+#include "survey/inventory/parts.h"
+
+/* An API's loader or runtime: the copy that the program imports, else the one it would open. */
+static struct library find_entry(struct finder *finder, const char *api)
+{
+    EACH (const struct library, library, finder->loaded)
+        if (library->presence == LIBRARY_FOUND && gv_is_api_entry(library->stem, api))
+            return *library;
+    text_list names = gv_system_library_names(finder->arena, api);
+    /* The program's own copy comes before a newer one of the system's. */
+    struct library entry = {0};
+    EACH (const char *, name, names) {
+        struct library library = gv_find_library(finder, &finder->program, *name);
+        if (library.presence != LIBRARY_FOUND) continue;
+        const char *folder = gv_folder_of(finder->arena, library.path);
+        if (gv_listed(finder->program.first, folder) || gv_listed(finder->program.last, folder))
+            return library;
+        if (!entry.path) entry = library;
+    }
+    return entry;
+}
+
+static void add_runtime(struct finder *finder, const char *api, struct inventory *inventory)
+{
+    const char *path = find_entry(finder, api).path;
+    struct driver driver = {.id = path, .api = api, .library = path};
+    if (path) APPEND(finder->arena, inventory->drivers, driver);
+}
+
+/* With its folders, since it is the loader that opens a driver which a manifest only names. */
+static struct library add_loader(struct finder *finder, const char *api,
+                                 struct inventory *inventory)
+{
+    struct library loader = find_entry(finder, api);
+    if (!loader.path) return (struct library){.first = finder->program.first};
+    APPEND(finder->arena, inventory->loaders, (struct loader){api, loader.path});
+    return loader.binary.imports.count ? loader
+                                       : gv_follow_library(finder, &finder->program, loader.path);
+}
+
+static void require_loader(const char *api, const char *detail, struct inventory *inventory)
+{
+    if (gv_find_loader(inventory, api)) return;
+    EACH (struct driver, driver, inventory->drivers)
+        if (driver->form == FORM_NATIVE && gv_same(driver->api, api) && !driver->problem.status)
+            driver->problem = (struct outcome){.status = STATUS_UNSUPPORTED, .detail = detail};
+}
+
+const char *gv_take_inventory(struct arena *arena, const struct request *request,
+                              variable_list environment, struct inventory *inventory)
+{
+    *inventory = (struct inventory){0};
+    gv_system_describe(arena, inventory);
+    struct finder finder = gv_finder(arena, environment);
+    const char *problem = gv_add_program(&finder, request, inventory);
+    if (problem) return problem;
+
+    add_runtime(&finder, "cuda", inventory);
+    add_runtime(&finder, "hip", inventory);
+    add_runtime(&finder, "level-zero", inventory);
+
+    struct library loader = add_loader(&finder, "vulkan", inventory);
+    gv_add_vulkan(&finder, &loader, inventory);
+    require_loader("vulkan", "no Vulkan loader is installed", inventory);
+
+    loader = add_loader(&finder, "opencl", inventory);
+    gv_add_opencl(&finder, &loader, inventory);
+    require_loader("opencl", "no OpenCL loader is installed", inventory);
+    return NULL;
+}
+
+text_list gv_imported_libraries(struct arena *arena, const struct program *program,
+                                variable_list environment, const char *library)
+{
+    struct finder finder = gv_finder(arena, environment);
+    finder.thorough = true;
+    finder.uses_current_folder = program->path != NULL;
+    finder.program.path = program->path;
+    /* Windows looks beside a library that is opened by its path. */
+    if (finder.format == FORMAT_PE)
+        APPEND(arena, finder.program.first, gv_folder_of(arena, library));
+    EACH (const char *, folder, program->search_first) APPEND(arena, finder.program.first, *folder);
+    EACH (const char *, folder, program->search_last) APPEND(arena, finder.program.first, *folder);
+    gv_follow_library(&finder, &finder.program, library);
+
+    text_list paths = {0};
+    for (size_t i = 1; i < finder.loaded.count; i++)
+        if (finder.loaded.at[i].presence == LIBRARY_FOUND)
+            gv_add_once(arena, &paths, finder.loaded.at[i].path);
+    return paths;
+}
