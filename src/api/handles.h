@@ -27,9 +27,11 @@ struct gpuvet_survey {
 
 struct gpuvet_plan {
     struct arena arena;
+    struct arena decided; /* what `plan` itself lives in */
     struct survey survey; /* its own copy, which `plan` points into */
     struct plan plan;
     bool replayed;
+    text_list warned;  /* what has been logged about its files */
     const char *json;  /* made when first asked for */
     const char *error; /* printable; NULL for none */
 

@@ -1,0 +1,176 @@
+#include "api/handles.h"
+
+#include "launch/launch.h"
+#include "model/codec.h"
+#include "model/plan_json.h"
+#include "os/host.h"
+
+#include <stdlib.h>
+
+void gpuvet_plan_free(gpuvet_plan *plan)
+{
+    if (!plan) return;
+    gv_arena_free(&plan->decided);
+    gv_arena_free(&plan->arena);
+    free(plan);
+}
+
+/* ---- Reading ---- */
+
+static const struct plan_device *device_at(const gpuvet_plan *plan, size_t index)
+{
+    return index < plan->plan.devices.count ? &plan->plan.devices.at[index] : NULL;
+}
+
+static const struct plan_route *chosen_route(const struct plan_device *device)
+{
+    EACH (const struct plan_route, route, device->routes)
+        if (device->selected && route->selected) return route;
+    return NULL;
+}
+
+size_t gpuvet_plan_device_count(const gpuvet_plan *plan)
+{
+    return plan->plan.devices.count;
+}
+
+const char *gpuvet_plan_device_text(const gpuvet_plan *plan, size_t device, gpuvet_field field)
+{
+    const struct plan_device *found = device_at(plan, device);
+    if (!found) return NULL;
+    const struct plan_route *route = chosen_route(found);
+    switch (field) {
+    case GPUVET_DEVICE_ID: return gv_or(found->id, "");
+    case GPUVET_DEVICE_NAME: return gv_or(found->name, "");
+    case GPUVET_DEVICE_KIND: return gv_kind_words[found->kind];
+    case GPUVET_DEVICE_REASON: return gv_or(found->reason, "");
+    case GPUVET_DEVICE_API: return route ? route->api : NULL;
+    case GPUVET_DEVICE_LABEL: return route ? route->label : NULL;
+    }
+    return NULL;
+}
+
+uint64_t gpuvet_plan_device_memory(const gpuvet_plan *plan, size_t device)
+{
+    const struct plan_device *found = device_at(plan, device);
+    return found ? found->memory_bytes : 0;
+}
+
+const char *gpuvet_plan_backend(const gpuvet_plan *plan, size_t index)
+{
+    return index < plan->plan.backends.count ? plan->plan.backends.at[index] : NULL;
+}
+
+const char *gpuvet_plan_error(const gpuvet_plan *plan)
+{
+    if (!plan || plan->arena.failed) return "out of memory";
+    return gv_or(plan->error, "");
+}
+
+/* ---- Carrying out ---- */
+
+static struct launch launch_of(gpuvet_plan *plan)
+{
+    return (struct launch){.arena = &plan->arena,
+                           .setup = &plan->plan.setup,
+                           .program = &plan->survey.inventory.program,
+                           .environment = gv_host_environment(&plan->arena),
+                           .dry = plan->replayed};
+}
+
+static void warn_once(gpuvet_plan *plan, text_list warnings)
+{
+    EACH (const char *, warning, warnings) {
+        if (gv_listed(plan->warned, *warning)) continue;
+        APPEND(&plan->arena, plan->warned, *warning);
+        const char *line = gv_printable(&plan->arena, *warning);
+        if (plan->log && !plan->arena.failed) plan->log(plan->log_user, GPUVET_WARNING, line);
+    }
+}
+
+/* Ends a call: with `failure` if there is a problem. */
+static gpuvet_result conclude(gpuvet_plan *plan, const char *problem, gpuvet_result failure)
+{
+    plan->error = gv_printable(&plan->arena, problem);
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    return problem ? failure : GPUVET_OK;
+}
+
+static gpuvet_result permission(gpuvet_plan *plan)
+{
+    const char *replay = "a plan from a record can be read, but not carried out";
+    return conclude(plan, plan->replayed ? replay : plan->plan.refusal, GPUVET_REFUSED);
+}
+
+const char *gpuvet_plan_json(gpuvet_plan *plan)
+{
+    if (plan->json) return plan->json;
+    struct launch launch = launch_of(plan);
+    variable_list edits = gv_launch_edits(&launch);
+    warn_once(plan, launch.problems);
+    if (plan->arena.failed) return NULL;
+    json_t *json = gv_plan_json(&plan->plan, &plan->survey.inventory, edits);
+    const char *text = gv_dump(&plan->arena, json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    return plan->json = plan->arena.failed ? NULL : text;
+}
+
+/* All or nothing, as far as possible: half a plan may show devices that neither state would. */
+static const char *set_variables(struct arena *arena, variable_list edits, variable_list before)
+{
+    for (size_t i = 0; i < edits.count; i++) {
+        const char *name = edits.at[i].name;
+        if (gv_host_set_variable(name, edits.at[i].value)) continue;
+        while (i--) gv_host_set_variable(edits.at[i].name, gv_value(before, edits.at[i].name));
+        return gv_format(arena, "cannot set %s", name);
+    }
+    return NULL;
+}
+
+gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
+{
+    gpuvet_result result = permission(plan);
+    if (result != GPUVET_OK) return result;
+    struct launch launch = launch_of(plan);
+    variable_list edits = gv_launch_edits(&launch);
+    warn_once(plan, launch.problems);
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    return conclude(plan, set_variables(&plan->arena, edits, launch.environment),
+                    GPUVET_SYSTEM_ERROR);
+}
+
+gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **entries)
+{
+    *entries = NULL;
+    gpuvet_result result = permission(plan);
+    if (result != GPUVET_OK) return result;
+    struct launch launch = launch_of(plan);
+    text_list environment = gv_launch_environment(&launch);
+    APPEND(&plan->arena, environment, NULL);
+    warn_once(plan, launch.problems);
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    *entries = environment.at;
+    return GPUVET_OK;
+}
+
+gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
+{
+    gpuvet_result result = permission(plan);
+    if (result != GPUVET_OK) return result;
+    text_list command = plan->plan.command;
+    if (!command.count) return conclude(plan, "the request names no program", GPUVET_BAD_REQUEST);
+
+    struct launch launch = launch_of(plan);
+    struct start start = gv_launch_program(&launch, command);
+    warn_once(plan, launch.problems);
+    warn_once(plan, launch.remarks);
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+
+    uint32_t ignored = 0;
+    const char *problem = "No such file or directory";
+    enum exec_result end =
+        start.executable ? gv_exec(&plan->arena, &start, exit_code ? exit_code : &ignored, &problem)
+                         : EXEC_NOT_FOUND;
+    if (end == EXEC_FINISHED) return GPUVET_OK;
+    return conclude(plan, gv_format(&plan->arena, "cannot start %s: %s", command.at[0], problem),
+                    end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE);
+}

@@ -1,0 +1,172 @@
+#include "launch/files.h"
+
+#include "os/file.h"
+#include "os/host.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A folder that has been tampered with stays, and the next of this many names is used. */
+enum { NAMES_TRIED = 4 };
+#define DRAFT_PREFIX "draft-"
+#define ABANDONED_NS (UINT64_C(24) * 3600 * 1000000000)
+
+const char *gv_cache_folder(struct arena *arena, variable_list environment)
+{
+    const char *named = gv_value(environment, "GPUVET_CACHE_DIR");
+    if (gv_is_absolute(named)) return named;
+    const char *base = gv_empty(named) ? gv_user_folder(arena, environment, FOLDER_CACHE)
+                                       : gv_host_current_folder(arena);
+    return base ? gv_format(arena, "%s/%s", base, gv_or(named, "gpuvet")) : NULL;
+}
+
+const char *gv_private_folder(struct arena *arena, const char *path)
+{
+    struct file_facts facts = gv_file_facts(path);
+    if (!facts.is_folder) {
+        const char *problem = gv_make_folder(arena, path);
+        if (problem) return problem;
+        facts = gv_file_facts(path);
+    }
+    return facts.is_private ? NULL : "it belongs to another user, or others may write to it";
+}
+
+/* ---- One folder ---- */
+
+static const char *within(struct arena *arena, const char *folder, const char *name)
+{
+    return name ? gv_format(arena, "%s/%s", folder, name) : folder;
+}
+
+static const char *name_of(struct arena *arena, const struct contents *contents)
+{
+    uint64_t hash = gv_hash(contents->salt, contents->inner);
+    EACH (const struct entry, entry, contents->entries) {
+        hash = gv_hash(gv_hash(hash, entry->name), entry->source);
+        for (size_t i = 0; i < entry->size; i++) hash = gv_hash(hash, (char[]){entry->bytes[i], 0});
+    }
+    EACH (const char *const, name, contents->absent) hash = gv_hash(hash, *name);
+    return gv_format(arena, "%s-%016" PRIx64, contents->kind, hash);
+}
+
+static bool holds_entry(struct arena *arena, const char *path, const struct entry *entry)
+{
+    if (entry->source) {
+        struct file_facts source = gv_file_facts(entry->source), link = gv_file_facts(path);
+        /* Being executable also rules out a file system that runs no programs. */
+        return link.exists == source.exists && (link.is_folder || link.size == source.size) &&
+               (!entry->as_file || link.is_executable == source.is_executable);
+    }
+    const char *bytes = NULL;
+    size_t size = 0;
+    return !gv_read_file(arena, path, entry->size, &bytes, &size) && size == entry->size &&
+           memcmp(bytes, entry->bytes, size) == 0;
+}
+
+static bool holds(struct arena *arena, const char *folder, const struct contents *contents)
+{
+    const char *inner = within(arena, folder, contents->inner);
+    struct file_facts facts = gv_file_facts(inner);
+    if (!facts.is_folder || !facts.is_private || !gv_file_facts(folder).is_private) return false;
+    if (contents->exact && gv_list_folder(arena, inner).count != contents->entries.count)
+        return false;
+    EACH (const char *const, name, contents->absent)
+        if (gv_file_facts(within(arena, inner, *name)).exists) return false;
+    EACH (const struct entry, entry, contents->entries)
+        if (!holds_entry(arena, within(arena, inner, entry->name), entry)) return false;
+    return true;
+}
+
+static const char *fill(struct arena *arena, const char *folder, const struct contents *contents)
+{
+    const char *inner = within(arena, folder, contents->inner);
+    const char *problem = gv_make_folder(arena, inner);
+    EACH (const struct entry, entry, contents->entries) {
+        const char *path = within(arena, inner, entry->name);
+        if (problem || arena->failed) break;
+        problem = entry->source ? gv_link(arena, entry->source, path, entry->as_file)
+                                : gv_write_file(arena, path, entry->bytes, entry->size);
+    }
+    if (problem) return problem;
+    return holds(arena, folder, contents) && !arena->failed ? NULL : "files made there do not work";
+}
+
+/* What was left by a gpuvet that got killed. A new draft's time serves as the time of day. */
+static void remove_old_drafts(struct arena *arena, const char *root, const char *new_draft)
+{
+    uint64_t now_ns = gv_file_facts(new_draft).modified_ns;
+    text_list names = gv_list_folder(arena, root);
+    EACH (const char *, name, names) {
+        const char *path = within(arena, root, *name);
+        if (gv_starts(*name, DRAFT_PREFIX) &&
+            gv_file_facts(path).modified_ns + ABANDONED_NS < now_ns)
+            gv_remove(arena, path);
+    }
+}
+
+static const char *make(struct arena *arena, const char *root, const char *folder,
+                        const struct contents *contents)
+{
+    const char *draft = gv_format(arena, "%s/" DRAFT_PREFIX "%016" PRIx64, root, gv_random_seed());
+    const char *problem = fill(arena, draft, contents);
+    remove_old_drafts(arena, root, draft);
+    if (!problem && !arena->failed) problem = gv_rename(arena, draft, folder);
+    if (!problem) return NULL;
+    gv_remove(arena, draft);
+    /* Another gpuvet may have been faster. */
+    return holds(arena, folder, contents) ? NULL : problem;
+}
+
+static const char *provide_in(struct arena *arena, const char *root,
+                              const struct contents *contents, const char **problem)
+{
+    *problem = gv_private_folder(arena, root);
+    const char *first = within(arena, root, name_of(arena, contents));
+    for (int i = 0; i < NAMES_TRIED && !*problem && !arena->failed; i++) {
+        const char *folder = i ? gv_format(arena, "%s-%d", first, i) : first;
+        if (!gv_file_facts(folder).exists)
+            *problem = make(arena, root, folder, contents);
+        else if (!holds(arena, folder, contents))
+            continue;
+        if (!*problem) return within(arena, folder, contents->inner);
+    }
+    *problem = gv_format(arena, "%s: %s", root, gv_or(*problem, "its files have been changed"));
+    return NULL;
+}
+
+/* ---- Where ---- */
+
+/* Anyone may have taken a name in the temporary folder, also with a link that can be turned. */
+static const char *temporary_root(struct arena *arena, variable_list environment)
+{
+    const char *folder = gv_real_path(arena, gv_user_folder(arena, environment, FOLDER_TEMPORARY));
+    if (!folder) return NULL;
+    uint64_t user = gv_hash(0, gv_host_credentials(arena));
+    const char *root = gv_format(arena, "%s/gpuvet-%016" PRIx64, folder, user);
+    if (!arena->failed && !gv_private_folder(arena, root) &&
+        gv_same(gv_real_path(arena, root), root))
+        return root;
+    return gv_format(arena, "%s-%016" PRIx64, root, gv_random_seed());
+}
+
+const char *gv_provide(struct launch *launch, const struct contents *contents, const char **problem)
+{
+    struct arena *arena = launch->arena;
+    const char *cache = gv_cache_folder(arena, launch->environment);
+    const char *root = within(arena, gv_or(cache, "gpuvet"), "files"), *path = NULL;
+    if (launch->dry)
+        return within(arena, within(arena, root, name_of(arena, contents)), contents->inner);
+
+    *problem = cache ? gv_private_folder(arena, cache) : "this user has no cache folder";
+    if (!*problem)
+        path = provide_in(arena, root, contents, problem);
+    else if (cache)
+        *problem = gv_format(arena, "%s: %s", cache, *problem);
+    if (path) return path;
+
+    const char *second = "there is no temporary folder";
+    root = temporary_root(arena, launch->environment);
+    if (root) path = provide_in(arena, root, contents, &second);
+    *problem = path ? NULL : gv_format(arena, "%s; %s", *problem, second);
+    return path;
+}

@@ -1,0 +1,145 @@
+#include "launch/launch.h"
+
+#include "launch/files.h"
+#include "launch/mirror.h"
+#include "launch/original.h"
+#include "model/message.h"
+#include "os/file.h"
+#include "os/host.h"
+
+#include <string.h>
+
+/* ---- The environment ---- */
+
+static const char *vendors_folder(struct launch *launch, const struct variable *edit)
+{
+    struct arena *arena = launch->arena;
+    struct contents contents = {.kind = "vendors", .exact = true};
+    text_list libraries = gv_split(arena, edit->value, '\n');
+    EACH (const char *, library, libraries) {
+        if (gv_empty(*library)) continue;
+        struct entry file = {.name = gv_format(arena, "%03zu.icd", contents.entries.count),
+                             .bytes = gv_format(arena, "%s\n", *library)};
+        file.size = strlen(file.bytes);
+        APPEND(arena, contents.entries, file);
+    }
+    const char *problem = NULL, *folder = gv_provide(launch, &contents, &problem);
+    if (!folder)
+        gv_add_once(
+            arena, &launch->problems,
+            gv_format(
+                arena,
+                "cannot make a folder for %s (%s), so no OpenCL driver is hidden. " FILES_ADVICE,
+                edit->name, problem));
+    return folder;
+}
+
+variable_list gv_launch_edits(struct launch *launch)
+{
+    struct arena *arena = launch->arena;
+    variable_list own = {0};
+    EACH (const struct variable, edit, launch->setup->edits) {
+        const char *value = edit->is_vendors_folder ? vendors_folder(launch, edit) : edit->value;
+        if (value || !edit->is_vendors_folder) gv_set(arena, &own, edit->name, value);
+    }
+    variable_list edits = gv_edited(arena, gv_undoing_edits(arena, launch->environment), own);
+    const char *record =
+        gv_encode_original(arena, gv_original_environment(arena, launch->environment), own);
+    if (record) gv_set(arena, &edits, ORIGINAL_VARIABLE, record);
+    return edits;
+}
+
+static text_list entries_of(struct arena *arena, variable_list variables)
+{
+    text_list entries = {0};
+    EACH (const struct variable, variable, variables)
+        if (variable->value)
+            APPEND(arena, entries, gv_format(arena, "%s=%s", variable->name, variable->value));
+    return entries;
+}
+
+static variable_list edited_environment(struct launch *launch)
+{
+    return gv_edited(launch->arena, launch->environment, gv_launch_edits(launch));
+}
+
+text_list gv_launch_environment(struct launch *launch)
+{
+    return entries_of(launch->arena, edited_environment(launch));
+}
+
+/* ---- Probes ---- */
+
+/* To the system's loader and Vulkan's, an empty or relative entry means the current folder. */
+static void drop_relative_folders(struct arena *arena, variable_list *environment)
+{
+    const char *const names[] = {gv_os_names.library_path, "XDG_CONFIG_DIRS", "XDG_CONFIG_HOME",
+                                 "XDG_DATA_DIRS", "XDG_DATA_HOME"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        text_list folders =
+            gv_split(arena, gv_value(*environment, names[i]), gv_os_names.list_separator);
+        text_list kept = {0};
+        EACH (const char *, folder, folders)
+            if (gv_is_absolute(*folder)) APPEND(arena, kept, *folder);
+        if (kept.count == folders.count) continue;
+        const char *value = gv_join(arena, kept, (char[]){gv_os_names.list_separator, 0});
+        gv_set(arena, environment, names[i], kept.count ? value : NULL);
+    }
+}
+
+struct start gv_launch_probe(struct launch *launch, const char *probe)
+{
+    struct arena *arena = launch->arena;
+    struct start start = {.executable = probe};
+    APPEND(arena, start.arguments, gv_or(probe, "gpuvet"));
+    APPEND(arena, start.arguments, PROBE_ARGUMENT);
+
+    /* For a program, a probe must load what that would, wherever it comes from. */
+    const struct program *program = launch->program;
+    variable_list environment = edited_environment(launch);
+    if (!program || (!program->path && !program->ggml_base))
+        drop_relative_folders(arena, &environment);
+    start.environment = entries_of(arena, environment);
+
+    /* Elsewhere a probe loads plugins by their paths, and has no use for a mirror. */
+    if (gv_loads_dlls()) start.dll_folder = gv_mirror(launch, 0);
+    if (!start.dll_folder) start.dll_folder = gv_filter_folder(launch);
+    return start;
+}
+
+/* ---- The program ---- */
+
+/* ggml also takes plugins from the current folder. */
+static bool plugins_are_here(struct launch *launch)
+{
+    struct arena *arena = launch->arena;
+    if (!launch->setup->withheld.count || !launch->program || !launch->program->path) return false;
+    const char *here = gv_real_path(arena, ".");
+    return here && gv_same(here, gv_real_path(arena, gv_folder_of(arena, launch->program->path)));
+}
+
+struct start gv_launch_program(struct launch *launch, text_list command)
+{
+    struct arena *arena = launch->arena;
+    struct start start = {.arguments = command, .environment = gv_launch_environment(launch)};
+    if (!command.count) return start;
+    start.dll_folder = gv_filter_folder(launch);
+
+    bool moving = plugins_are_here(launch);
+    const char *mirror = gv_mirror(launch, moving ? gv_reach_of_arguments(command) : 0);
+    start.executable =
+        mirror ? gv_format(arena, "%s/%s", mirror, gv_base_name(launch->program->path))
+               : gv_find_executable(arena, command.at[0], gv_value(launch->environment, "PATH"));
+    if (!mirror || !moving) return start;
+
+    start.folder = mirror;
+    APPEND(
+        arena, launch->remarks,
+        gv_format(
+            arena,
+            "the current folder holds a plugin that must not be loaded, so the program works in a "
+            "mirror of it, %s, and its new files go there. Start it from another folder to avoid "
+            "this",
+            mirror));
+    return start;
+}

@@ -1,0 +1,95 @@
+#include "launch/original.h"
+
+#include "launch/launch.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS
+#define PLAIN_CHARACTERS NAME_CHARACTERS "./-"
+
+static const char hex_digits[] = DIGITS "ABCDEF";
+
+static const char *encode(struct arena *arena, const char *value)
+{
+    if (!value) return "-";
+    char *text = gv_alloc(arena, strlen(value) + 1, 3), *end = text;
+    if (!text) return "";
+    *end++ = '+';
+    for (; *value; value++) {
+        unsigned char byte = (unsigned char)*value;
+        if (strchr(PLAIN_CHARACTERS, byte)) {
+            *end++ = *value;
+            continue;
+        }
+        *end++ = '@';
+        *end++ = hex_digits[byte >> 4];
+        *end++ = hex_digits[byte & 15];
+    }
+    return text;
+}
+
+static bool decode(struct arena *arena, const char *text, const char **value)
+{
+    *value = NULL;
+    if (*text != '+') return gv_same(text, "-");
+    char *bytes = gv_alloc(arena, strlen(text), 1), *end = bytes;
+    if (!bytes) return false;
+    for (text++; *text; text++) {
+        if (strchr(PLAIN_CHARACTERS, *text)) {
+            *end++ = *text;
+            continue;
+        }
+        const char *high = *text == '@' && text[1] ? strchr(hex_digits, text[1]) : NULL;
+        const char *low = high && text[2] ? strchr(hex_digits, text[2]) : NULL;
+        if (!low || (*high == '0' && *low == '0')) return false;
+        *end++ = (char)((high - hex_digits) * 16 + (low - hex_digits));
+        text += 2;
+    }
+    *value = bytes;
+    return true;
+}
+
+const char *gv_encode_original(struct arena *arena, variable_list original, variable_list edits)
+{
+    text_list entries = {0};
+    EACH (const struct variable, edit, edits) {
+        const char *before = encode(arena, gv_value(original, edit->name));
+        APPEND(arena, entries,
+               gv_format(arena, "%s:%s:%s", edit->name, before, encode(arena, edit->value)));
+    }
+    return entries.count ? gv_join(arena, entries, ",") : NULL;
+}
+
+/* Names go unquoted into the output of `gpuvet env`. */
+static bool is_name(const char *text)
+{
+    return !text[strspn(text, NAME_CHARACTERS)] && !strchr(DIGITS, *text) &&
+           !gv_alike(text, ORIGINAL_VARIABLE);
+}
+
+variable_list gv_undoing_edits(struct arena *arena, variable_list environment)
+{
+    variable_list edits = {0};
+    const char *record = gv_value(environment, ORIGINAL_VARIABLE);
+    if (record) gv_set(arena, &edits, ORIGINAL_VARIABLE, NULL);
+    text_list entries = gv_split(arena, record, ',');
+    EACH (const char *, entry, entries) {
+        text_list parts = gv_split(arena, *entry, ':');
+        const char *before = NULL, *after = NULL;
+        if (parts.count == 3 && is_name(parts.at[0]) && decode(arena, parts.at[1], &before) &&
+            decode(arena, parts.at[2], &after) &&
+            gv_same(gv_value(environment, parts.at[0]), after))
+            gv_set(arena, &edits, parts.at[0], before);
+    }
+    return edits;
+}
+
+variable_list gv_original_environment(struct arena *arena, variable_list environment)
+{
+    variable_list edits = gv_undoing_edits(arena, environment), original = {0};
+    variable_list all = edits.count ? gv_edited(arena, environment, edits) : environment;
+    EACH (const struct variable, variable, all)
+        if (variable->value) APPEND(arena, original, *variable);
+    return original;
+}
