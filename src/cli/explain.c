@@ -1,0 +1,222 @@
+#include "base/spelling.h"
+#include "cli/commands.h"
+#include "cli/markdown.h"
+#include "cli/reply.h"
+
+#include <string.h>
+
+enum { INDENT = 2, DEEPER = 4, OUTPUT_INDENT = 17, OUTPUT_LINES = 12 };
+
+/* Adds "LABEL VALUE" to a list of facts, if there is a value. */
+static void add_fact(struct arena *arena, text_list *facts, const char *label, const char *value)
+{
+    if (!gv_empty(value)) APPEND(arena, *facts, gv_format(arena, "%s%s", label, value));
+}
+
+static void print_key(struct session *session, size_t indent, const char *label,
+                      const json_t *object, const char *key)
+{
+    gv_print_field(session, indent, label, gv_shown(session->arena, object, key));
+}
+
+/* Not wrapped, because people search for these lines as they are. */
+static void print_last_words(struct session *session, const char *output)
+{
+    struct arena *arena = session->arena;
+    text_list lines = gv_split(arena, gv_trim(arena, output), '\n');
+    for (size_t i = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0; i < lines.count;
+         i++) {
+        const char *line = gv_printable(arena, gv_trim(arena, lines.at[i]));
+        if (*line) gv_print(session, "%*s| %s\n", OUTPUT_INDENT, "", line);
+    }
+}
+
+static void print_attempts(struct session *session, const json_t *owner)
+{
+    struct arena *arena = session->arena;
+    const char *told = NULL;
+    EACH_IN (attempt, owner, "attempts") {
+        gv_print_field(session, DEEPER, "Tried",
+                       gv_format(arena, "%s: %s%s", gv_or(gv_shown(arena, attempt, "what"), ""),
+                                 gv_outcome_words(arena, attempt),
+                                 gv_is(attempt, "cached") ? " (cached)" : ""));
+        const char *output = gv_raw(attempt, "output");
+        if (gv_empty(output) || gv_same(output, told)) continue;
+        print_last_words(session, output);
+        told = output;
+    }
+}
+
+static void print_verdict(struct session *session, const json_t *object)
+{
+    struct arena *arena = session->arena;
+    const char *fate = gv_is(object, "selected") ? "; chosen" : "";
+    if (gv_is(object, "hidden")) fate = "; hidden from the program";
+    gv_print_wrapped(session, INDENT,
+                     gv_format(arena, "%s: %s%s", gv_or(gv_shown(arena, object, "api"), ""),
+                               gv_outcome_words(arena, object), fate),
+                     gv_status_style(object));
+    print_key(session, DEEPER, "Library", object, "library");
+}
+
+static void print_route(struct session *session, const json_t *route)
+{
+    struct arena *arena = session->arena;
+    text_list driver = {0}, backend = {0};
+    add_fact(arena, &driver, "", gv_shown(arena, route, "driver_name"));
+    add_fact(arena, &driver, "version ", gv_shown(arena, route, "driver_version"));
+    add_fact(arena, &driver, "architecture ", gv_shown(arena, route, "architecture"));
+    add_fact(arena, &backend, "", gv_shown(arena, route, "backend"));
+    add_fact(arena, &backend, "as ", gv_shown(arena, route, "label"));
+
+    gv_print(session, "\n");
+    print_verdict(session, route);
+    gv_print_field(session, DEEPER, "Driver", gv_join(arena, driver, ", "));
+    gv_print_field(session, DEEPER, "Backend", gv_join(arena, backend, ", "));
+    if (!gv_same(gv_raw(route, "reason"), gv_raw(route, "summary")))
+        print_key(session, DEEPER, "Why", route, "reason");
+    print_key(session, DEEPER, "Remedy", route, "remedy");
+    print_attempts(session, route);
+}
+
+static const char *identity_words(struct arena *arena, const json_t *device)
+{
+    text_list facts = {0};
+    add_fact(arena, &facts, "", gv_shown(arena, device, "kind"));
+    add_fact(arena, &facts, "PCI ", gv_shown(arena, device, "pci"));
+    add_fact(arena, &facts, "UUID ", gv_shown(arena, device, "uuid"));
+    add_fact(arena, &facts, "LUID ", gv_shown(arena, device, "luid"));
+    return gv_join(arena, facts, ", ");
+}
+
+static const char *memory_words(struct arena *arena, const json_t *device)
+{
+    const json_t *host = json_object_get(device, "host_memory");
+    uint64_t total = gv_number(device, "memory_bytes"), free = gv_number(device, "free_bytes");
+    text_list facts = {0};
+    add_fact(arena, &facts, "", total ? gv_size_words(arena, total) : "size unknown");
+    add_fact(arena, &facts, "", gv_is(host, "shared") ? "shared with the host" : NULL);
+    add_fact(arena, &facts, "free: ", free ? gv_size_words(arena, free) : NULL);
+    add_fact(arena, &facts, "pinned buffers: ", gv_shown(arena, host, "pinned"));
+    add_fact(arena, &facts, "computing from host buffers: ", gv_shown(arena, host, "compute"));
+    return gv_join(arena, facts, "; ");
+}
+
+static void print_device(struct session *session, const json_t *device)
+{
+    struct arena *arena = session->arena;
+    size_t start = gv_open_section(session, gv_format(arena, "%s (%s)",
+                                                      gv_or(gv_shown(arena, device, "name"), ""),
+                                                      gv_or(gv_shown(arena, device, "id"), "")));
+    print_key(session, INDENT, gv_is(device, "selected") ? "Chosen" : "Not chosen", device,
+              "reason");
+    print_key(session, INDENT, "Next step", device, "next_step");
+    gv_print_field(session, INDENT, "Identity", identity_words(arena, device));
+    gv_print_field(session, INDENT, "Memory", memory_words(arena, device));
+    text_list evidence = gv_shown_list(arena, json_object_get(device, "evidence"));
+    EACH (const char *, line, evidence)
+        gv_print_field(session, INDENT, line == evidence.at ? "Evidence" : NULL, *line);
+    EACH_IN (route, device, "routes") print_route(session, route);
+    gv_close_section(session, start);
+}
+
+static void print_driver(struct session *session, const json_t *driver)
+{
+    struct arena *arena = session->arena;
+    size_t start =
+        gv_open_section(session, gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
+                                           gv_is(driver, "backend") ? "ggml backend" : "driver"));
+    print_verdict(session, driver);
+    print_key(session, DEEPER, "Manifest", driver, "manifest");
+    print_key(session, DEEPER, "Next step", driver, "next_step");
+    print_attempts(session, driver);
+    gv_close_section(session, start);
+}
+
+static void print_launch(struct session *session)
+{
+    struct arena *arena = session->arena;
+    size_t start = gv_open_section(session, "The plan");
+    EACH_IN (notice, session->json, "notices") {
+        const char *level = gv_raw(notice, "level");
+        if (!gv_same(level, "detail"))
+            print_key(session, INDENT, gv_same(level, "warning") ? "Warning" : "Result", notice,
+                      "text");
+    }
+    print_key(session, INDENT, "Refusal", session->json, "refusal");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(session->json, "env"), name, value) {
+        if (gv_same(name, "GPUVET_ORIGINAL")) continue;
+        const char *text = json_string_value(value);
+        gv_print_field(session, INDENT, text ? "Sets" : "Unsets",
+                       gv_printable(arena, text ? gv_format(arena, "%s=%s", name, text) : name));
+    }
+    EACH_IN (plugin, session->json, "withheld")
+        gv_print_field(session, INDENT, "Withholds",
+                       gv_printable(arena, json_string_value(plugin)));
+    if (session->output.count == start)
+        gv_print_field(session, INDENT, "Result", "nothing to change");
+    gv_close_section(session, start);
+}
+
+static bool names_device(struct arena *arena, const char *wanted, const json_t *device)
+{
+    /* NVIDIA's tools write a UUID as GPU-xxxxxxxx-xxxx-... */
+    text_list groups = gv_split(arena, wanted, '-');
+    if (groups.count > 1 && (gv_alike(groups.at[0], "GPU") || gv_alike(groups.at[0], "MIG")))
+        groups.at[0] = "";
+    const char *uuid = gv_join(arena, groups, ""), *pci = gv_raw(device, "pci");
+    /* lspci leaves the domain out, and nvidia-smi pads it to eight digits. */
+    bool same_pci =
+        pci && strchr(wanted, ':') && (gv_mentions(pci, wanted) || gv_mentions(wanted, pci));
+    return same_pci || gv_alike(gv_raw(device, "id"), wanted) ||
+           gv_mentions(gv_raw(device, "name"), wanted) ||
+           (strlen(uuid) >= 8 && gv_mentions(gv_raw(device, "uuid"), uuid));
+}
+
+static bool names_driver(const char *wanted, const json_t *driver)
+{
+    return gv_alike(gv_raw(driver, "api"), wanted) || gv_same(gv_raw(driver, "library"), wanted) ||
+           gv_mentions(gv_base_name(gv_raw(driver, "library")), wanted) ||
+           gv_mentions(gv_base_name(gv_raw(driver, "manifest")), wanted);
+}
+
+static int explain_one(struct session *session, const char *wanted)
+{
+    struct arena *arena = session->arena;
+    size_t start = session->output.count;
+    text_list candidates = {0};
+    EACH_IN (device, session->json, "devices") {
+        if (names_device(arena, wanted, device)) print_device(session, device);
+        APPEND(arena, candidates,
+               gv_format(arena, "%s (%s)", gv_or(gv_raw(device, "name"), ""),
+                         gv_or(gv_raw(device, "id"), "")));
+    }
+    if (session->output.count > start) return 0;
+    EACH_IN (driver, session->json, "drivers")
+        if (names_driver(wanted, driver)) print_driver(session, driver);
+    if (session->output.count > start) return 0;
+    session->output.count = 0;
+    return gv_misused(session, "%s is no device or driver here; the devices are: %s",
+                      gv_quoted(arena, wanted), gv_or(gv_join(arena, candidates, ", "), "none"));
+}
+
+int gv_explain_command(struct session *session)
+{
+    int status = gv_open_plan(session, false);
+    if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
+    if (status) return status;
+
+    if (gv_flag_on(&session->arguments, "markdown"))
+        gv_print(session, "### Report from gpuvet %s\n", gpuvet_version());
+    if (session->arguments.operands.count)
+        return explain_one(session, session->arguments.operands.at[0]);
+    EACH_IN (device, session->json, "devices") print_device(session, device);
+    EACH_IN (driver, session->json, "drivers") {
+        bool sound = gv_has_status(driver, "ok") || gv_has_status(driver, "no-devices");
+        if (!sound || gv_flag_on(&session->arguments, "verbose")) print_driver(session, driver);
+    }
+    print_launch(session);
+    return 0;
+}

@@ -1,0 +1,60 @@
+#include "cli/markdown.h"
+
+#include "cli/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* More backticks than the text has in a row: nothing in it can end the code that they enclose, so
+ * nothing in it can become a link, a picture, HTML or a mention. */
+static const char *fence_for(struct arena *arena, const char *text, size_t length)
+{
+    while ((text = strchr(text, '`')) != NULL) {
+        size_t run = strspn(text, "`");
+        if (run >= length) length = run + 1;
+        text += run;
+    }
+    char *fence = gv_alloc(arena, length + 1, 1);
+    return fence ? memset(fence, '`', length) : "";
+}
+
+/* A report gets published, and the path of the home folder usually holds its owner's name. */
+static const char *without_home(struct arena *arena, const char *text, const char *home)
+{
+    size_t size = home ? strlen(home) : 0;
+    if (size < 2) return text;
+    text_list parts = {0};
+    for (const char *found; (found = strstr(text, home)) != NULL; text = found + size) {
+        APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(found - text)));
+        APPEND(arena, parts, strchr("/\\ \n", found[size]) ? "~" : home);
+    }
+    APPEND(arena, parts, text);
+    return gv_join(arena, parts, "");
+}
+
+size_t gv_open_section(struct session *session, const char *title)
+{
+    if (session->output.count) gv_print(session, "\n");
+    if (gv_flag_on(&session->arguments, "markdown")) {
+        const char *fence = fence_for(session->arena, title, 1);
+        gv_print(session, "#### %s %s %s\n\n", fence, title, fence);
+    } else {
+        gv_print_wrapped(session, 0, title, BOLD);
+    }
+    return session->output.count;
+}
+
+void gv_close_section(struct session *session, size_t start)
+{
+    struct arena *arena = session->arena;
+    if (!gv_flag_on(&session->arguments, "markdown") || arena->failed) return;
+    text_list parts = {session->output.at + start, session->output.count - start, 0};
+    const char *body = without_home(arena, gv_join(arena, parts, ""), getenv("HOME"));
+    /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
+    text_list profile = gv_split(arena, getenv("USERPROFILE"), '\\');
+    body = without_home(arena, body, gv_join(arena, profile, "\\"));
+    body = without_home(arena, body, gv_join(arena, profile, "/"));
+    const char *fence = fence_for(arena, body, 3);
+    session->output.count = start;
+    gv_print(session, "%stext\n%s%s\n", fence, body, fence);
+}

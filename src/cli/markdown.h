@@ -1,0 +1,12 @@
+/* The sections of an explanation: plain, or with --markdown as a heading and a code block. */
+#ifndef GPUVET_CLI_MARKDOWN_H
+#define GPUVET_CLI_MARKDOWN_H
+
+#include "cli/session.h"
+
+/* `title` is printable. Gives what gv_close_section needs. */
+size_t gv_open_section(struct session *session, const char *title);
+/* Ends the section, whose body is all that has been printed since it was opened. */
+void gv_close_section(struct session *session, size_t start);
+
+#endif

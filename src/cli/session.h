@@ -1,0 +1,53 @@
+/* One use of the command: its arguments, the library's handles, and what it prints. */
+#ifndef GPUVET_CLI_SESSION_H
+#define GPUVET_CLI_SESSION_H
+
+#include "cli/arguments.h"
+#include "gpuvet.h"
+
+#include <jansson.h>
+
+struct session {
+    struct arena *arena;
+    struct arguments arguments;
+
+    gpuvet_request *request;
+    gpuvet_survey *survey;
+    gpuvet_plan *plan;
+    json_t *json; /* what gv_parse_reply last gave */
+
+    text_list output;  /* for stdout, written at the end so that it is whole or absent */
+    const char *error; /* what ended the command, as printable text */
+    int most_level;    /* of the library's lines that are shown; -1 for none */
+    size_t progress_columns;
+};
+
+/* Adds to stdout as it is: untrusted text must have been made printable. */
+PRINTF_LIKE(2, 3) void gv_print(struct session *session, const char *format, ...);
+/* Adds JSON from the library, and a line break if it lacks one. */
+void gv_print_json(struct session *session, const char *json);
+/* One line on stderr, made printable, unless --quiet or the lack of --verbose drops it. */
+PRINTF_LIKE(3, 4) void gv_say(struct session *session, gpuvet_level level, const char *format, ...);
+
+/* These note the error and give the command's exit status for it. */
+PRINTF_LIKE(2, 3) int gv_misused(struct session *session, const char *format, ...);
+PRINTF_LIKE(2, 3) int gv_gave_up(struct session *session, const char *format, ...);
+/* 0 for GPUVET_OK. */
+int gv_status_for(struct session *session, gpuvet_result result, const char *message);
+int gv_request_status(struct session *session, gpuvet_result result);
+
+/* These fill in the session's handles, and give 0 or the exit status. */
+
+/* A request with the user's defaults and the command line's options. */
+int gv_open_request(struct session *session);
+/* Takes the survey, or reads the one that --replay names. */
+int gv_open_survey(struct session *session);
+/* With `announce`, the plan's notices go to stderr; otherwise the command shows what it needs. */
+int gv_open_plan(struct session *session, bool announce);
+/* Parses JSON that the library gave, which is NULL if memory ran out. */
+int gv_parse_reply(struct session *session, const char *json);
+
+/* Writes the output and any error, frees the handles, and gives the final exit status. */
+int gv_close_session(struct session *session, int status);
+
+#endif
