@@ -117,8 +117,12 @@ struct device_props {
 #define GGML_OPTIONAL_FUNCTIONS(X) \
     X(const char *, version, void) \
     X(void, log_set, ggml_logger, void *) \
-    X(void, flash_attn_ext_set_prec, ggml_tensor *, ggml_precision) \
     X(ggml_aborter, set_abort_callback, ggml_aborter)
+
+/* A build has the first of these or its successor. */
+#define GGML_PRECISION_FUNCTIONS(X) \
+    X(void, flash_attn_ext_set_prec, ggml_tensor *, ggml_precision) \
+    X(bool, prec_set_acc, ggml_tensor *, ggml_precision)
 
 /* These are libggml's; all those above are libggml-base's. */
 #define GGML_REGISTRY_FUNCTIONS(X) \
@@ -136,6 +140,7 @@ struct ggml {
     GGML_NEEDED_FUNCTIONS(GGML_FIELD)
     GGML_VARYING_FUNCTIONS(GGML_FIELD)
     GGML_OPTIONAL_FUNCTIONS(GGML_FIELD)
+    GGML_PRECISION_FUNCTIONS(GGML_FIELD)
     GGML_REGISTRY_FUNCTIONS(GGML_FIELD)
     void *base; /* the library */
 };

@@ -74,7 +74,8 @@ static void sight(struct probe *probe, const struct backend *backend, struct dev
         .api = backend->api,
         .backend = backend->id,
         .index = index,
-        .name = gv_trim(probe->arena, ggml->backend_dev_description(device->handle)),
+        .name = gv_or(gv_trim(probe->arena, ggml->backend_dev_description(device->handle)),
+                      backend->api),
         .label = gv_copy(probe->arena, ggml->backend_dev_name(device->handle)),
         .kind = kind_of(version == 1 && type == DEVICE_IGPU ? DEVICE_ACCEL : type, backend->api),
     };
@@ -132,8 +133,9 @@ static void run_checks(struct probe *probe, void *subject)
     sighting->offers_host_compute = computes_from(device, host);
     if (host && !gv_ggml_check_pinned(probe, device, host)) return;
     if (sighting->offers_host_compute && !gv_ggml_check_race(probe, device, host)) return;
-    if (!device->computed)
-        gv_fail(probe, STATUS_UNTESTED, "it supports none of the operations that gpuvet checks");
+    if (device->computed) return;
+    gv_enter(probe, STAGE_COMPUTE, NULL);
+    gv_fail(probe, STATUS_UNTESTED, "it supports none of the operations that gpuvet checks");
 }
 
 static void run_copy(struct probe *probe, void *subject)

@@ -33,6 +33,7 @@ struct ggml *gv_ggml_open(struct probe *probe)
 
     const char *missing = NULL;
     GGML_OPTIONAL_FUNCTIONS(BIND)
+    GGML_PRECISION_FUNCTIONS(BIND)
     if (ggml->version) probe->ggml_version = gv_copy(probe->arena, ggml->version());
     missing = NULL;
     GGML_NEEDED_FUNCTIONS(BIND)

@@ -130,7 +130,9 @@ static void flash_attention(struct job *job, const struct operation *operation)
     ggml_tensor *m = gv_job_tensor(job, TYPE_F16, KEYS, MASK_ROWS, 1);
     ggml_tensor *result = job->ggml->flash_attn_ext(job->context, q, k, v, m, scale, 0, 0);
     /* llama.cpp asks for this, and some backends take other kernels without it. */
-    if (job->ggml->flash_attn_ext_set_prec)
+    if (job->ggml->prec_set_acc)
+        job->ggml->prec_set_acc(result, PRECISION_F32);
+    else if (job->ggml->flash_attn_ext_set_prec)
         job->ggml->flash_attn_ext_set_prec(result, PRECISION_F32);
     gv_job_allocate(job, result);
     const float *queries = gv_job_fill(job, q, TYPE_F32, HEAD);
@@ -156,7 +158,6 @@ static const struct operation operations[] = {
     {CHECK_MULTIPLY "-q4_0-64", multiply, TIER_DEFAULT, TYPE_Q4_0, 64},
     {CHECK_MULTIPLY "-q4_k-1", multiply, TIER_DEFAULT, TYPE_Q4_K, 1},
     {"rms-norm", rms_norm, TIER_DEFAULT, TYPE_F32, 8},
-    {"softmax", softmax, TIER_DEFAULT, TYPE_F32, 8},
     {"rope", rope, TIER_DEFAULT, TYPE_F32, 8},
     {CHECK_MULTIPLY "-q4_k-64", multiply, TIER_DEEP, TYPE_Q4_K, 64},
     {CHECK_MULTIPLY "-q5_k-1", multiply, TIER_DEEP, TYPE_Q5_K, 1},
@@ -165,6 +166,7 @@ static const struct operation operations[] = {
     {CHECK_MULTIPLY "-q6_k-64", multiply, TIER_DEEP, TYPE_Q6_K, 64},
     {CHECK_MULTIPLY "-q8_0-1", multiply, TIER_DEEP, TYPE_Q8_0, 1},
     {CHECK_MULTIPLY "-q8_0-64", multiply, TIER_DEEP, TYPE_Q8_0, 64},
+    {"softmax", softmax, TIER_DEEP, TYPE_F32, 8},
     {"flash-attention-1", flash_attention, TIER_DEEP, TYPE_F16, 1},
     {"flash-attention-64", flash_attention, TIER_DEEP, TYPE_F16, MASK_ROWS},
 };
