@@ -22,7 +22,8 @@ struct gpuvet_request {
 struct gpuvet_survey {
     struct arena arena;
     struct survey survey;
-    bool replayed; /* read from a record */
+    bool replayed;      /* read from a record */
+    const char *record; /* made when first asked for */
 };
 
 struct gpuvet_plan {

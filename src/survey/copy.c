@@ -1,4 +1,4 @@
-#include "api/copy.h"
+#include "survey/copy.h"
 
 #include "model/shapes.h"
 
@@ -7,35 +7,36 @@
 /* These tables need only the fields that point to memory. */
 
 static const struct field request_fields[] = {
-    FIELD(request, command, TEXTS), FIELD(request, ggml, TEXT),      FIELD(request, apis, TEXTS),
-    FIELD(request, devices, TEXTS), FIELD(request, excluded, TEXTS), FIELD(request, check, TEXT),
-    FIELD(request, probe, TEXT),
+    FIELD(request, command, TEXTS, .flags = 0),  FIELD(request, ggml, TEXT, .flags = 0),
+    FIELD(request, apis, TEXTS, .flags = 0),     FIELD(request, devices, TEXTS, .flags = 0),
+    FIELD(request, excluded, TEXTS, .flags = 0), FIELD(request, check, TEXT, .flags = 0),
+    FIELD(request, probe, TEXT, .flags = 0),
 };
 static const struct shape request_shape = SHAPE(request, request_fields);
 
 static const struct field variable_fields[] = {
-    FIELD(variable, name, TEXT),
-    FIELD(variable, value, TEXT),
+    FIELD(variable, name, TEXT, .flags = 0),
+    FIELD(variable, value, TEXT, .flags = 0),
 };
 static const struct shape variable_shape = SHAPE(variable, variable_fields);
 
 static const struct field rule_fields[] = {
-    FIELD(rule, name, TEXT),
-    FIELD(rule, reason, TEXT),
-    FIELD(rule, source, TEXT),
-    FIELD(rule, file, TEXT),
-    FIELD(rule, match.apis, TEXTS),
-    FIELD(rule, match.devices, TEXTS),
-    FIELD(rule, match.architectures, TEXTS),
-    FIELD(rule, match.drivers, TEXTS),
-    FIELD(rule, match.systems, TEXTS),
-    FIELD(rule, match.driver_version.from, TEXT),
-    FIELD(rule, match.driver_version.before, TEXT),
-    FIELD(rule, match.ggml_version.from, TEXT),
-    FIELD(rule, match.ggml_version.before, TEXT),
-    FIELD(rule, match.checks, TEXTS),
+    FIELD(rule, name, TEXT, .flags = 0),
+    FIELD(rule, reason, TEXT, .flags = 0),
+    FIELD(rule, source, TEXT, .flags = 0),
+    FIELD(rule, file, TEXT, .flags = 0),
+    FIELD(rule, match.apis, TEXTS, .flags = 0),
+    FIELD(rule, match.devices, TEXTS, .flags = 0),
+    FIELD(rule, match.architectures, TEXTS, .flags = 0),
+    FIELD(rule, match.drivers, TEXTS, .flags = 0),
+    FIELD(rule, match.systems, TEXTS, .flags = 0),
+    FIELD(rule, match.driver_version.from, TEXT, .flags = 0),
+    FIELD(rule, match.driver_version.before, TEXT, .flags = 0),
+    FIELD(rule, match.ggml_version.from, TEXT, .flags = 0),
+    FIELD(rule, match.ggml_version.before, TEXT, .flags = 0),
+    FIELD(rule, match.checks, TEXTS, .flags = 0),
     FIELD(rule, remedy, LIST, .shape = &variable_shape),
-    FIELD(rule, advice, TEXT),
+    FIELD(rule, advice, TEXT, .flags = 0),
 };
 static const struct shape rule_shape = SHAPE(rule, rule_fields);
 
@@ -92,6 +93,12 @@ struct survey gv_copy_survey(struct arena *arena, struct survey survey)
 {
     detach(arena, &gv_survey_shape, &survey);
     return survey;
+}
+
+struct order gv_copy_order(struct arena *arena, struct order order)
+{
+    detach(arena, &gv_order_shape, &order);
+    return order;
 }
 
 struct request gv_copy_request(struct arena *arena, struct request request)

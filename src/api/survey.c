@@ -1,0 +1,206 @@
+/* Surveys, deciding from them, and the cache. */
+#include "api/handles.h"
+
+#include "config/text_file.h"
+#include "decide/decide.h"
+#include "launch/launch.h"
+#include "os/file.h"
+#include "os/host.h"
+#include "survey/cache_folder.h"
+#include "survey/copy.h"
+#include "survey/record.h"
+#include "survey/survey.h"
+
+#include <stdlib.h>
+
+/* Ends a call that took the request. */
+static gpuvet_result conclude(gpuvet_request *request, gpuvet_result result, const char *problem)
+{
+    if (result == GPUVET_NO_MEMORY || request->arena.failed) {
+        request->error = "out of memory";
+        return GPUVET_NO_MEMORY;
+    }
+    request->error = result == GPUVET_OK ? NULL : gv_printable(&request->arena, problem);
+    return result;
+}
+
+static variable_list original_environment(struct arena *arena)
+{
+    return gv_original_environment(arena, gv_host_environment(arena));
+}
+
+/* ---- Surveys ---- */
+
+static void pass_line(void *user, enum level level, const char *line)
+{
+    const gpuvet_request *request = user;
+    request->log(request->log_user, (gpuvet_level)level, line);
+}
+
+static int pass_progress(void *user, const char *waiting_for, double seconds)
+{
+    const gpuvet_request *request = user;
+    return request->progress(request->progress_user, waiting_for, seconds);
+}
+
+/* A shell has statuses of its own for these. */
+static gpuvet_result why_bad(struct arena *arena, const struct request *request,
+                             variable_list environment)
+{
+    if (!request->command.count) return GPUVET_BAD_REQUEST;
+    const char *name = request->command.at[0];
+    struct file_facts facts =
+        gv_file_facts(gv_find_executable(arena, name, gv_value(environment, "PATH")));
+    if (!facts.exists) return GPUVET_NOT_FOUND;
+    return facts.is_executable ? GPUVET_BAD_REQUEST : GPUVET_NOT_EXECUTABLE;
+}
+
+/* `asked` and `rules` are the request's, or copies of them. */
+static gpuvet_result take(gpuvet_request *request, const struct request *asked, rule_list rules,
+                          struct arena *arena, struct survey *survey, struct decision *decision)
+{
+    variable_list environment = original_environment(arena);
+    if (arena->failed || request->arena.failed) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    struct observer observer = {request->log ? pass_line : NULL,
+                                request->progress ? pass_progress : NULL, request};
+    const char *problem = NULL;
+    switch (
+        gv_take_survey(arena, asked, rules, environment, &observer, survey, decision, &problem)) {
+    case SURVEY_TAKEN: return conclude(request, GPUVET_OK, NULL);
+    case SURVEY_BAD_PROGRAM: return conclude(request, why_bad(arena, asked, environment), problem);
+    case SURVEY_CANCELLED: return conclude(request, GPUVET_CANCELLED, "cancelled");
+    case SURVEY_NO_MEMORY: break;
+    }
+    return conclude(request, GPUVET_NO_MEMORY, NULL);
+}
+
+static gpuvet_result hand_over_survey(gpuvet_result result, gpuvet_survey **survey)
+{
+    if (result == GPUVET_OK) return result;
+    gpuvet_survey_free(*survey);
+    *survey = NULL;
+    return result;
+}
+
+gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey)
+{
+    gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
+    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    struct decision decision = {0};
+    gpuvet_result result =
+        take(request, &request->request, request->rules, &made->arena, &made->survey, &decision);
+    gv_arena_free(&decision.arena);
+    return hand_over_survey(result, survey);
+}
+
+gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuvet_survey **survey)
+{
+    gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
+    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    made->replayed = true;
+    struct arena scratch = {0};
+    const char *text = NULL;
+    const char *problem =
+        gv_empty(path) ? "no record is named" : gv_read_text_file(&scratch, path, &text);
+    if (!problem && !scratch.failed)
+        problem = gv_read_record(&made->arena, path, text, &made->survey);
+    gpuvet_result result = problem ? GPUVET_BAD_FILE : GPUVET_OK;
+    if (scratch.failed || made->arena.failed) result = GPUVET_NO_MEMORY;
+    result = conclude(request, result, problem);
+    gv_arena_free(&scratch);
+    return hand_over_survey(result, survey);
+}
+
+const char *gpuvet_survey_record(gpuvet_survey *survey)
+{
+    if (survey->record) return survey->record;
+    struct arena scratch = {0};
+    /* A loaded record was made by someone else, whose names this host does not know. */
+    struct identity identity = survey->replayed ? (struct identity){0} : gv_host_identity(&scratch);
+    const char *record = gv_write_record(&scratch, &survey->survey, &identity);
+    if (!scratch.failed) survey->record = gv_or(gv_copy(&survey->arena, record), NULL);
+    gv_arena_free(&scratch);
+    return survey->record;
+}
+
+void gpuvet_survey_free(gpuvet_survey *survey)
+{
+    if (!survey) return;
+    gv_arena_free(&survey->arena);
+    free(survey);
+}
+
+/* ---- Deciding ---- */
+
+static gpuvet_result hand_over_plan(gpuvet_request *request, gpuvet_result result,
+                                    gpuvet_plan **plan)
+{
+    gpuvet_plan *made = *plan;
+    if (made->arena.failed || made->decided.failed)
+        result = conclude(request, GPUVET_NO_MEMORY, NULL);
+    else if (result == GPUVET_OK)
+        result = conclude(request, made->plan.bad_request ? GPUVET_BAD_REQUEST : GPUVET_OK,
+                          made->plan.bad_request);
+    if (result != GPUVET_OK) {
+        gpuvet_plan_free(made);
+        *plan = NULL;
+        return result;
+    }
+    made->log = request->log;
+    made->log_user = request->log_user;
+    EACH (const struct notice, notice, made->plan.notices)
+        if (request->log) pass_line(request, notice->level, notice->text);
+    return GPUVET_OK;
+}
+
+gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *survey,
+                                   gpuvet_plan **plan)
+{
+    gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
+    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    made->replayed = survey->replayed;
+    made->survey = gv_copy_survey(&made->arena, survey->survey);
+    struct request asked = gv_copy_request(&made->arena, request->request);
+    rule_list rules = gv_copy_rules(&made->arena, request->rules);
+    if (!made->arena.failed && !request->arena.failed)
+        gv_decide(&made->decided, &made->survey, rules, &asked, NULL, &made->plan);
+    return hand_over_plan(request, GPUVET_OK, plan);
+}
+
+gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
+{
+    gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
+    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    /* The survey is taken in place, and its last round has already made the plan. */
+    struct request asked = gv_copy_request(&made->arena, request->request);
+    rule_list rules = gv_copy_rules(&made->arena, request->rules);
+    struct decision decision = {0};
+    gpuvet_result result = take(request, &asked, rules, &made->arena, &made->survey, &decision);
+    made->decided = decision.arena;
+    made->plan = decision.plan;
+    return hand_over_plan(request, result, plan);
+}
+
+/* ---- The cache ---- */
+
+gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
+{
+    struct arena scratch = {0};
+    const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
+    *json = gv_copy(&request->arena, gv_describe_cache(&scratch, root));
+    gpuvet_result result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : GPUVET_OK, NULL);
+    if (result != GPUVET_OK) *json = NULL;
+    gv_arena_free(&scratch);
+    return result;
+}
+
+gpuvet_result gpuvet_cache_clear(gpuvet_request *request)
+{
+    struct arena scratch = {0};
+    const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
+    const char *problem = gv_clear_cache(&scratch, root);
+    gpuvet_result result = problem ? GPUVET_SYSTEM_ERROR : GPUVET_OK;
+    result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : result, problem);
+    gv_arena_free(&scratch);
+    return result;
+}

@@ -1,0 +1,229 @@
+#include "survey/cache.h"
+
+#include "launch/launch.h"
+#include "os/file.h"
+#include "os/host.h"
+#include "os/system.h"
+#include "survey/cache_folder.h"
+#include "survey/inventory.h"
+
+enum {
+    LOCK_FILES = 256, /* they are never removed, so surveys share them */
+    LOCK_POLL_MS = 20,
+    PULSE_MS = 500,
+    PULSE_PATIENCE_MS = 5000, /* after which the lock's holder is taken to be stopped */
+    LONGEST_WAIT_MS = 600000,
+};
+
+void gv_cache_open(struct cache *cache, struct session *session)
+{
+    *cache = (struct cache){.session = session};
+    if (session->probe) cache->root = gv_cache_folder(session->arena, session->environment);
+    if (!cache->root) return;
+    cache->folder = gv_trials_folder(session->arena, cache->root);
+    cache->readable = !session->request->fresh && gv_file_facts(cache->folder).is_private;
+    cache->search_folders = gv_search_folders(session);
+    gv_start_stamping(&cache->stamper, session);
+}
+
+void gv_cache_close(struct cache *cache)
+{
+    gv_close_file(cache->lock);
+    cache->lock = NULL;
+    if (cache->has_written) gv_prune_cache(cache->folder);
+}
+
+/* ---- Stamps ---- */
+
+static uint64_t stamp_order(struct cache *cache, const struct order *order)
+{
+    return gv_stamp_files(&cache->stamper, 0, gv_order_files(cache->session, order));
+}
+
+static uint64_t stamp_indexes(struct cache *cache, uint64_t hash)
+{
+    return gv_stamp_files(&cache->stamper, hash, gv_system_library_indexes(cache->session->arena));
+}
+
+static uint64_t stamp_entry(struct cache *cache, const struct cache_entry *entry)
+{
+    uint64_t hash = stamp_order(cache, &entry->trial.order);
+    hash = gv_stamp_files(&cache->stamper, hash, entry->libraries);
+    if (!gv_may_lack_library(&entry->trial)) return hash;
+    return gv_stamp_files(&cache->stamper, stamp_indexes(cache, hash), cache->search_folders);
+}
+
+static uint64_t stamp_folders(struct cache *cache)
+{
+    return gv_stamp_files(&cache->stamper, 0, cache->search_folders);
+}
+
+/* A library that appears in a search folder takes the place of the system's. */
+static uint64_t stamp_rivals(struct cache *cache, text_list libraries)
+{
+    struct arena scratch = {0};
+    text_list rivals = {0};
+    EACH (const char *, folder, cache->search_folders) {
+        EACH (const char *, library, libraries)
+            APPEND(&scratch, rivals, gv_format(&scratch, "%s/%s", *folder, gv_base_name(*library)));
+    }
+    uint64_t hash = gv_stamp_files(&cache->stamper, 0, rivals);
+    cache->session->arena->failed |= scratch.failed;
+    gv_arena_free(&scratch);
+    return hash;
+}
+
+/* ---- Finding ---- */
+
+static bool is_more_patient(const struct limits *now, const struct limits *then)
+{
+    return now->stall > then->stall || now->load_stall > then->load_stall ||
+           now->busy > then->busy || now->long_busy > then->long_busy;
+}
+
+static bool still_holds(struct cache *cache, const struct cache_entry *entry)
+{
+    if (gv_timed_out(&entry->trial) && is_more_patient(&cache->session->limits, &entry->limits))
+        return false;
+    if (entry->files != stamp_entry(cache, entry)) return false;
+    return entry->folders == stamp_folders(cache) ||
+           entry->rivals == stamp_rivals(cache, entry->libraries);
+}
+
+bool gv_cache_find(struct cache *cache, struct trial *trial)
+{
+    if (!cache->readable) return false;
+    struct arena *arena = cache->session->arena;
+    uint64_t key = gv_order_key(&cache->stamper, &trial->order);
+    struct cache_entry entry;
+    if (!gv_read_entry(arena, gv_entry_path(arena, cache->folder, key), &entry)) return false;
+    if (entry.key != key || !gv_same_order(&entry.trial.order, &trial->order)) return false;
+    if (!still_holds(cache, &entry)) return false;
+    *trial = entry.trial;
+    trial->cached = true;
+    EACH (struct sighting, sighting, trial->sightings) sighting->free_bytes = 0;
+    return true;
+}
+
+/* ---- Probing once ---- */
+
+static void await_lock(struct cache *cache, const char *path)
+{
+    struct session *session = cache->session;
+    uint64_t began = gv_now_ms(), pulse = 0, silent_ms = 0;
+    for (;;) {
+        if (gv_try_lock(session->arena, path, &cache->lock) != LOCK_HELD) return;
+        if (session->request->fresh) return;
+        uint64_t waited = gv_now_ms() - began, latest = gv_file_facts(cache->pulse).modified_ns;
+        silent_ms = latest == pulse ? silent_ms + LOCK_POLL_MS : 0;
+        pulse = latest;
+        if (silent_ms > PULSE_PATIENCE_MS || waited > LONGEST_WAIT_MS) {
+            gv_log_detail(session, "no longer waiting for the process that holds %s", path);
+            return;
+        }
+        gv_tell_progress(session, "another gpuvet that is checking the same drivers", waited);
+        if (session->cancelled) return;
+        gv_sleep_ms(LOCK_POLL_MS);
+    }
+}
+
+bool gv_cache_claim(struct cache *cache)
+{
+    if (!cache->root || cache->has_claimed) return false;
+    cache->has_claimed = true;
+    struct session *session = cache->session;
+    struct arena *arena = session->arena;
+    const char *problem = gv_private_folder(arena, cache->root);
+    if (!problem) problem = gv_private_folder(arena, cache->folder);
+    if (problem) {
+        gv_log_detail(session, "keeping no results in %s: %s", cache->root, problem);
+        *cache = (struct cache){.session = session};
+        return false;
+    }
+    unsigned number = (unsigned)(gv_survey_key(&cache->stamper) % LOCK_FILES);
+    cache->pulse = gv_format(arena, "%s/%02x.pulse", cache->folder, number);
+    await_lock(cache, gv_format(arena, "%s/%02x.lock", cache->folder, number));
+    cache->pulse_ms = 0;
+    gv_cache_pulse(cache);
+    gv_forget_stamps(&cache->stamper);
+    cache->readable = !session->request->fresh;
+    return cache->readable;
+}
+
+void gv_cache_pulse(struct cache *cache)
+{
+    uint64_t now = gv_now_ms();
+    if (!cache->lock || now - cache->pulse_ms < PULSE_MS) return;
+    cache->pulse_ms = now;
+    struct arena scratch = {0};
+    gv_write_file(&scratch, cache->pulse, "", 0);
+    gv_arena_free(&scratch);
+}
+
+/* ---- Keeping ---- */
+
+struct cache_ticket gv_cache_ticket(struct cache *cache, const struct order *order)
+{
+    if (!cache->root) return (struct cache_ticket){0};
+    return (struct cache_ticket){gv_order_key(&cache->stamper, order),
+                                 stamp_indexes(cache, stamp_order(cache, order))};
+}
+
+static bool died(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (gv_fatal(sighting->outcome.status)) return true;
+    return gv_fatal(trial->outcome.status);
+}
+
+/* A child that dies or fails while loading has not said what it was loading. */
+static text_list all_libraries(const struct session *session, const struct trial *trial,
+                               text_list loaded)
+{
+    struct arena *arena = session->arena;
+    const struct inventory *inventory = &session->survey->inventory;
+    if (!died(trial) && !gv_may_lack_library(trial)) return loaded;
+    EACH (const char *, id, trial->order.drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        if (!driver) continue;
+        text_list imported = gv_imported_libraries(arena, &inventory->program, session->environment,
+                                                   driver->library);
+        EACH (const char *, library, imported) gv_add_once(arena, &loaded, *library);
+    }
+    return loaded;
+}
+
+/* Drivers also load code that they have just compiled, from files that do not last. */
+static text_list existing(struct arena *arena, text_list paths)
+{
+    text_list found = {0};
+    EACH (const char *, path, paths)
+        if (!gv_starts(*path, "/proc/") && gv_file_facts(*path).is_regular)
+            APPEND(arena, found, *path);
+    return found;
+}
+
+void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct trial *trial,
+                   text_list loaded)
+{
+    if (!cache->root) return;
+    struct session *session = cache->session;
+    struct arena scratch = {0};
+    const char *path = gv_entry_path(&scratch, cache->folder, ticket.key);
+    gv_forget_stamps(&cache->stamper);
+    bool kept = false;
+    if (gv_is_lasting(trial) && gv_cache_ticket(cache, &trial->order).files == ticket.files) {
+        struct cache_entry entry = {.key = ticket.key, .limits = session->limits, .trial = *trial};
+        entry.libraries = existing(&scratch, all_libraries(session, trial, loaded));
+        entry.files = stamp_entry(cache, &entry);
+        entry.folders = stamp_folders(cache);
+        entry.rivals = stamp_rivals(cache, entry.libraries);
+        size_t size;
+        const char *bytes = gv_pack_entry(&scratch, &entry, &size);
+        kept = !scratch.failed && !session->arena->failed &&
+               !gv_write_file(&scratch, path, bytes, size);
+    }
+    cache->has_written |= kept;
+    if (!kept) gv_remove(&scratch, path);
+    gv_arena_free(&scratch);
+}

@@ -1,0 +1,162 @@
+#include "survey/cache_entry.h"
+
+#include "model/shapes.h"
+#include "survey/sighting.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TEXT_CHECKSUM, TEXT_NUMBERS, TEXT_TRIAL, TEXT_LIBRARIES };
+
+static const char *checksum(struct arena *arena, text_list texts)
+{
+    uint64_t hash = 0;
+    for (size_t i = TEXT_NUMBERS; i < texts.count; i++) hash = gv_hash(hash, texts.at[i]);
+    return gv_format(arena, "gpuvet trial %016" PRIx64, hash);
+}
+
+const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, size_t *size)
+{
+    const struct limits *limits = &entry->limits;
+    const uint64_t numbers[] = {entry->key,    entry->files,     entry->folders,
+                                entry->rivals, limits->stall,    limits->load_stall,
+                                limits->busy,  limits->long_busy};
+    text_list words = {0}, texts = {0};
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        APPEND(arena, words, gv_format(arena, "%" PRIx64, numbers[i]));
+    APPEND(arena, texts, "");
+    APPEND(arena, texts, gv_join(arena, words, " "));
+    APPEND(arena, texts, gv_encode(arena, &gv_trial_shape, &entry->trial));
+    EACH (const char *, library, entry->libraries) APPEND(arena, texts, *library);
+    *size = 0;
+    if (arena->failed) return "";
+    texts.at[TEXT_CHECKSUM] = checksum(arena, texts);
+
+    size_t total = 0;
+    EACH (const char *, text, texts) total += strlen(*text) + 1;
+    char *bytes = gv_alloc(arena, total, 1);
+    if (!bytes) return "";
+    EACH (const char *, text, texts) {
+        size_t length = strlen(*text) + 1;
+        memcpy(bytes + *size, *text, length);
+        *size += length;
+    }
+    return bytes;
+}
+
+static void read_numbers(const char *text, struct cache_entry *entry)
+{
+    struct limits *limits = &entry->limits;
+    uint64_t *numbers[] = {&entry->key,    &entry->files,     &entry->folders,
+                           &entry->rivals, &limits->stall,    &limits->load_stall,
+                           &limits->busy,  &limits->long_busy};
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        char *end;
+        *numbers[i] = strtoull(text, &end, 16);
+        text = end;
+    }
+}
+
+bool gv_unpack_entry(struct arena *arena, const char *bytes, size_t size, struct cache_entry *entry)
+{
+    if (!size || bytes[size - 1]) return false;
+    text_list texts = {0};
+    for (const char *at = bytes; at < bytes + size; at += strlen(at) + 1) APPEND(arena, texts, at);
+    if (arena->failed || texts.count < TEXT_LIBRARIES) return false;
+    if (!gv_same(texts.at[TEXT_CHECKSUM], checksum(arena, texts))) return false;
+
+    *entry = (struct cache_entry){
+        .libraries = {texts.at + TEXT_LIBRARIES, texts.count - TEXT_LIBRARIES, 0}};
+    read_numbers(texts.at[TEXT_NUMBERS], entry);
+    const char *json = texts.at[TEXT_TRIAL];
+    if (gv_decode(arena, &gv_trial_shape, json, strlen(json), &entry->trial)) return false;
+    EACH (const struct sighting, sighting, entry->trial.sightings)
+        if (sighting->index < -1 || sighting->index >= MAX_SIGHTINGS) return false;
+    return true;
+}
+
+/* ---- What may be kept ---- */
+
+/* How systems and drivers say that they are short of something, or that someone else ended them. */
+static bool sounds_passing(const char *text)
+{
+    static const char *const patterns[] = {
+        "*out of memory*",
+        "*OUT_OF_MEMORY*",
+        "*OutOfMemory*",
+        "*OUT_OF_HOST_MEMORY*",
+        "*OUT_OF_DEVICE_MEMORY*",
+        "*OutOfHostMemory*",
+        "*OutOfDeviceMemory*",
+        "*ALLOC_FAILED*",
+        "*ALLOCATION_FAILURE*",
+        "*bad_alloc*",
+        "*cannot allocate memory*",
+        "*not enough memory*",
+        "*failed to map segment*",
+        "*paging file is too small*",
+        "*0xC0000017*",
+        "*0xC000012D*",
+        "*temporarily unavailable*",
+        "*too many open files*",
+        "*no space left*",
+        "*disk quota exceeded*",
+        "*resource busy*",
+        "*busy or unavailable*",
+        "*DEVICE_UNAVAILABLE*",
+        "*SYSTEM_NOT_READY*",
+        "*not yet initialized*",
+        "*permission denied*",
+        "*access is denied*",
+        "*SIGKILL*",
+        "*SIGTERM*",
+        "*SIGINT*",
+        "*SIGHUP*",
+        "*SIGXCPU*",
+        "*SIGXFSZ*",
+        "*0xC000013A*",
+    };
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (gv_matches(text, patterns[i])) return true;
+    return false;
+}
+
+static bool is_lasting_outcome(struct outcome outcome, const char *output)
+{
+    if (outcome.status == STATUS_BUSY || outcome.status == STATUS_NO_PERMISSION) return false;
+    if (outcome.status == STATUS_UNTESTED) return !outcome.detail;
+    return !gv_failed(outcome.status) ||
+           !(sounds_passing(outcome.detail) || sounds_passing(output));
+}
+
+bool gv_is_lasting(const struct trial *trial)
+{
+    if (trial->outcome.status == STATUS_UNTESTED) return false;
+    EACH (const struct sighting, sighting, trial->sightings) {
+        if (sighting->pinned == STATUS_BUSY || sighting->host_compute == STATUS_BUSY) return false;
+        if (!is_lasting_outcome(sighting->outcome, trial->output)) return false;
+    }
+    return is_lasting_outcome(trial->outcome, trial->output);
+}
+
+static bool lacks_library(struct outcome outcome)
+{
+    return outcome.status == STATUS_UNSUPPORTED ||
+           (outcome.stage == STAGE_LOAD && outcome.status != STATUS_OK) ||
+           (outcome.stage != STAGE_COMPUTE && outcome.status == STATUS_ERROR);
+}
+
+bool gv_may_lack_library(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (lacks_library(sighting->outcome)) return true;
+    return lacks_library(trial->outcome);
+}
+
+bool gv_timed_out(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (sighting->outcome.status == STATUS_TIMEOUT) return true;
+    return trial->outcome.status == STATUS_TIMEOUT;
+}

@@ -1,0 +1,131 @@
+#include "survey/cache_folder.h"
+
+#include "model/shapes.h"
+#include "os/file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ENTRY_SUFFIX ".trial"
+#define HOUR_NS (UINT64_C(3600) * 1000 * 1000 * 1000)
+
+enum {
+    KEY_DIGITS = 16,
+    MAX_ENTRY_BYTES = 4 * 1024 * 1024,
+    MAX_ENTRIES = 2000,
+    MAX_AGE_HOURS = 30 * 24,
+};
+
+struct kept_file {
+    const char *path;
+    struct file_facts facts;
+    bool is_draft; /* left by a process that was killed while writing, or being written now */
+};
+typedef LIST(struct kept_file) kept_list;
+
+const char *gv_trials_folder(struct arena *arena, const char *root)
+{
+    return gv_format(arena, "%s/trials", root);
+}
+
+const char *gv_entry_path(struct arena *arena, const char *folder, uint64_t key)
+{
+    return gv_format(arena, "%s/%016" PRIx64 ENTRY_SUFFIX, folder, key);
+}
+
+bool gv_read_entry(struct arena *arena, const char *path, struct cache_entry *entry)
+{
+    struct file_facts facts = gv_file_facts(path);
+    const char *bytes;
+    size_t size;
+    return facts.is_regular && facts.is_private &&
+           !gv_read_file(arena, path, MAX_ENTRY_BYTES, &bytes, &size) &&
+           gv_unpack_entry(arena, bytes, size, entry);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    uint64_t x = ((const struct kept_file *)a)->facts.modified_ns;
+    uint64_t y = ((const struct kept_file *)b)->facts.modified_ns;
+    return (x < y) - (x > y);
+}
+
+/* Only gpuvet's own files: the user may have named a folder that holds others. */
+static kept_list kept_files(struct arena *arena, const char *folder)
+{
+    kept_list files = {0};
+    text_list names = gv_list_folder(arena, folder);
+    EACH (const char *, name, names) {
+        if (strspn(*name, "0123456789abcdef") != KEY_DIGITS) continue;
+        const char *suffix = *name + KEY_DIGITS;
+        if (!gv_starts(suffix, ENTRY_SUFFIX)) continue;
+        const char *path = gv_format(arena, "%s/%s", folder, *name);
+        APPEND(arena, files,
+               (struct kept_file){path, gv_file_facts(path), !gv_same(suffix, ENTRY_SUFFIX)});
+    }
+    if (files.count) qsort(files.at, files.count, sizeof *files.at, newest_first);
+    return files;
+}
+
+void gv_prune_cache(const char *folder)
+{
+    struct arena scratch = {0};
+    kept_list files = kept_files(&scratch, folder);
+    /* Something has just been added, so the folder's time is the present by its own clock. */
+    uint64_t now = gv_file_facts(folder).modified_ns;
+    EACH (const struct kept_file, file, files) {
+        uint64_t then = file->facts.modified_ns, hours = then < now ? (now - then) / HOUR_NS : 0;
+        if (file - files.at >= MAX_ENTRIES || hours >= (file->is_draft ? 1 : MAX_AGE_HOURS))
+            gv_remove(&scratch, file->path);
+    }
+    gv_arena_free(&scratch);
+}
+
+static json_t *describe_entry(const struct kept_file *file, bool *failed)
+{
+    struct arena scratch = {0};
+    struct cache_entry entry;
+    json_t *json = NULL;
+    if (gv_read_entry(&scratch, file->path, &entry)) {
+        EACH (struct sighting, sighting, entry.trial.sightings) sighting->free_bytes = 0;
+        json = gv_to_json(&gv_trial_shape, &entry.trial);
+        json_t *saved = json_integer((json_int_t)(file->facts.modified_ns / 1000000000));
+        *failed |= json_object_set_new(json, "saved", saved) != 0;
+    }
+    *failed |= scratch.failed;
+    gv_arena_free(&scratch);
+    return json;
+}
+
+const char *gv_describe_cache(struct arena *arena, const char *root)
+{
+    kept_list files = root ? kept_files(arena, gv_trials_folder(arena, root)) : (kept_list){0};
+    json_t *trials = json_array();
+    json_int_t bytes = 0, unusable = 0;
+    EACH (const struct kept_file, file, files) {
+        json_t *trial = file->is_draft ? NULL : describe_entry(file, &arena->failed);
+        bytes += (json_int_t)file->facts.size;
+        if (trial)
+            arena->failed |= json_array_append_new(trials, trial) != 0;
+        else
+            unusable++;
+    }
+    return gv_dump(arena,
+                   json_pack("{s:i, s:o, s:I, s:I, s:o}", "format", 1, "folder", gv_json_text(root),
+                             "bytes", bytes, "unusable", unusable, "trials", trials),
+                   JSON_INDENT(2));
+}
+
+const char *gv_clear_cache(struct arena *arena, const char *root)
+{
+    if (!root) return NULL;
+    const char *folder = gv_trials_folder(arena, root), *message = NULL;
+    kept_list files = kept_files(arena, folder);
+    EACH (const struct kept_file, file, files) {
+        const char *problem = gv_remove(arena, file->path);
+        if (problem && !message)
+            message = gv_format(arena, "cannot remove %s: %s", file->path, problem);
+    }
+    return message;
+}

@@ -1,0 +1,200 @@
+#include "survey/record.h"
+
+#include "model/shapes.h"
+#include "survey/json_lines.h"
+#include "survey/sighting.h"
+
+#include <string.h>
+
+enum { RECORD_FORMAT = 1, MAX_DEPTH = 32, MAX_ITEMS = 1024, MAX_TRIALS = 8192 };
+
+struct heading {
+    int format;
+};
+static const struct field heading_fields[] = {FIELD(heading, format, INT, .flags = FIELD_REQUIRED)};
+static const struct shape heading_shape = SHAPE(heading, heading_fields);
+
+const char *gv_write_record(struct arena *arena, const struct survey *survey,
+                            const struct identity *identity)
+{
+    json_t *body = gv_to_json(&gv_survey_shape, survey);
+    json_t *record = json_pack("{s:i, s:s}", "format", RECORD_FORMAT, "version", GPUVET_VERSION);
+    if (body) gv_redact(arena, body, survey, identity);
+    arena->failed |= json_object_update(record, body) != 0;
+    json_decref(body);
+    return gv_dump(arena, record, JSON_INDENT(2));
+}
+
+/* ---- Checking what was read. A problem starts with the path of the value. ---- */
+
+static const char *in_item(struct arena *arena, const char *list, ptrdiff_t index,
+                           const char *problem)
+{
+    return gv_format(arena, "%s[%td].%s", list, index, problem);
+}
+
+static const char *too_many(struct arena *arena, const char *list, size_t count, size_t limit)
+{
+    return count > limit ? gv_format(arena, "%s: has more than %zu entries", list, limit) : NULL;
+}
+
+static void trim_all(struct arena *arena, text_list texts)
+{
+    EACH (const char *, text, texts) *text = gv_trim(arena, *text);
+}
+
+static const char *tidy_variables(struct arena *arena, const char *key, variable_list *variables)
+{
+    if (variables->count > MAX_ITEMS) return too_many(arena, key, variables->count, MAX_ITEMS);
+    variable_list sorted = {0};
+    EACH (struct variable, variable, *variables) {
+        variable->name = gv_trim(arena, variable->name);
+        const char *problem = NULL;
+        if (gv_empty(variable->name) || strchr(variable->name, '='))
+            problem = "name: is not the name of a variable";
+        else if (gv_variable(sorted, variable->name))
+            problem = "name: is given twice";
+        if (problem) return in_item(arena, key, variable - variables->at, problem);
+        gv_put(arena, &sorted, *variable);
+    }
+    *variables = sorted;
+    return NULL;
+}
+
+static const char *tidy_driver(struct arena *arena, const struct inventory *inventory,
+                               struct driver *driver)
+{
+    driver->id = gv_trim(arena, driver->id);
+    driver->library = gv_trim(arena, driver->library);
+    driver->manifest = gv_trim(arena, driver->manifest);
+    if (gv_find_driver(inventory, driver->id) != driver) return "id: is given twice";
+    return gv_tidy_api(arena, &driver->api, NULL);
+}
+
+static const char *tidy_adapter(struct arena *arena, struct adapter *adapter)
+{
+    adapter->name = gv_clip(arena, gv_trim(arena, adapter->name), MAX_NAME_BYTES);
+    return gv_tidy_luid(arena, &adapter->luid, gv_tidy_pci(arena, &adapter->pci, NULL));
+}
+
+static const char *tidy_program(struct arena *arena, struct program *program)
+{
+    const char **paths[] = {&program->path, &program->folder, &program->ggml, &program->ggml_base};
+    for (size_t i = 0; i < COUNT(paths); i++) *paths[i] = gv_trim(arena, *paths[i]);
+    EACH (const char *, api, program->apis) *api = gv_lower(arena, gv_trim(arena, *api));
+    return too_many(arena, "program.apis", program->apis.count, MAX_ITEMS);
+}
+
+static const char *tidy_inventory(struct arena *arena, struct inventory *inventory)
+{
+    const char *os = inventory->os = gv_lower(arena, gv_trim(arena, inventory->os));
+    if (!gv_same(os, "linux") && !gv_same(os, "windows") && !gv_same(os, "macos"))
+        return "os: must be linux, windows or macos";
+    const char *problem = tidy_program(arena, &inventory->program);
+    if (!problem) problem = too_many(arena, "drivers", inventory->drivers.count, MAX_ITEMS);
+    if (!problem) problem = too_many(arena, "loaders", inventory->loaders.count, MAX_ITEMS);
+    if (!problem) problem = too_many(arena, "layers", inventory->layers.count, MAX_ITEMS);
+    if (!problem) problem = too_many(arena, "adapters", inventory->adapters.count, MAX_ITEMS);
+    if (problem) return problem;
+
+    EACH (struct driver, driver, inventory->drivers) {
+        problem = tidy_driver(arena, inventory, driver);
+        if (problem) return in_item(arena, "drivers", driver - inventory->drivers.at, problem);
+    }
+    EACH (struct loader, loader, inventory->loaders) {
+        problem = gv_tidy_api(arena, &loader->api, NULL);
+        if (problem) return in_item(arena, "loaders", loader - inventory->loaders.at, problem);
+    }
+    EACH (struct adapter, adapter, inventory->adapters) {
+        problem = tidy_adapter(arena, adapter);
+        if (problem) return in_item(arena, "adapters", adapter - inventory->adapters.at, problem);
+    }
+    return NULL;
+}
+
+static const char *tidy_order(struct arena *arena, const struct inventory *inventory,
+                              struct order *order)
+{
+    const char *problem = too_many(arena, "drivers", order->drivers.count, MAX_ITEMS);
+    if (!problem) problem = too_many(arena, "only", order->only.count, MAX_SIGHTINGS);
+    if (problem) return problem;
+    trim_all(arena, order->drivers);
+    trim_all(arena, order->only);
+    trim_all(arena, order->setup.withheld);
+    EACH (const char *, id, order->drivers) {
+        if (!gv_find_driver(inventory, *id))
+            return gv_format(arena, "drivers[%td]: \"%.200s\" is no driver's id in the inventory",
+                             id - order->drivers.at, *id);
+    }
+    return tidy_variables(arena, "edits", &order->setup.edits);
+}
+
+static const char *tidy_trial(struct arena *arena, const struct inventory *inventory,
+                              struct trial *trial)
+{
+    const char *problem = tidy_order(arena, inventory, &trial->order);
+    if (problem) return gv_format(arena, "order.%s", problem);
+    if (trial->sightings.count > MAX_SIGHTINGS)
+        return too_many(arena, "sightings", trial->sightings.count, MAX_SIGHTINGS);
+    trial->outcome = gv_clip_outcome(arena, trial->outcome);
+    trial->ggml_version = gv_trim(arena, trial->ggml_version);
+    EACH (struct sighting, sighting, trial->sightings) {
+        problem = gv_tidy_sighting(arena, sighting);
+        sighting->backend = gv_trim(arena, sighting->backend);
+        if (problem) return in_item(arena, "sightings", sighting - trial->sightings.at, problem);
+    }
+    return NULL;
+}
+
+static const char *tidy_survey(struct arena *arena, struct survey *survey)
+{
+    const char *problem = tidy_inventory(arena, &survey->inventory);
+    if (problem) return gv_format(arena, "inventory.%s", problem);
+    problem = tidy_variables(arena, "variables", &survey->variables);
+    if (!problem) problem = too_many(arena, "trials", survey->trials.count, MAX_TRIALS);
+    if (problem) return problem;
+    EACH (struct trial, trial, survey->trials) {
+        problem = tidy_trial(arena, &survey->inventory, trial);
+        if (problem) return in_item(arena, "trials", trial - survey->trials.at, problem);
+    }
+    return NULL;
+}
+
+static const char *read_survey(struct arena *arena, const json_t *json, struct survey *survey)
+{
+    struct heading heading = {0};
+    if (!json_is_object(json)) return "this is not a record; make one with `gpuvet record FILE`";
+    const char *problem = gv_from_json(arena, &heading_shape, json, &heading);
+    if (problem) return gv_format(arena, "%s; make a record with `gpuvet record FILE`", problem);
+    if (heading.format > RECORD_FORMAT)
+        return gv_format(arena, "format: %d is newer than %d, which gpuvet %s reads; update gpuvet",
+                         heading.format, RECORD_FORMAT, GPUVET_VERSION);
+    if (heading.format < 1) return "format: must be 1 or more";
+    if (json_object_get(json, "devices") && !json_object_get(json, "inventory"))
+        return "this is a plan, as `gpuvet scan --json` prints; make a record with "
+               "`gpuvet record FILE`";
+    problem = gv_from_json(arena, &gv_survey_shape, json, survey);
+    return problem ? problem : tidy_survey(arena, survey);
+}
+
+const char *gv_read_record(struct arena *arena, const char *name, const char *text,
+                           struct survey *survey)
+{
+    if (gv_empty(text + strspn(text, " \t\r\n")))
+        return gv_format(arena, "%s: the file is empty", name);
+    int line = gv_line_deeper_than(text, MAX_DEPTH);
+    if (line)
+        return gv_format(arena, "%s:%d: nested more than %d levels deep", name, line, MAX_DEPTH);
+
+    json_error_t error;
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    if (!json) {
+        /* jansson says nothing when it is memory that it lacks. */
+        arena->failed |= !error.text[0] || json_error_code(&error) == json_error_out_of_memory;
+        return gv_format(arena, "%s:%d: not valid JSON: %s", name, error.line, error.text);
+    }
+    const char *problem = read_survey(arena, json, survey);
+    json_decref(json);
+    if (!problem) return NULL;
+    return gv_format(arena, "%s:%d: %s", name, gv_line_of_value(arena, text, problem), problem);
+}

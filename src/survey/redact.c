@@ -1,0 +1,260 @@
+#include "survey/redact.h"
+
+#include "os/file.h"
+#include "os/host.h"
+#include "survey/redact_ids.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum reach {
+    REACH_WORD,      /* wherever it stands as a word */
+    REACH_PATH,      /* a whole path, wherever one starts with it */
+    REACH_HOME_NAME, /* only as the name of a home folder, or in user@host */
+};
+
+struct replacement {
+    const char *real, *made_up;
+    enum reach reach;
+};
+
+struct redactor {
+    struct arena *arena;
+    const struct survey *survey;
+    LIST(struct replacement) replacements;
+    size_t users;
+    struct id_table ids;
+};
+
+struct identity gv_host_identity(struct arena *arena)
+{
+    static const char *const users[] = {"USER", "LOGNAME", "USERNAME", "SUDO_USER"};
+    static const char *const hosts[] = {"HOSTNAME", "COMPUTERNAME"};
+    variable_list environment = gv_host_environment(arena);
+    struct identity identity = {0};
+    gv_add_once(arena, &identity.users, gv_host_user_name(arena));
+    for (size_t i = 0; i < COUNT(users); i++)
+        gv_add_once(arena, &identity.users, gv_value(environment, users[i]));
+    gv_add_once(arena, &identity.hosts, gv_host_name(arena));
+    for (size_t i = 0; i < COUNT(hosts); i++)
+        gv_add_once(arena, &identity.hosts, gv_value(environment, hosts[i]));
+    /* The account's home and the one that the environment names may differ. */
+    const char *homes[] = {gv_user_folder(arena, environment, FOLDER_HOME),
+                           gv_user_folder(arena, (variable_list){0}, FOLDER_HOME)};
+    for (size_t i = 0; i < COUNT(homes); i++) {
+        gv_add_once(arena, &identity.homes, homes[i]);
+        gv_add_once(arena, &identity.homes, gv_real_path(arena, homes[i]));
+    }
+    return identity;
+}
+
+/* ---- Which names ---- */
+
+static bool is_slash(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+static bool is_in_word(char c)
+{
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static bool names_hardware(const struct survey *survey, const char *name)
+{
+    /* Machines are called h100 or gb10 after what is in them, and rules match those names. */
+    bool is_model = strpbrk(name, "0123456789") != NULL;
+    if (is_model && gv_mentions(survey->inventory.machine, name)) return true;
+    EACH (const struct driver, driver, survey->inventory.drivers)
+        if (gv_alike(driver->api, name)) return true;
+    EACH (const struct trial, trial, survey->trials) {
+        EACH (const struct sighting, sighting, trial->sightings)
+            if (is_model && gv_mentions(sighting->name, name)) return true;
+    }
+    return false;
+}
+
+/* Such a name tells nothing about anyone, and taking it out of every text would change facts. */
+static bool is_everyday_word(const struct survey *survey, const char *name)
+{
+    static const char *const words[] = {
+        "user",   "root",   "host",   "localhost", "home",    "usr",    "lib",    "bin",
+        "dev",    "opt",    "tmp",    "local",     "none",    "test",   "linux",  "windows",
+        "gpu",    "cpu",    "npu",    "mig",       "nvidia",  "amd",    "intel",  "apple",
+        "arm",    "mesa",   "cuda",   "hip",       "rocm",    "vulkan", "opencl", "sycl",
+        "metal",  "ggml",   "llama",  "radeon",    "geforce", "tesla",  "rtx",    "arc",
+        "jetson", "orin",   "tegra",  "xavier",    "nano",    "thor",   "dgx",    "spark",
+        "adreno", "server", "device", "graphics",  "so",      "dll",    "json",   "icd"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (gv_alike(name, words[i])) return true;
+    size_t size = strlen(name);
+    bool could_be_number = size <= 4 && strspn(name, "0123456789abcdefABCDEF") == size;
+    return size < 2 || could_be_number || names_hardware(survey, name);
+}
+
+static void add_replacement(struct redactor *redactor, struct replacement replacement)
+{
+    EACH (const struct replacement, known, redactor->replacements)
+        if (gv_alike(known->real, replacement.real)) return;
+    APPEND(redactor->arena, redactor->replacements, replacement);
+}
+
+static void add_name(struct redactor *redactor, const char *name, const char *made_up)
+{
+    if (gv_empty(name)) return;
+    enum reach reach = is_everyday_word(redactor->survey, name) ? REACH_HOME_NAME : REACH_WORD;
+    add_replacement(redactor, (struct replacement){name, made_up, reach});
+}
+
+/* Each gets a name of its own, so that two users' drivers stay two. */
+static void add_user(struct redactor *redactor, const char *name)
+{
+    if (gv_starts(name, "user") && !name[4 + strspn(name + 4, "23456789")]) return;
+    size_t before = redactor->replacements.count;
+    add_name(redactor, name,
+             redactor->users ? gv_format(redactor->arena, "user%zu", redactor->users + 1) : "user");
+    redactor->users += redactor->replacements.count - before;
+}
+
+static void add_host(struct redactor *redactor, const char *name)
+{
+    add_name(redactor, name, "host");
+    if (strspn(name, "0123456789.") < strlen(name))
+        add_name(redactor, gv_copy_bytes(redactor->arena, name, strcspn(name, ".")), "host");
+}
+
+/* Whether `at` comes right after "/home/", "\Users\" or the like. */
+static bool follows_homes(const char *text, const char *at)
+{
+    static const char *const parents[] = {"home", "Users", "users"};
+    for (size_t i = 0; i < COUNT(parents); i++) {
+        ptrdiff_t size = (ptrdiff_t)strlen(parents[i]);
+        if (at - text < size + 2 || !is_slash(at[-1]) || !is_slash(at[-size - 2])) continue;
+        if (strncmp(at - size - 1, parents[i], (size_t)size) == 0) return true;
+    }
+    return false;
+}
+
+static void add_home(struct redactor *redactor, const char *home)
+{
+    size_t size = strlen(home);
+    while (size && is_slash(home[size - 1])) size--;
+    home = gv_copy_bytes(redactor->arena, home, size);
+    if (follows_homes(home, gv_base_name(home)))
+        add_user(redactor, gv_base_name(home));
+    else if (size > 2) /* neither "/" nor "C:" */
+        add_replacement(redactor, (struct replacement){home, "/home/user", REACH_PATH});
+}
+
+/* Paths name other users too: the one behind sudo, or whoever built a library. */
+static void note_text(struct redactor *redactor, const char *key, json_t *json)
+{
+    (void)key;
+    const char *text = json_string_value(json);
+    for (const char *at = text; *at; at++) {
+        if (!follows_homes(text, at)) continue;
+        /* On Windows a name may hold spaces. */
+        size_t size = strcspn(at, "/\\:;,\"'()\t\r\n");
+        if (at[-1] != '\\' || at[size] != '\\') size = strcspn(at, "/\\:;,\"'()\t\r\n ");
+        if (size && *at != '.') add_user(redactor, gv_copy_bytes(redactor->arena, at, size));
+    }
+    gv_note_ids(redactor->arena, &redactor->ids, text);
+}
+
+/* ---- Replacing ---- */
+
+static char folded(char c)
+{
+    return (char)(c == '\\' ? '/' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static bool stands_at(const struct replacement *replacement, const char *text, const char *at)
+{
+    const char *end = at;
+    for (const char *c = replacement->real; *c; c++, end++)
+        if (folded(*c) != folded(*end)) return false;
+    char before = (char)(at > text ? at[-1] : ' ');
+    if (is_in_word(before) || is_in_word(*end)) return false;
+    switch (replacement->reach) {
+    case REACH_WORD: return true;
+    case REACH_PATH: return before != '.' && *end != '-' && *end != '_';
+    case REACH_HOME_NAME: return follows_homes(text, at) || *end == '@' || before == '@';
+    }
+    return false;
+}
+
+/* Gives the size of the result, and writes it if there is a place for it. */
+static size_t replace_names(const struct redactor *redactor, const char *text, char *result)
+{
+    size_t size = 0;
+    for (const char *at = text; *at;) {
+        const struct replacement *found = NULL;
+        EACH (const struct replacement, replacement, redactor->replacements)
+            if (!found && stands_at(replacement, text, at)) found = replacement;
+        size_t added = found ? strlen(found->made_up) : 1;
+        if (result) memcpy(result + size, found ? found->made_up : at, added);
+        size += added;
+        at += found ? strlen(found->real) : 1;
+    }
+    return size;
+}
+
+/* These hold gpuvet's own words or hardware's, whatever a user is called. */
+static bool is_vocabulary(const char *key)
+{
+    static const char *const keys[] = {
+        "status", "stage", "action", "form",  "kind",          "pinned",       "host_compute",
+        "check",  "api",   "apis",   "os",    "pci",           "architecture", "opencl_filter",
+        "label",  "uuid",  "luid",   "token", "kernel_driver", "kfd_node"};
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (gv_same(key, keys[i])) return true;
+    return false;
+}
+
+static void replace_text(struct redactor *redactor, const char *key, json_t *json)
+{
+    struct arena scratch = {0};
+    const char *text = gv_replace_ids(&scratch, &redactor->ids, json_string_value(json));
+    if (!is_vocabulary(key)) {
+        char *result = gv_alloc(&scratch, replace_names(redactor, text, NULL) + 1, 1);
+        if (result) replace_names(redactor, text, result);
+        text = result;
+    }
+    redactor->arena->failed |= scratch.failed || json_string_set_nocheck(json, text) != 0;
+    gv_arena_free(&scratch);
+}
+
+static void each_text(struct redactor *redactor, const char *key, json_t *json,
+                      void (*visit)(struct redactor *, const char *key, json_t *))
+{
+    const char *inner_key;
+    json_t *inner;
+    size_t index;
+    if (json_is_string(json)) visit(redactor, key, json);
+    json_array_foreach (json, index, inner) each_text(redactor, key, inner, visit);
+    json_object_foreach (json, inner_key, inner) each_text(redactor, inner_key, inner, visit);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    const char *x = ((const struct replacement *)a)->real;
+    const char *y = ((const struct replacement *)b)->real;
+    return strlen(x) == strlen(y) ? strcmp(x, y) : strlen(x) < strlen(y) ? 1 : -1;
+}
+
+void gv_redact(struct arena *arena, json_t *json, const struct survey *survey,
+               const struct identity *identity)
+{
+    struct redactor redactor = {.arena = arena, .survey = survey};
+    EACH (const char *, home, identity->homes) add_home(&redactor, *home);
+    EACH (const char *, user, identity->users) add_user(&redactor, *user);
+    EACH (const char *, host, identity->hosts) add_host(&redactor, *host);
+    gv_note_device_ids(arena, &redactor.ids, survey);
+    each_text(&redactor, NULL, json, note_text);
+    gv_make_up_ids(arena, &redactor.ids);
+    if (arena->failed) return;
+    if (redactor.replacements.count)
+        qsort(redactor.replacements.at, redactor.replacements.count,
+              sizeof *redactor.replacements.at, longest_first);
+    each_text(&redactor, NULL, json, replace_text);
+}

@@ -1,0 +1,100 @@
+#include "survey/session.h"
+
+#include "os/host.h"
+#include "survey/variables.h"
+
+void gv_tell_progress(struct session *session, const char *waiting_for, uint64_t milliseconds)
+{
+    const struct observer *observer = session->observer;
+    uint64_t now = gv_now_ms();
+    if (!observer->progress || session->cancelled) return;
+    if (session->has_waited && now - session->told_ms < TICK_MS * 9 / 10) return;
+    session->has_waited = true;
+    session->told_ms = now;
+    struct arena scratch = {0};
+    session->cancelled = observer->progress(observer->user, gv_printable(&scratch, waiting_for),
+                                            (double)milliseconds / 1000) != 0;
+    gv_arena_free(&scratch);
+}
+
+void gv_end_progress(struct session *session)
+{
+    if (!session->has_waited) return;
+    session->has_waited = false;
+    session->cancelled |= session->observer->progress(session->observer->user, NULL, 0) != 0;
+}
+
+void gv_log_detail(const struct session *session, const char *format, ...)
+{
+    const struct observer *observer = session->observer;
+    if (!observer->log) return;
+    struct arena scratch = {0};
+    va_list values;
+    va_start(values, format);
+    const char *line = gv_printable(&scratch, gv_vformat(&scratch, format, values));
+    va_end(values);
+    if (!scratch.failed && !session->arena->failed)
+        observer->log(observer->user, LEVEL_DETAIL, line);
+    gv_arena_free(&scratch);
+}
+
+const char *gv_order_subject(struct arena *arena, const struct inventory *inventory,
+                             const struct order *order)
+{
+    if (order->action == ACTION_COMMAND) return "the --check command";
+    if (order->together && order->drivers.count > 1)
+        return gv_format(arena, "%zu drivers together", order->drivers.count);
+    text_list names = {0};
+    EACH (const char *, id, order->drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        APPEND(arena, names, gv_base_name(driver ? driver->library : *id));
+    }
+    return gv_or(gv_join(arena, names, " on "), "no driver");
+}
+
+static const char *outcome_words(struct arena *arena, struct outcome outcome)
+{
+    const char *words = gv_status_words[outcome.status];
+    if (outcome.stage != STAGE_NONE)
+        words = gv_format(arena, "%s in %s", words,
+                          gv_or(outcome.check, gv_stage_words[outcome.stage]));
+    return outcome.detail ? gv_format(arena, "%s (%s)", words, outcome.detail) : words;
+}
+
+static const char *setup_words(struct arena *arena, const struct setup *setup)
+{
+    text_list words = {0};
+    EACH (const struct variable, edit, setup->edits) {
+        if (!edit->value)
+            APPEND(arena, words, gv_format(arena, "no %s", edit->name));
+        else if (!gv_is_discovery_variable(edit->name))
+            APPEND(arena, words, gv_format(arena, "%s=%s", edit->name, edit->value));
+    }
+    return words.count ? gv_format(arena, " with %s", gv_join(arena, words, ", ")) : "";
+}
+
+void gv_log_trial(const struct session *session, const struct trial *trial)
+{
+    static const char *const verbs[] = {"listed", "checked", "ran"};
+    if (!session->observer->log) return;
+    struct arena scratch = {0};
+    const struct order *order = &trial->order;
+    text_list results = {0};
+    if (trial->outcome.status != STATUS_OK || !trial->sightings.count)
+        APPEND(&scratch, results, outcome_words(&scratch, trial->outcome));
+    EACH (const struct sighting, sighting, trial->sightings) {
+        const char *words = sighting->name;
+        if (sighting->outcome.status != STATUS_UNTESTED || sighting->outcome.detail)
+            words =
+                gv_format(&scratch, "%s: %s", words, outcome_words(&scratch, sighting->outcome));
+        APPEND(&scratch, results, words);
+    }
+    const char *subject = gv_order_subject(&scratch, &session->survey->inventory, order);
+    const char *setup = setup_words(&scratch, &order->setup);
+    const char *time = trial->cached ? "cached" : gv_format(&scratch, "%u ms", trial->milliseconds);
+    const char *result = gv_join(&scratch, results, "; ");
+    if (!scratch.failed)
+        gv_log_detail(session, "%s %s%s (%s): %s", verbs[order->action], subject, setup, time,
+                      result);
+    gv_arena_free(&scratch);
+}

@@ -1,0 +1,35 @@
+/* What stays the same while one survey is taken, and the way back to the caller. */
+#ifndef GPUVET_SURVEY_SESSION_H
+#define GPUVET_SURVEY_SESSION_H
+
+#include "survey/survey.h"
+#include "survey/watchdog.h"
+
+/* How often children are looked at, and the caller is told. */
+enum { TICK_MS = 100 };
+
+struct session {
+    struct arena *arena; /* the survey's */
+    const struct request *request;
+    const struct survey *survey;
+    const struct observer *observer;
+    variable_list environment;
+    const char *probe; /* gpuvet's executable; NULL if it was not found */
+    struct limits limits;
+
+    bool has_waited, cancelled;
+    uint64_t told_ms;
+};
+
+/* Tells the caller what is being waited for, unless it has just been told. It may cancel. */
+void gv_tell_progress(struct session *session, const char *waiting_for, uint64_t milliseconds);
+/* Tells the caller that the waiting is over, if there was any. */
+void gv_end_progress(struct session *session);
+void gv_log_trial(const struct session *session, const struct trial *trial);
+PRINTF_LIKE(2, 3) void gv_log_detail(const struct session *session, const char *format, ...);
+
+/* What an order loads or runs, in a few words: "libvulkan_radeon.so". */
+const char *gv_order_subject(struct arena *arena, const struct inventory *inventory,
+                             const struct order *order);
+
+#endif

@@ -1,0 +1,285 @@
+#include "survey/stamp.h"
+
+#include "os/file.h"
+#include "os/host.h"
+#include "os/system.h"
+#include "survey/variables.h"
+
+#include <string.h>
+
+enum { FIRST_ROOM = 256 };
+
+uint64_t gv_hash_number(uint64_t hash, uint64_t number)
+{
+    /* The finaliser of SplitMix64. */
+    hash = hash * 0x9e3779b97f4a7c15U + number + 1;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9U;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111ebU;
+    return hash ^ hash >> 31;
+}
+
+static uint64_t hash_texts(uint64_t hash, text_list texts)
+{
+    EACH (const char *, text, texts) hash = gv_hash(hash, *text);
+    return gv_hash_number(hash, texts.count);
+}
+
+/* ---- Files ---- */
+
+static struct stamped_file *slot_of(const struct stamper *stamper, uint64_t name)
+{
+    size_t at = (size_t)(name >> 32) % stamper->room;
+    while (stamper->files[at].name && stamper->files[at].name != name)
+        at = (at + 1) % stamper->room;
+    return &stamper->files[at];
+}
+
+static bool make_room(struct stamper *stamper)
+{
+    if (2 * stamper->count < stamper->room) return true;
+    struct stamper larger = *stamper;
+    larger.room = stamper->room ? 2 * stamper->room : FIRST_ROOM;
+    larger.files = gv_alloc(stamper->session->arena, larger.room, sizeof *larger.files);
+    if (!larger.files) return false;
+    for (size_t i = 0; i < stamper->room; i++)
+        if (stamper->files[i].name) *slot_of(&larger, stamper->files[i].name) = stamper->files[i];
+    *stamper = larger;
+    return true;
+}
+
+static uint64_t stamp_file(struct stamper *stamper, const char *path)
+{
+    if (!make_room(stamper)) return 0;
+    uint64_t name = gv_hash(0, path) | 1;
+    struct stamped_file *file = slot_of(stamper, name);
+    if (file->name) return file->stamp;
+    struct file_facts facts = gv_file_facts(path);
+    /* A device's time changes with its use. */
+    uint64_t time = facts.is_regular || facts.is_folder ? facts.modified_ns : 0;
+    stamper->count++;
+    file->name = name;
+    file->stamp = gv_hash_number(gv_hash_number(name + facts.exists, facts.size), time);
+    return file->stamp;
+}
+
+uint64_t gv_stamp_files(struct stamper *stamper, uint64_t hash, text_list paths)
+{
+    EACH (const char *, path, paths) hash = gv_hash_number(hash, stamp_file(stamper, *path));
+    return hash;
+}
+
+void gv_forget_stamps(struct stamper *stamper)
+{
+    if (stamper->files) memset(stamper->files, 0, stamper->room * sizeof *stamper->files);
+    stamper->count = 0;
+}
+
+/* ---- Keys ---- */
+
+static uint64_t hash_adapter(uint64_t hash, const struct adapter *adapter)
+{
+    const char *texts[] = {adapter->pci,           adapter->luid,
+                           adapter->name,          adapter->kfd_node,
+                           adapter->kernel_driver, adapter->kernel_driver_version,
+                           adapter->architecture};
+    hash = hash_texts(hash, (text_list){texts, COUNT(texts), 0});
+    hash = gv_hash_number(hash, (uint64_t)adapter->vendor << 32 | adapter->product);
+    hash = gv_hash_number(gv_hash_number(hash, adapter->vram_bytes), adapter->gtt_bytes);
+    return hash_texts(hash, adapter->denied_nodes);
+}
+
+void gv_start_stamping(struct stamper *stamper, const struct session *session)
+{
+    struct arena *arena = session->arena;
+    const struct inventory *inventory = &session->survey->inventory;
+    const struct program *program = &inventory->program;
+    *stamper = (struct stamper){.session = session};
+
+    const char *texts[] = {GPUVET_VERSION, gv_system_epoch(arena), gv_host_credentials(arena),
+                           program->ggml, program->ggml_base};
+    uint64_t hash = hash_texts(0, (text_list){texts, COUNT(texts), 0});
+    hash = gv_hash_number(hash, stamp_file(stamper, session->probe));
+    hash = gv_hash_number(hash, inventory->elevated);
+    hash = hash_texts(hash_texts(hash, program->search_first), program->search_last);
+    EACH (const struct adapter, adapter, inventory->adapters) hash = hash_adapter(hash, adapter);
+    stamper->machine = hash;
+}
+
+uint64_t gv_survey_key(const struct stamper *stamper)
+{
+    uint64_t hash = stamper->machine;
+    EACH (const struct variable, variable, stamper->session->survey->variables) {
+        if (!gv_is_program_variable(variable->name))
+            hash = gv_hash(gv_hash(hash, variable->name), variable->value);
+    }
+    return hash;
+}
+
+/* Whether the child finds drivers as the program does, rather than loading those it is given. */
+static bool discovers(const struct order *order)
+{
+    return order->together || order->action == ACTION_COMMAND;
+}
+
+static bool reaches(const struct inventory *inventory, const struct order *order, const char *api)
+{
+    EACH (const char *, id, order->drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        if (driver && gv_same(driver->api, api)) return true;
+    }
+    return order->action == ACTION_COMMAND;
+}
+
+static uint64_t hash_order(uint64_t hash, const struct order *order)
+{
+    hash = gv_hash_number(hash, order->action);
+    hash = gv_hash_number(hash, 2U * order->together + order->deep);
+    hash = gv_hash_number(gv_hash(hash, order->command), order->setup.opencl_filter);
+    hash = hash_texts(hash_texts(hash, order->drivers), order->only);
+    EACH (const struct variable, edit, order->setup.edits)
+        hash = gv_hash(gv_hash(hash, edit->name), edit->value);
+    return hash_texts(hash, order->setup.withheld);
+}
+
+static uint64_t hash_inherited(uint64_t hash, const struct survey *survey,
+                               const struct order *order)
+{
+    EACH (const struct variable, variable, survey->variables) {
+        const char *name = variable->name;
+        if (gv_variable(order->setup.edits, name) || gv_is_program_variable(name)) continue;
+        if (!discovers(order) && gv_is_discovery_variable(name)) continue;
+        hash = gv_hash(gv_hash(hash, name), variable->value);
+    }
+    return hash;
+}
+
+static uint64_t hash_values(uint64_t hash, const struct session *session, const char *const *names)
+{
+    for (; *names; names++) hash = gv_hash(hash, gv_value(session->environment, *names));
+    return hash;
+}
+
+static const char *leading_name(struct arena *arena, const char *text, const char **rest)
+{
+    bool braced = *text == '{';
+    text += braced;
+    size_t size = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+    *rest = text + size + (braced && text[size] == '}');
+    return gv_copy_bytes(arena, text, size);
+}
+
+static uint64_t hash_command(uint64_t hash, const struct session *session, const char *command)
+{
+    static const char *const names[] = {"PATH", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", NULL};
+    hash = gv_hash(hash_values(hash, session, names), gv_host_current_folder(session->arena));
+    for (const char *at = command; at && (at = strpbrk(at, "$%")) != NULL;) {
+        const char *name = leading_name(session->arena, at + 1, &at);
+        hash = gv_hash(hash, gv_value(session->environment, name));
+    }
+    return hash;
+}
+
+uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
+{
+    /* Mesa's layer puts the display's device first, which renumbers the others. */
+    static const char *const displays[] = {"DISPLAY", "WAYLAND_DISPLAY", NULL};
+    const struct session *session = stamper->session;
+    const struct inventory *inventory = &session->survey->inventory;
+    const struct program *program = &inventory->program;
+
+    uint64_t hash = hash_inherited(hash_order(stamper->machine, order), session->survey, order);
+    EACH (const char *, id, order->drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        if (driver) hash = gv_hash_number(gv_hash(hash, driver->api), driver->form);
+    }
+    if (reaches(inventory, order, "vulkan")) {
+        hash = hash_values(hash, session, displays);
+        EACH (const struct layer, layer, inventory->layers) hash = gv_hash(hash, layer->name);
+    }
+    if (order->together && program->ggml_base) {
+        hash = hash_texts(gv_hash(hash, program->folder), program->apis);
+        hash = gv_hash_number(hash, 2U * program->is_llama + program->loads_plugins);
+    }
+    return order->action == ACTION_COMMAND ? hash_command(hash, session, order->command) : hash;
+}
+
+/* ---- What an order names ---- */
+
+static void add_word(const struct session *session, text_list *files, const char *word)
+{
+    struct arena *arena = session->arena;
+    const char *rest = word + 1;
+    if (*word == '$' || gv_starts(word, "~/")) {
+        const char *name = *word == '$' ? leading_name(arena, rest, &rest) : "HOME";
+        word = gv_format(arena, "%s%s", gv_or(gv_value(session->environment, name), ""), rest);
+    }
+    /* A folder's time says little about a command, and the current one's changes all day. */
+    if (!gv_file_facts(word).is_folder) gv_add_once(arena, files, word);
+    gv_add_once(arena, files,
+                gv_find_executable(arena, word, gv_value(session->environment, "PATH")));
+}
+
+/* Not a shell's parser: a word too many costs only a look at a file that is not there. */
+static void add_command_files(const struct session *session, text_list *files, const char *command)
+{
+    static const char breaks[] = " \t\r\n;&|()<>=`\"'";
+    bool is_output = false;
+    for (const char *at = command; at && *at;) {
+        const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
+        size_t size = close ? (size_t)(close - at - 1) : strcspn(at, breaks);
+        if (size && !is_output)
+            add_word(session, files, gv_copy_bytes(session->arena, close ? at + 1 : at, size));
+        if (close && !is_output) {
+            at++; /* the quoted text may be a command itself */
+        } else if (close || size) {
+            at = close ? close + 1 : at + size;
+            is_output = false;
+        } else {
+            is_output |= *at++ == '>';
+        }
+    }
+}
+
+text_list gv_order_files(const struct session *session, const struct order *order)
+{
+    struct arena *arena = session->arena;
+    const struct inventory *inventory = &session->survey->inventory;
+    text_list files = {0};
+    EACH (const char *, id, order->drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        if (!driver) continue;
+        gv_add_once(arena, &files, driver->library);
+        gv_add_once(arena, &files, driver->manifest);
+        gv_add_once(arena, &files, gv_find_loader(inventory, driver->api));
+        if (!gv_is_backend(driver)) continue;
+        gv_add_once(arena, &files, inventory->program.ggml_base);
+        if (order->together) gv_add_once(arena, &files, inventory->program.ggml);
+    }
+    if (reaches(inventory, order, "vulkan")) {
+        EACH (const struct layer, layer, inventory->layers) {
+            gv_add_once(arena, &files, layer->manifest);
+            gv_add_once(arena, &files, layer->library);
+        }
+    }
+    if (order->action == ACTION_COMMAND) {
+        /* Nothing tells which drivers the command loads. */
+        EACH (const struct driver, driver, inventory->drivers)
+            gv_add_once(arena, &files, driver->library);
+        add_command_files(session, &files, order->command);
+    }
+    return files;
+}
+
+text_list gv_search_folders(const struct session *session)
+{
+    struct arena *arena = session->arena;
+    const struct program *program = &session->survey->inventory.program;
+    const char *inherited = gv_value(session->environment, gv_os_names.library_path);
+    const text_list lists[] = {program->search_first,
+                               gv_split(arena, inherited, gv_os_names.list_separator),
+                               program->search_last};
+    text_list folders = {0};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (const char *, folder, lists[i]) gv_add_once(arena, &folders, gv_or(*folder, "."));
+    return folders;
+}

@@ -1,0 +1,36 @@
+/* What a trial depends on, as hashes: the key under which it is kept, and the files that must not
+ * have changed since. */
+#ifndef GPUVET_SURVEY_STAMP_H
+#define GPUVET_SURVEY_STAMP_H
+
+#include "survey/session.h"
+
+struct stamped_file {
+    uint64_t name, stamp;
+};
+
+/* Looks at each file once, however many trials depend on it. */
+struct stamper {
+    const struct session *session;
+    uint64_t machine; /* all that every trial of this survey depends on, but for variables */
+    struct stamped_file *files;
+    size_t count, room;
+};
+
+void gv_start_stamping(struct stamper *stamper, const struct session *session);
+/* Makes it look at each file anew. */
+void gv_forget_stamps(struct stamper *stamper);
+
+/* Adds the files' paths, sizes and times, or their absence, to a hash. */
+uint64_t gv_stamp_files(struct stamper *stamper, uint64_t hash, text_list paths);
+uint64_t gv_hash_number(uint64_t hash, uint64_t number);
+
+/* Equal for surveys that will want the same trials. */
+uint64_t gv_survey_key(const struct stamper *stamper);
+uint64_t gv_order_key(const struct stamper *stamper, const struct order *order);
+/* The files that an order depends on, as far as they are known before it runs. */
+text_list gv_order_files(const struct session *session, const struct order *order);
+/* The folders in which a child looks for libraries before the system's. */
+text_list gv_search_folders(const struct session *session);
+
+#endif

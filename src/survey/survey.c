@@ -1,0 +1,128 @@
+#include "survey/survey.h"
+
+#include "decide/decide.h"
+#include "survey/cache.h"
+#include "survey/copy.h"
+#include "survey/inventory.h"
+#include "survey/probe_path.h"
+#include "survey/runner.h"
+#include "survey/variables.h"
+
+enum { MAX_ROUNDS = 64 };
+
+/* The trials of one round stand in the survey in the order in which they were wanted, whichever
+ * ends first and whichever is cached. */
+struct round {
+    struct session *session;
+    struct survey *survey;
+    struct cache *cache;
+    LIST(size_t) missing; /* positions in the survey's trials */
+    LIST(struct cache_ticket) tickets;
+};
+
+static void trial_finished(void *user, size_t index, const struct trial *trial, text_list loaded)
+{
+    struct round *round = user;
+    round->survey->trials.at[round->missing.at[index]] = *trial;
+    gv_cache_keep(round->cache, round->tickets.at[index], trial, loaded);
+    gv_log_trial(round->session, trial);
+}
+
+static void still_running(void *user)
+{
+    gv_cache_pulse(((struct round *)user)->cache);
+}
+
+static void take_from_cache(struct round *round)
+{
+    size_t left = 0;
+    EACH (const size_t, position, round->missing) {
+        struct trial *trial = &round->survey->trials.at[*position];
+        if (gv_cache_find(round->cache, trial))
+            gv_log_trial(round->session, trial);
+        else
+            round->missing.at[left++] = *position;
+    }
+    round->missing.count = left;
+}
+
+static void run_missing(struct round *round)
+{
+    struct arena *arena = round->session->arena;
+    order_list orders = {0};
+    EACH (const size_t, position, round->missing) {
+        const struct order *order = &round->survey->trials.at[*position].order;
+        APPEND(arena, orders, *order);
+        APPEND(arena, round->tickets, gv_cache_ticket(round->cache, order));
+    }
+    struct runner_hooks hooks = {trial_finished, still_running, round};
+    if (orders.count) gv_run_orders(round->session, orders, &hooks);
+}
+
+/* Gives false if nothing new was wanted. */
+static bool take_round(struct round *round, order_list wanted)
+{
+    struct arena *arena = round->session->arena;
+    struct survey *survey = round->survey;
+    EACH (const struct order, order, wanted) {
+        if (gv_find_trial(survey, order)) continue;
+        if (APPEND(arena, survey->trials, (struct trial){.order = gv_copy_order(arena, *order)}))
+            APPEND(arena, round->missing, survey->trials.count - 1);
+    }
+    if (!round->missing.count || arena->failed) return false;
+    take_from_cache(round);
+    if (round->missing.count && gv_cache_claim(round->cache)) take_from_cache(round);
+    run_missing(round);
+    return true;
+}
+
+static void decide_anew(const struct session *session, rule_list rules, order_list *wanted,
+                        struct decision *decision)
+{
+    gv_arena_free(&decision->arena);
+    decision->plan = (struct plan){0};
+    gv_decide(&decision->arena, session->survey, rules, session->request, wanted, &decision->plan);
+    session->arena->failed |= decision->arena.failed;
+}
+
+static void take_rounds(struct session *session, struct survey *survey, rule_list rules,
+                        struct cache *cache, struct decision *decision)
+{
+    for (int count = 0; count < MAX_ROUNDS; count++) {
+        order_list wanted = {0};
+        decide_anew(session, rules, &wanted, decision);
+        if (!wanted.count || session->arena->failed) return;
+        struct round round = {.session = session, .survey = survey, .cache = cache};
+        bool advanced = take_round(&round, wanted);
+        if (session->cancelled || session->arena->failed) return;
+        if (!advanced) break;
+    }
+    gv_log_detail(session, "deciding from the %zu trials so far", survey->trials.count);
+    decide_anew(session, rules, NULL, decision);
+}
+
+enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
+                                  rule_list rules, variable_list environment,
+                                  const struct observer *observer, struct survey *survey,
+                                  struct decision *decision, const char **problem)
+{
+    *problem = gv_take_inventory(arena, request, environment, &survey->inventory);
+    if (arena->failed) return SURVEY_NO_MEMORY;
+    if (*problem) return SURVEY_BAD_PROGRAM;
+    survey->variables = gv_relevant_variables(arena, environment, &survey->inventory, rules);
+
+    struct session session = {.arena = arena,
+                              .request = request,
+                              .survey = survey,
+                              .observer = observer,
+                              .environment = environment,
+                              .probe = gv_find_probe(arena, request, environment),
+                              .limits = gv_limits(request)};
+    struct cache cache;
+    gv_cache_open(&cache, &session);
+    if (!arena->failed) take_rounds(&session, survey, rules, &cache, decision);
+    gv_cache_close(&cache);
+    gv_end_progress(&session);
+    if (arena->failed) return SURVEY_NO_MEMORY;
+    return session.cancelled ? SURVEY_CANCELLED : SURVEY_TAKEN;
+}

@@ -1,0 +1,159 @@
+#include "survey/variables.h"
+
+#include "os/host.h"
+
+#include <string.h>
+
+/* Sorted by stack, for people. A name without a `*` must match in full. */
+static const char *const stack_patterns[] = {
+    "CUDA_*",
+    "CUBLAS*",
+    "NV_*",
+    "NVIDIA_*",
+    "NVPRESENT_*",
+    "__NV*",
+    "__GL*",
+    "__VK_*",
+    "HIP_*",
+    "HIPBLAS*",
+    "HIPRTC_*",
+    "ROCR_*",
+    "HSA_*",
+    "HSAKMT_*",
+    "ROC_*",
+    "ROCM_*",
+    "ROCBLAS_*",
+    "TENSILE_*",
+    "AMD_*",
+    "AMDGPU_*",
+    "AMDVLK_*",
+    "GPU_*",
+    "PAL_*",
+    "HCC_*",
+    "ZE_*",
+    "ZES_*",
+    "ZET_*",
+    "ZEL_*",
+    "ONEAPI_*",
+    "SYCL_*",
+    "UR_*",
+    "IGC_*",
+    "INTEL_*",
+    "NEO_*",
+    "NEOReadDebugKeys",
+    "OPENVINO_*",
+    "VK_*",
+    "MVK_*",
+    "DRI_PRIME",
+    "NODEVICE_SELECT",
+    "MESA_*",
+    "RADV_*",
+    "ACO_*",
+    "ANV_*",
+    "NVK_*",
+    "TU_*",
+    "PANVK_*",
+    "PAN_*",
+    "LVP_*",
+    "LP_*",
+    "GALLIUM_*",
+    "GALLIVM_*",
+    "LIBGL_*",
+    "NIR_*",
+    "OCL_*",
+    "OPENCL_*",
+    "POCL_*",
+    "RUSTICL_*",
+    "CLVK_*",
+    OPENCL_FILTER_VARIABLE,
+    "MTL_*",
+    "METAL_*",
+    "ADSP_*",
+    "DSP_*",
+    "ASCEND_*",
+    "MUSA_*",
+    "MTHREADS_*",
+    "GGML_*",
+    "LD_*",
+    "DYLD_*",
+    "WINEDLLOVERRIDES",
+};
+
+static const char *const program_patterns[] = {
+    "LLAMA_ARG_DEVICE",     "LLAMA_ARG_MAIN_GPU",        "LLAMA_ARG_TENSOR_SPLIT",
+    "LLAMA_ARG_SPLIT_MODE", "LLAMA_ARG_OVERRIDE_TENSOR", "LLAMA_ARG_RPC",
+};
+
+static const char *const discovery_patterns[] = {
+    "VK_DRIVER_FILES", "VK_ICD_FILENAMES",  "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_*",
+    "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH",
+};
+
+/* Vendors' services share their prefixes: NVIDIA_API_KEY, VK_ACCESS_TOKEN, LD_SDK_KEY. */
+static const char *const secret_patterns[] = {
+    "*KEY",   "*KEY_*",  "*_KEYS",   "*TOKEN",    "*TOKEN_*",     "*SECRET*",  "*PASSW*", "*_PASS",
+    "*_PWD",  "*_AUTH*", "*COOKIE*", "*LICENSE*", "*CREDENTIAL*", "*SESSION*", "*_PAT",   "*_URL",
+    "*_USER", "*LOGIN*", "*EMAIL*",  "*_JWT",     "*PASSPHRASE*", "*USERNAME",
+};
+
+#define MATCHES(name, patterns) matches_any(name, patterns, COUNT(patterns))
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* Every launch tries each pattern on each variable, and the first letter settles most. */
+        bool possible = *patterns[i] == '*' || *patterns[i] == *name;
+        if (possible && gv_matches(name, patterns[i])) return true;
+    }
+    return false;
+}
+
+bool gv_is_program_variable(const char *name)
+{
+    return MATCHES(name, program_patterns);
+}
+
+bool gv_is_discovery_variable(const char *name)
+{
+    return MATCHES(name, discovery_patterns);
+}
+
+static bool is_secret(const struct variable *variable)
+{
+    bool has_login =
+        variable->value && strstr(variable->value, "://") && strchr(variable->value, '@');
+    return has_login || MATCHES(variable->name, secret_patterns);
+}
+
+static text_list named_patterns(struct arena *arena, const struct inventory *inventory,
+                                rule_list rules)
+{
+    text_list patterns = {0};
+    APPEND(arena, patterns, gv_os_names.library_path);
+    EACH (const struct layer, layer, inventory->layers)
+        if (layer->off_variable) APPEND(arena, patterns, layer->off_variable);
+    EACH (const struct rule, rule, rules) {
+        EACH (const struct variable, remedy, rule->remedy) {
+            const char *name = remedy->name, *node = strstr(name, "{node}");
+            if (node)
+                name =
+                    gv_format(arena, "%.*s*%s", (int)(node - name), name, node + strlen("{node}"));
+            APPEND(arena, patterns, name);
+        }
+    }
+    return patterns;
+}
+
+variable_list gv_relevant_variables(struct arena *arena, variable_list environment,
+                                    const struct inventory *inventory, rule_list rules)
+{
+    text_list named = named_patterns(arena, inventory, rules);
+    variable_list relevant = {0};
+    EACH (const struct variable, variable, environment) {
+        const char *name = variable->name;
+        bool matters = MATCHES(name, stack_patterns) || gv_is_program_variable(name) ||
+                       matches_any(name, named.at, named.count);
+        if (matters && variable->value && !is_secret(variable)) gv_put(arena, &relevant, *variable);
+    }
+    return relevant;
+}
