@@ -1,0 +1,8 @@
+/* What a probe child was given, beyond its briefing. */
+#ifndef GPUVET_OS_WINDOWS_PROBE_GIVEN_H
+#define GPUVET_OS_WINDOWS_PROBE_GIVEN_H
+
+/* The dll_folder that it was started with, whether or not Windows passed that on; or NULL. */
+const char *gv_given_dll_folder(void);
+
+#endif
