@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("rig")
+pytest.register_assert_rewrite("rig", "rig.report")
 
 from rig import REPOSITORY, Machine  # noqa: E402
 

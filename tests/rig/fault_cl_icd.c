@@ -41,24 +41,14 @@
  */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#include "fault.h"
+
 #include <CL/cl_icd.h>
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
-#define SAME(a, b) (strcmp(a, b) == 0)
 #define MAX_GPUS 12
-
-enum action { WORK, SEGV, ABORT, HANG, SPIN, EXIT0, ERROR };
 
 /* Every OpenCL object starts with a pointer to its dispatch table. Our platform and
  * devices are our own objects. Contexts, queues, programs and kernels are PoCL's, pointed
@@ -69,7 +59,7 @@ struct gpu {
     char name[256];
     cl_device_type type;
     cl_uchar uuid[CL_UUID_SIZE_KHR];
-    cl_device_pci_bus_info_khr pci;
+    cl_uint pci[4]; /* laid out as cl_device_pci_bus_info_khr */
     cl_uint vendor, mem_mib, unified;
     bool has_uuid, has_pci;
     atomic_int logged_by; /* the process that last logged "compute" */
@@ -88,44 +78,7 @@ static const cl_icd_dispatch *real;
 static cl_platform_id real_platform;
 static cl_device_id real_device;
 
-static _Noreturn void give_up(const char *problem, const char *detail)
-{
-    fprintf(stderr, "fault_cl_icd: %s: %s\n", problem, detail);
-    _exit(78);
-}
-
 /* ---- settings ---- */
-
-static bool parse_text(const char *text, char *out, size_t room)
-{
-    return (size_t)snprintf(out, room, "%s", text) < room;
-}
-
-static bool parse_number(const char *text, cl_uint *out)
-{
-    char *end;
-    unsigned long long value = strtoull(text, &end, 0);
-    *out = (cl_uint)value;
-    return !*end && value <= CL_UINT_MAX;
-}
-
-static bool parse_uuid(const char *text, cl_uchar *uuid)
-{
-    size_t digits = strlen(text);
-    if (digits % 2 || digits > 2 * CL_UUID_SIZE_KHR ||
-        strspn(text, "0123456789abcdefABCDEF") != digits)
-        return false;
-    memset(uuid, 0, CL_UUID_SIZE_KHR);
-    for (size_t i = 0; i < digits / 2; i++) sscanf(text + 2 * i, "%2hhx", &uuid[i]);
-    return true;
-}
-
-static bool parse_pci(const char *text, cl_device_pci_bus_info_khr *pci)
-{
-    char extra;
-    return sscanf(text, "%x:%x:%x.%x%c", &pci->pci_domain, &pci->pci_bus, &pci->pci_device,
-                  &pci->pci_function, &extra) == 4;
-}
 
 static bool parse_type(const char *text, cl_device_type *out)
 {
@@ -136,50 +89,29 @@ static bool parse_type(const char *text, cl_device_type *out)
     return *out != 0;
 }
 
-static bool parse_fault(const char *text)
-{
-    static const char *const names[] = {"none",           "platforms:segv", "platforms:abort",
-                                        "platforms:hang", "platforms:spin", "platforms:exit0",
-                                        "platforms:error"};
-    for (driver.fault = WORK; driver.fault <= ERROR; driver.fault++)
-        if (SAME(text, names[driver.fault])) return true;
-    return false;
-}
-
 static bool parse_driver_setting(const char *key, const char *value)
 {
     if (SAME(key, "name")) return parse_text(value, driver.name, sizeof driver.name);
     if (SAME(key, "real")) return parse_text(value, driver.real, sizeof driver.real);
     if (SAME(key, "log")) return parse_text(value, driver.log, sizeof driver.log);
-    return SAME(key, "fault") && parse_fault(value);
+    return SAME(key, "fault") &&
+           parse_fault(value, (const char *[]){"platforms", NULL}, &driver.fault);
 }
 
-static bool parse_gpu_setting(struct gpu *gpu, const char *key, const char *value)
+static bool parse_setting(void *device, const char *key, char *value)
 {
+    struct gpu *gpu = device;
+    if (!gpu) return parse_driver_setting(key, value);
     if (SAME(key, "name")) return parse_text(value, gpu->name, sizeof gpu->name);
     if (SAME(key, "type")) return parse_type(value, &gpu->type);
     if (SAME(key, "uuid")) return gpu->has_uuid = parse_uuid(value, gpu->uuid);
-    if (SAME(key, "pci")) return gpu->has_pci = parse_pci(value, &gpu->pci);
+    if (SAME(key, "pci")) return gpu->has_pci = parse_pci(value, gpu->pci);
     if (SAME(key, "vendor")) return parse_number(value, &gpu->vendor);
     if (SAME(key, "mem")) return parse_number(value, &gpu->mem_mib);
     return SAME(key, "unified") && parse_number(value, &gpu->unified) && gpu->unified <= 1;
 }
 
-/* Parses one device's line or, when gpu is NULL, the driver's. */
-static void parse_line(char *line, struct gpu *gpu)
-{
-    for (char *value; (value = strsep(&line, ","));) {
-        if (!*value) continue;
-        char shown[128];
-        snprintf(shown, sizeof shown, "%s", value);
-        const char *key = strsep(&value, "=");
-        if (!value || !*value ||
-            !(gpu ? parse_gpu_setting(gpu, key, value) : parse_driver_setting(key, value)))
-            give_up(gpu ? "bad device setting" : "bad driver setting", shown);
-    }
-}
-
-static struct gpu *add_gpu(const char *library)
+static void *add_gpu(const char *library)
 {
     if (driver.gpu_count == MAX_GPUS) give_up("more than 12 devices", library);
     struct gpu *gpu = &driver.gpus[driver.gpu_count];
@@ -188,68 +120,12 @@ static struct gpu *add_gpu(const char *library)
     return gpu;
 }
 
-static void read_settings(const char *library)
-{
-    char path[PATH_MAX + 8], *line = NULL;
-    size_t room = 0;
-    snprintf(path, sizeof path, "%s.conf", library);
-    FILE *file = fopen(path, "re");
-    if (!file) give_up("cannot read", path);
-    for (bool first = true; getline(&line, &room, file) >= 0;) {
-        line[strcspn(line, "\r\n")] = 0;
-        if (*line == '#') continue;
-        if (first)
-            parse_line(line, NULL);
-        else if (*line)
-            parse_line(line, add_gpu(library));
-        first = false;
-    }
-    free(line);
-    fclose(file);
-}
-
-/* ---- faults and the log ---- */
-
-/* Carries out an action; true means "return an error". */
-static bool fails(enum action action)
-{
-    static volatile int *volatile nowhere;
-    static volatile unsigned turns;
-    switch (action) {
-    case SEGV: *nowhere = 1; break; /* unlike raise(), a handler cannot return past this */
-    case ABORT: abort();
-    case HANG:
-        for (;;) pause();
-    case SPIN:
-        for (;;) turns++;
-    case EXIT0: exit(0);
-    case WORK:
-    case ERROR: break;
-    }
-    return action != WORK;
-}
-
-static void log_event(const char *event, const char *name)
-{
-    char exe[PATH_MAX] = "", line[1024];
-    if (!*driver.log) return;
-    if (readlink("/proc/self/exe", exe, sizeof exe - 1) < 0) strcpy(exe, "?");
-    for (char *space; (space = strchr(exe, ' '));) *space = '_';
-    int size = snprintf(line, sizeof line, "%d %.255s %s %.255s\n", (int)getpid(), basename(exe),
-                        event, name);
-    int fd = open(driver.log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 || write(fd, line, (size_t)size) != size) give_up("cannot write", driver.log);
-    close(fd);
-}
-
 __attribute__((constructor)) static void on_load(void)
 {
-    Dl_info self; /* stay loaded, so that this runs once per process */
-    if (!dladdr(&driver, &self) || !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        give_up("cannot continue", "own library not found");
-    read_settings(self.dli_fname);
-    if (!driver.gpu_count) log_event("load", "-");
-    for (cl_uint i = 0; i < driver.gpu_count; i++) log_event("load", driver.gpus[i].name);
+    read_settings(stay_loaded(&driver), add_gpu, parse_setting);
+    if (!driver.gpu_count) log_event(driver.log, "load", "-");
+    for (cl_uint i = 0; i < driver.gpu_count; i++)
+        log_event(driver.log, "load", driver.gpus[i].name);
 }
 
 /* ---- objects ---- */
@@ -309,7 +185,8 @@ static cl_int answer_extensions(struct query q, const struct gpu *gpu, cl_device
     for (size_t i = 0; i < 2; i++) {
         if (!wanted[i]) continue;
         if (what == CL_DEVICE_EXTENSIONS) {
-            size = strlen(strcat(strcat(list, " "), extra[i].name)) + 1;
+            size = strlen(list);
+            size += (size_t)snprintf(list + size, sizeof list - size, " %s", extra[i].name) + 1;
         } else {
             memcpy(list + size, &extra[i], sizeof *extra);
             size += sizeof *extra;
@@ -549,7 +426,8 @@ static cl_int hook_EnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel
                                         const cl_event *waits, cl_event *event)
 {
     struct gpu *gpu = owner(queue);
-    if (atomic_exchange(&gpu->logged_by, getpid()) != getpid()) log_event("compute", gpu->name);
+    if (atomic_exchange(&gpu->logged_by, getpid()) != getpid())
+        log_event(driver.log, "compute", gpu->name);
     return real->clEnqueueNDRangeKernel(queue, kernel, dims, offset, global, local, wait_count,
                                         waits, event);
 }
@@ -586,7 +464,8 @@ static void *hook_GetExtensionFunctionAddressForPlatform(cl_platform_id id, cons
 
 #define HOOKS(X)                                                                                   \
     X(GetPlatformInfo)                                                                             \
-    X(GetDeviceIDs) X(GetDeviceInfo) X(GetContextInfo) X(GetCommandQueueInfo) X(GetProgramInfo)    \
+    X(GetDeviceIDs)                                                                                \
+    X(GetDeviceInfo) X(GetContextInfo) X(GetCommandQueueInfo) X(GetProgramInfo)                    \
         X(GetProgramBuildInfo) X(GetKernelWorkGroupInfo) X(CreateContext) X(CreateContextFromType) \
             X(CreateCommandQueue) X(CreateCommandQueueWithProperties) X(CreateProgramWithSource)   \
                 X(CreateProgramWithIL) X(CreateProgramWithBinary)                                  \
@@ -632,9 +511,10 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *list, cl_uint *count)
     return CL_SUCCESS;
 }
 
-EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *list, cl_uint *count)
+EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                                     cl_uint *num_platforms)
 {
-    return get_platforms(room, list, count);
+    return get_platforms(num_entries, platforms, num_platforms);
 }
 
 EXPORT void *clGetExtensionFunctionAddress(const char *name)

@@ -56,29 +56,17 @@
  */
 #define _GNU_SOURCE
 #define VK_NO_PROTOTYPES
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
+#include "fault.h"
+#include "wrong_spirv.h"
+
 #include <link.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
 #include <vulkan/vulkan.h>
 
-#define EXPORT __attribute__((visibility("default")))
-#define COUNT(a) (sizeof(a) / sizeof((a)[0]))
-#define SAME(a, b) (strcmp(a, b) == 0)
 #define MAX_GPUS 12
 
 enum stage { LOAD, INSTANCE, ENUMERATE, EXIT, DEVICE, PIPELINE, SUBMIT, STAGES };
-enum action { WORK, SEGV, ABORT, HANG, SPIN, EXIT0, ERROR };
 
 struct gpu {
     char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
@@ -103,7 +91,8 @@ static struct {
  * instance or device they were asked for, so one pointer each is enough. */
 #define HOOKS(X)                                                                                   \
     X(CreateInstance)                                                                              \
-    X(DestroyInstance) X(EnumeratePhysicalDevices) X(EnumeratePhysicalDeviceGroups)                \
+    X(DestroyInstance)                                                                             \
+    X(EnumeratePhysicalDevices) X(EnumeratePhysicalDeviceGroups)                                   \
         X(EnumerateDeviceExtensionProperties) X(GetPhysicalDeviceProperties)                       \
             X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceMemoryProperties)                   \
                 X(GetPhysicalDeviceMemoryProperties2) X(CreateDevice) X(GetDeviceProcAddr)         \
@@ -116,66 +105,7 @@ static struct {
 HOOKS(DECLARE)
 static PFN_vkGetInstanceProcAddr real_get_proc, real_get_physical_proc;
 
-static _Noreturn void give_up(const char *problem, const char *detail)
-{
-    fprintf(stderr, "fault_vk_icd: %s: %s\n", problem, detail);
-    _exit(78);
-}
-
-static void *allocated(void *memory)
-{
-    if (!memory) give_up("cannot continue", "out of memory");
-    return memory;
-}
-
 /* ---- settings ---- */
-
-/* The position of word in a list that ends with NULL, or -1. */
-static int find_word(const char *word, const char *const *list)
-{
-    for (int i = 0; list[i]; i++)
-        if (SAME(word, list[i])) return i;
-    return -1;
-}
-
-static bool parse_text(const char *text, char *out, size_t room)
-{
-    return *text && (size_t)snprintf(out, room, "%s", text) < room;
-}
-
-static bool parse_number(const char *text, uint32_t *out)
-{
-    char *end;
-    unsigned long long value = strtoull(text, &end, 0);
-    *out = (uint32_t)value;
-    return end != text && !*end && value <= UINT32_MAX;
-}
-
-static bool parse_seconds(const char *text, double *out)
-{
-    /* Not strtod: the host program's locale may use a decimal comma. */
-    double scale = 1;
-    for (*out = 0; *text >= '0' && *text <= '9'; text++) *out = *out * 10 + (*text - '0');
-    if (*text == '.')
-        for (text++; *text >= '0' && *text <= '9'; text++) *out += (*text - '0') * (scale /= 10);
-    return !*text && *out <= 1e6;
-}
-
-static bool parse_uuid(const char *text, uint8_t *uuid)
-{
-    size_t digits = strlen(text);
-    if (digits % 2 || digits > 2 * VK_UUID_SIZE || strspn(text, "0123456789abcdefABCDEF") != digits)
-        return false;
-    memset(uuid, 0, VK_UUID_SIZE);
-    for (size_t i = 0; i < digits / 2; i++) sscanf(text + 2 * i, "%2hhx", &uuid[i]);
-    return true;
-}
-
-static bool parse_pci(const char *text, uint32_t *pci)
-{
-    char extra;
-    return sscanf(text, "%x:%x:%x.%x%c", pci, pci + 1, pci + 2, pci + 3, &extra) == 4;
-}
 
 static bool parse_type(const char *text, VkPhysicalDeviceType *out)
 {
@@ -185,35 +115,23 @@ static bool parse_type(const char *text, VkPhysicalDeviceType *out)
     return type >= 0;
 }
 
-/* Parses STAGE:ACTION, accepting the stages from first to last. */
-static bool parse_fault(char *text, enum action *fault, int first, int last)
-{
-    static const char *const stages[] = {"load",   "instance", "enumerate", "exit",
-                                         "device", "pipeline", "submit",    NULL};
-    static const char *const actions[] = {"",     "segv",  "abort", "hang",
-                                          "spin", "exit0", "error", NULL};
-    if (SAME(text, "none")) return true;
-    int stage = find_word(strsep(&text, ":"), stages);
-    int action = text ? find_word(text, actions) : -1;
-    if (stage < first || stage > last || action <= WORK || (stage == EXIT && action > SPIN))
-        return false;
-    fault[stage] = (enum action)action;
-    return true;
-}
-
 static bool parse_driver_setting(const char *key, char *value)
 {
+    static const char *const stages[] = {"load", "instance", "enumerate", "exit", NULL};
     if (SAME(key, "real")) return parse_text(value, driver.real, sizeof driver.real);
     if (SAME(key, "log")) return parse_text(value, driver.log, sizeof driver.log);
     if (SAME(key, "clash")) return parse_text(value, driver.clash, sizeof driver.clash);
     if (SAME(key, "noise")) return parse_number(value, &driver.noise_mib);
     if (SAME(key, "daemon")) return parse_seconds(value, &driver.daemon);
     if (SAME(key, "slow")) return parse_seconds(value, &driver.slow);
-    return SAME(key, "fault") && parse_fault(value, driver.fault, LOAD, EXIT);
+    return SAME(key, "fault") && parse_fault(value, stages, driver.fault + LOAD);
 }
 
-static bool parse_gpu_setting(struct gpu *gpu, const char *key, char *value)
+static bool parse_setting(void *device, const char *key, char *value)
 {
+    static const char *const stages[] = {"device", "pipeline", "submit", NULL};
+    struct gpu *gpu = device;
+    if (!gpu) return parse_driver_setting(key, value);
     if (SAME(key, "name")) return parse_text(value, gpu->name, sizeof gpu->name);
     if (SAME(key, "type")) return parse_type(value, &gpu->type);
     if (SAME(key, "uuid")) return parse_uuid(value, gpu->uuid);
@@ -224,24 +142,10 @@ static bool parse_gpu_setting(struct gpu *gpu, const char *key, char *value)
     if (!SAME(key, "fault")) return false;
     if (SAME(value, "wrong")) return gpu->wrong = true;
     if (SAME(value, "noop")) return gpu->noop = true;
-    return parse_fault(value, gpu->fault, DEVICE, SUBMIT);
+    return parse_fault(value, stages, gpu->fault + DEVICE);
 }
 
-/* Parses one device's line or, when gpu is NULL, the driver's. */
-static void parse_line(char *line, struct gpu *gpu)
-{
-    for (char *value; (value = strsep(&line, ","));) {
-        if (!*value) continue;
-        char shown[128];
-        snprintf(shown, sizeof shown, "%s", value);
-        const char *key = strsep(&value, "=");
-        if (!value || !*value ||
-            !(gpu ? parse_gpu_setting(gpu, key, value) : parse_driver_setting(key, value)))
-            give_up(gpu ? "bad device setting" : "bad driver setting", shown);
-    }
-}
-
-static struct gpu *add_gpu(const char *library)
+static void *add_gpu(const char *library)
 {
     if (driver.gpu_count == MAX_GPUS) give_up("more than 12 devices", library);
     struct gpu *gpu = &driver.gpus[driver.gpu_count];
@@ -254,66 +158,7 @@ static struct gpu *add_gpu(const char *library)
     return gpu;
 }
 
-static void read_settings(const char *library)
-{
-    char path[PATH_MAX + 8], *line = NULL;
-    size_t room = 0;
-    snprintf(path, sizeof path, "%s.conf", library);
-    FILE *file = fopen(path, "re");
-    if (!file) give_up("cannot read", path);
-    for (bool first = true; getline(&line, &room, file) >= 0;) {
-        line[strcspn(line, "\r\n")] = 0;
-        if (*line == '#') continue;
-        if (first)
-            parse_line(line, NULL);
-        else if (*line)
-            parse_line(line, add_gpu(library));
-        first = false;
-    }
-    free(line);
-    fclose(file);
-}
-
 /* ---- misbehaviour ---- */
-
-/* Carries out an action; true means "return an error". */
-static bool fails(enum action action)
-{
-    static volatile int *volatile nowhere;
-    static volatile unsigned turns;
-    switch (action) {
-    case SEGV: *nowhere = 1; break; /* unlike raise(), a handler cannot return past this */
-    case ABORT: abort();
-    case HANG:
-        for (;;) pause();
-    case SPIN:
-        for (;;) turns++;
-    case EXIT0: exit(0);
-    case WORK:
-    case ERROR: break;
-    }
-    return action != WORK;
-}
-
-static void log_event(const char *event, const char *name)
-{
-    char exe[PATH_MAX] = "", line[1024];
-    if (!*driver.log) return;
-    if (readlink("/proc/self/exe", exe, sizeof exe - 1) < 0) strcpy(exe, "?");
-    for (char *space; (space = strchr(exe, ' '));) *space = '_';
-    int size = snprintf(line, sizeof line, "%d %.255s %s %.255s\n", (int)getpid(), basename(exe),
-                        event, name);
-    int fd = open(driver.log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 || write(fd, line, (size_t)size) != size) give_up("cannot write", driver.log);
-    close(fd);
-}
-
-static double now(void)
-{
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
-}
 
 static void compile_slowly(void)
 {
@@ -322,38 +167,7 @@ static void compile_slowly(void)
 
 static void start_daemon(void)
 {
-    if (driver.daemon <= 0 || fork() != 0) return;
-    for (double end = now() + driver.daemon; now() < end;) poll(NULL, 0, 20);
-    _exit(0);
-}
-
-static void write_all(int fd, const char *data, size_t size)
-{
-    while (size) {
-        ssize_t done = write(fd, data, size);
-        if (done > 0)
-            data += done, size -= (size_t)done;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return;
-    }
-}
-
-static void make_noise(void)
-{
-    static const char json[] =
-        "\n{\"ok\":true,\"status\":\"ok\",\"devices\":[{\"index\":0,\"name\":\"Noise GPU\"}]}\n"
-        "{\"ok\":false,\"status\":\"error\",\"error\":\"noise\"}\n{\"name\":\"never closed\n";
-    char block[4096];
-    uint32_t state = 1;
-    for (uint64_t left = (uint64_t)driver.noise_mib << 20; left; left -= sizeof block) {
-        for (size_t i = 0; i < sizeof block; i++)
-            block[i] = (char)((state = state * 1664525 + 1013904223) >> 24);
-        memcpy(block + sizeof block / 2, json, sizeof json - 1);
-        write_all(STDOUT_FILENO, block, sizeof block);
-        write_all(STDERR_FILENO, block, sizeof block);
-    }
+    fork_daemon(driver.daemon);
 }
 
 static int is_rival(struct dl_phdr_info *library, size_t size, void *unused)
@@ -366,14 +180,10 @@ static int is_rival(struct dl_phdr_info *library, size_t size, void *unused)
 
 __attribute__((constructor)) static void on_load(void)
 {
-    /* Loaders open and close a driver several times. Staying loaded makes the
-     * constructor run once per process, and the destructor only at its end. */
-    Dl_info self;
-    if (!dladdr(&driver, &self) || !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        give_up("cannot continue", "own library not found");
-    read_settings(self.dli_fname);
-    if (!driver.gpu_count) log_event("load", "-");
-    for (uint32_t i = 0; i < driver.gpu_count; i++) log_event("load", driver.gpus[i].name);
+    read_settings(stay_loaded(&driver), add_gpu, parse_setting);
+    if (!driver.gpu_count) log_event(driver.log, "load", "-");
+    for (uint32_t i = 0; i < driver.gpu_count; i++)
+        log_event(driver.log, "load", driver.gpus[i].name);
     if (fails(driver.fault[LOAD])) return;
 
     void *real = dlopen(driver.real, RTLD_NOW | RTLD_NODELETE);
@@ -449,7 +259,7 @@ static VkResult hook_CreateInstance(const VkInstanceCreateInfo *info,
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_daemon);
-    make_noise();
+    make_noise(driver.noise_mib);
     if (*driver.clash && dl_iterate_phdr(is_rival, NULL)) abort();
     if (fails(driver.fault[INSTANCE])) return VK_ERROR_INITIALIZATION_FAILED;
 
@@ -628,207 +438,6 @@ static VkResult hook_AllocateCommandBuffers(VkDevice dev, const VkCommandBufferA
     return result;
 }
 
-/* ---- fault=wrong: rewrite SPIR-V so that each value is damaged as it leaves the shader ---- */
-
-enum {
-    SPIRV_BOUND = 3,
-    SPIRV_HEADER = 5,
-    OP_CAPABILITY = 17,
-    CAN_FLOAT16 = 9,
-    CAN_INT16 = 22,
-    CAN_INT8 = 39,
-    OP_TYPE_VOID = 19,
-    OP_TYPE_INT = 21,
-    OP_TYPE_FLOAT = 22,
-    OP_TYPE_VECTOR = 23,
-    OP_TYPE_MATRIX = 24,
-    OP_TYPE_ARRAY = 28,
-    OP_TYPE_STRUCT = 30,
-    OP_TYPE_POINTER = 32,
-    OP_TYPE_FORWARD_POINTER = 39,
-    OP_CONSTANT = 43,
-    OP_LOAD = 61,
-    OP_STORE = 62,
-    OP_COPY_MEMORY = 63,
-    OP_EXTRACT = 81,
-    OP_INSERT = 82,
-    OP_IMAGE_WRITE = 99,
-    OP_IADD = 128,
-    OP_FADD = 129,
-    OP_IMUL = 132,
-    OP_FMUL = 133,
-    OP_SCALE = 143,
-    OP_ATOMIC_STORE = 228,
-    OP_ATOMIC_EXCHANGE = 229,
-    OP_ATOMIC_IADD = 234,
-    OP_ATOMIC_XOR = 242,
-    OP_TYPE_COOP_MATRIX = 4456,
-    OP_COOP_MATRIX_STORE = 4458,
-    OP_ATOMIC_FADD = 6035,
-    CLASS_UNIFORM = 2,
-    CLASS_IMAGE = 11,
-    CLASS_STORAGE_BUFFER = 12,
-    CLASS_PHYSICAL_BUFFER = 5349,
-};
-
-struct rewrite {
-    uint32_t *out, next_id;
-    size_t words, room;
-    struct {
-        const uint32_t *declaration; /* of a type */
-        uint32_t factor, offset;     /* of a scalar type: the constants we added */
-        uint32_t type;               /* of a value */
-    } * ids;
-};
-
-static uint32_t opcode(const uint32_t *inst)
-{
-    return inst[0] & 0xffff;
-}
-static uint32_t length(const uint32_t *inst)
-{
-    return inst[0] >> 16;
-}
-
-static void emit(struct rewrite *r, uint32_t op, const uint32_t *operands, uint32_t count)
-{
-    if (r->words + count + 1 > r->room) {
-        r->room = 2 * (r->words + count + 1);
-        r->out = allocated(realloc(r->out, r->room * sizeof *r->out));
-    }
-    r->out[r->words++] = (count + 1) << 16 | op;
-    memcpy(r->out + r->words, operands, count * sizeof *operands);
-    r->words += count;
-}
-
-/* Emits an instruction with a result type and a result, and returns the result. */
-static uint32_t compute(struct rewrite *r, uint32_t op, uint32_t type, uint32_t count, uint32_t a,
-                        uint32_t b, uint32_t c)
-{
-    emit(r, op, (uint32_t[]){type, r->next_id, a, b, c}, 2 + count);
-    return r->next_id++;
-}
-
-/* An integer or IEEE float type; other float formats have one more operand. */
-static bool is_scalar(const uint32_t *inst)
-{
-    return opcode(inst) == OP_TYPE_INT || (opcode(inst) == OP_TYPE_FLOAT && length(inst) == 3);
-}
-
-/* A shader may store narrow types without declaring that it does arithmetic on them. */
-static void add_capability(struct rewrite *r, const uint32_t *scalar)
-{
-    uint32_t bits = scalar[2];
-    uint32_t capability = opcode(scalar) == OP_TYPE_FLOAT ? CAN_FLOAT16
-                          : bits == 16                    ? CAN_INT16
-                                                          : CAN_INT8;
-    if (bits < 32) emit(r, OP_CAPABILITY, &capability, 1);
-}
-
-/* 3x + 91 differs from x for every integer of every width. x/2 + 0.371 keeps
- * finite numbers finite and positive ones positive, so programs keep running. */
-static void add_constants(struct rewrite *r, const uint32_t *scalar)
-{
-    uint32_t type = scalar[1], bits = scalar[2], words = bits == 64 ? 2 : 1;
-    uint64_t factor = 3, offset = 91;
-    if (opcode(scalar) == OP_TYPE_FLOAT) {
-        factor = bits == 64 ? 0x3fe0000000000000 : bits == 32 ? 0x3f000000 : 0x3800;
-        offset = bits == 64 ? 0x3fd7be76c8b43958 : bits == 32 ? 0x3ebdf3b6 : 0x35f0;
-    }
-    r->ids[type].factor = compute(r, OP_CONSTANT, type, words, (uint32_t)factor, factor >> 32, 0);
-    r->ids[type].offset = compute(r, OP_CONSTANT, type, words, (uint32_t)offset, offset >> 32, 0);
-}
-
-/* Emits code that damages a value (of an array or matrix, the first element). */
-static uint32_t damage(struct rewrite *r, uint32_t type, uint32_t value)
-{
-    const uint32_t *decl = r->ids[type].declaration;
-    uint32_t op = decl ? opcode(decl) : 0, parts = 0;
-    if (decl && is_scalar(decl)) {
-        value = compute(r, op == OP_TYPE_INT ? OP_IMUL : OP_FMUL, type, 2, value,
-                        r->ids[type].factor, 0);
-        return compute(r, op == OP_TYPE_INT ? OP_IADD : OP_FADD, type, 2, value,
-                       r->ids[type].offset, 0);
-    }
-    if (op == OP_TYPE_COOP_MATRIX && r->ids[decl[2]].factor) /* its length is not known here */
-        value = compute(r, OP_SCALE, type, 2, value, r->ids[decl[2]].factor, 0);
-    if (op == OP_TYPE_VECTOR) parts = decl[3];
-    if (op == OP_TYPE_STRUCT) parts = length(decl) - 2;
-    if (op == OP_TYPE_ARRAY || op == OP_TYPE_MATRIX || op == OP_TYPE_COOP_MATRIX) parts = 1;
-    for (uint32_t i = 0; i < parts; i++) {
-        uint32_t part_type = decl[op == OP_TYPE_STRUCT ? 2 + i : 2];
-        uint32_t part = damage(r, part_type, compute(r, OP_EXTRACT, part_type, 2, value, i, 0));
-        value = compute(r, OP_INSERT, type, 3, part, value, i);
-    }
-    return value;
-}
-
-/* The type a pointer points to if that is outside the shader, else 0. */
-static uint32_t external_type(const struct rewrite *r, uint32_t pointer)
-{
-    const uint32_t *decl = r->ids[r->ids[pointer].type].declaration;
-    if (!decl || opcode(decl) != OP_TYPE_POINTER) return 0;
-    return decl[2] == CLASS_UNIFORM || decl[2] == CLASS_IMAGE || decl[2] == CLASS_STORAGE_BUFFER ||
-                   decl[2] == CLASS_PHYSICAL_BUFFER
-               ? decl[3]
-               : 0;
-}
-
-/* The position of the operand that this instruction writes outside the shader, else 0. */
-static uint32_t written_operand(const struct rewrite *r, const uint32_t *inst)
-{
-    uint32_t op = opcode(inst);
-    if (op == OP_IMAGE_WRITE) return 3;
-    if (op == OP_STORE || op == OP_COOP_MATRIX_STORE) return external_type(r, inst[1]) ? 2 : 0;
-    if (op == OP_ATOMIC_STORE) return external_type(r, inst[1]) ? 4 : 0;
-    if (op == OP_ATOMIC_EXCHANGE || op == OP_ATOMIC_FADD ||
-        (op >= OP_ATOMIC_IADD && op <= OP_ATOMIC_XOR))
-        return external_type(r, inst[3]) ? 6 : 0;
-    return 0;
-}
-
-static void rewrite_instruction(struct rewrite *r, const uint32_t *inst)
-{
-    uint32_t op = opcode(inst), type = op == OP_COPY_MEMORY ? external_type(r, inst[1]) : 0;
-    if (type) {
-        uint32_t value = damage(r, type, compute(r, OP_LOAD, type, 1, inst[2], 0, 0));
-        emit(r, OP_STORE, (uint32_t[]){inst[1], value}, 2);
-        return;
-    }
-    uint32_t at = written_operand(r, inst);
-    uint32_t value = at ? damage(r, r->ids[inst[at]].type, inst[at]) : 0;
-    emit(r, op, inst + 1, length(inst) - 1);
-    if (at) r->out[r->words - length(inst) + at] = value;
-    if (is_scalar(inst)) add_constants(r, inst);
-}
-
-/* Takes valid SPIR-V, as Vulkan requires. The caller frees the result. */
-static uint32_t *corrupt_spirv(const uint32_t *code, size_t *bytes)
-{
-    const uint32_t *end = code + *bytes / sizeof *code, bound = code[SPIRV_BOUND];
-    struct rewrite r = {.next_id = bound, .words = SPIRV_HEADER, .room = SPIRV_HEADER};
-    r.ids = allocated(calloc(bound, sizeof *r.ids));
-    r.out =
-        memcpy(allocated(calloc(SPIRV_HEADER, sizeof *code)), code, SPIRV_HEADER * sizeof *code);
-    for (const uint32_t *inst = code + SPIRV_HEADER; inst < end && length(inst);
-         inst += length(inst))
-        if (is_scalar(inst)) add_capability(&r, inst);
-    for (const uint32_t *inst = code + SPIRV_HEADER; inst < end && length(inst);
-         inst += length(inst)) {
-        uint32_t op = opcode(inst);
-        if ((op >= OP_TYPE_VOID && op < OP_TYPE_FORWARD_POINTER) || op == OP_TYPE_COOP_MATRIX)
-            r.ids[inst[1]].declaration = inst;
-        else if (length(inst) > 2 && inst[1] < bound && inst[2] < bound &&
-                 r.ids[inst[1]].declaration)
-            r.ids[inst[2]].type = inst[1]; /* only a result type can come first */
-        rewrite_instruction(&r, inst);
-    }
-    r.out[SPIRV_BOUND] = r.next_id;
-    *bytes = r.words * sizeof *code;
-    free(r.ids);
-    return r.out;
-}
-
 /* ---- compute ---- */
 
 static VkResult hook_CreateShaderModule(VkDevice dev, const VkShaderModuleCreateInfo *info,
@@ -870,7 +479,7 @@ static VkResult hook_CreateComputePipelines(VkDevice dev, VkPipelineCache cache,
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct gpu *gpu = recall(dev);
     pthread_once(&once, compile_slowly);
-    memset(out, 0, count * sizeof *out);
+    memset(out, 0, count * sizeof(VkPipeline));
     if (fails(gpu->fault[PIPELINE])) return VK_ERROR_UNKNOWN;
     if (!gpu->wrong) return real_CreateComputePipelines(dev, cache, count, infos, alloc, out);
     VkResult result = VK_SUCCESS;
@@ -907,7 +516,8 @@ static bool submit_fails(VkQueue queue)
 {
     struct gpu *gpu = recall(queue);
     if (!gpu->dispatched) return false;
-    if (atomic_exchange(&gpu->logged_by, getpid()) != getpid()) log_event("compute", gpu->name);
+    if (atomic_exchange(&gpu->logged_by, getpid()) != getpid())
+        log_event(driver.log, "compute", gpu->name);
     return fails(gpu->fault[SUBMIT]);
 }
 

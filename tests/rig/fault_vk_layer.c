@@ -11,11 +11,11 @@
  *   DISABLE_FAULT_VK_LAYER=1                       (the manifest's disable_environment)
  *   VK_LOADER_LAYERS_DISABLE=VK_LAYER_TEST_fault   (or '~implicit~'; loader 1.3.234 on)
  */
+#define _GNU_SOURCE
 #define VK_NO_PROTOTYPES
-#include <string.h>
-#include <vulkan/vk_layer.h>
+#include "fault.h"
 
-#define EXPORT __attribute__((visibility("default")))
+#include <vulkan/vk_layer.h>
 
 /* Every instance of a process is taken to have the same layers below this one. */
 static PFN_vkGetInstanceProcAddr next_get_proc;
@@ -37,9 +37,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 static VkResult create_device(VkPhysicalDevice dev, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *alloc, VkDevice *out)
 {
-    static volatile int *volatile nowhere;
     (void)dev, (void)info, (void)alloc, (void)out;
-    *nowhere = 1;
+    fails(SEGV);
     return VK_ERROR_INITIALIZATION_FAILED;
 }
 
@@ -58,12 +57,12 @@ static PFN_vkVoidFunction get_instance_proc(VkInstance inst, const char *name)
     return next_get_proc ? next_get_proc(inst, name) : NULL;
 }
 
-EXPORT VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+EXPORT VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-    if (interface->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
-    interface->loaderLayerInterfaceVersion = 2;
-    interface->pfnGetInstanceProcAddr = get_instance_proc;
-    interface->pfnGetDeviceProcAddr = get_device_proc;
-    interface->pfnGetPhysicalDeviceProcAddr = NULL;
+    if (pVersionStruct->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
+    pVersionStruct->loaderLayerInterfaceVersion = 2;
+    pVersionStruct->pfnGetInstanceProcAddr = get_instance_proc;
+    pVersionStruct->pfnGetDeviceProcAddr = get_device_proc;
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
     return VK_SUCCESS;
 }

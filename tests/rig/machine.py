@@ -160,11 +160,24 @@ class Machine:
         (self.root / "vendors" / f"{name}.icd").write_text(f"{library}\n")
         return library
 
-    def ggml(self, backend, *devices, folder="bin"):
+    def ggml(self, backend, *devices, driver="", folder="bin"):
         """Add or replace the stand-in for a ggml backend plugin, and return its path."""
         self.env["LLAMA_ARG_OVERRIDE_TENSOR"] = "^$=CPU"  # makes this linked build load plugins
         name = f"{folder}/libggml-{backend}.so"
-        return self.install_driver(parts.standin_ggml(), name, f"backend={backend}", devices)
+        return self.install_driver(parts.standin_ggml(), name, driver, devices)
+
+    def plugin_build(self):
+        """Make llama.cpp a build that links no backend. Call this before anything installs it."""
+        real = parts.llama_prefix() / "lib"
+        source = "plugin_registry.c"
+        registry = parts.compile_with_ggml(source, "-Wl,-soname,libggml.so.0")
+        folder = self.install(registry, "lib/libggml.so.0").parent
+        for library in real.glob("*.so*"):
+            if not library.name.startswith(("libggml.", "libggml-vulkan", "libggml-blas")):
+                (folder / library.name).symlink_to(library)
+        for name, entry in ("cpu", "cpu"), ("vulkan", "vk"):
+            flags = f"-DENTRY=ggml_backend_{entry}_reg", f"-lggml-{name}", f"-Wl,-rpath,{real}"
+            self.install(parts.compile_with_ggml(source, *flags), f"bin/libggml-{name}.so")
 
     def broken_layer(self):
         folder = "data/vulkan/implicit_layer.d"

@@ -31,11 +31,12 @@ def need(found, what):
 
 
 def call(*command):
-    """Run a set-up command; show its output only if it fails."""
+    """Run a command that must succeed, and return its stdout."""
     words = list(map(str, command))
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
 
 
 @contextmanager
@@ -95,10 +96,15 @@ def llama_prefix():
     return Path(chosen).resolve() if chosen else conda_prefix("llama", LLAMA_PACKAGE)
 
 
-def standin_ggml():
+def compile_with_ggml(source, *flags, name=None):
+    """Like compile_library, against the rig's libggml-base."""
     llama = llama_prefix()
-    flags = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
-    return compile_library("standin_ggml.c", *flags)
+    ggml = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
+    return compile_library(source, *flags, *ggml, name=name)
+
+
+def standin_ggml():
+    return compile_with_ggml("standin_ggml.c")
 
 
 def model(kind="f32"):

@@ -21,7 +21,7 @@
  * A mask lists indices or unique prefixes of GPU-<uuid>; a bad entry ends the list,
  * and the survivors are renumbered in list order.
  *
- * A copy named NAME.so reads NAME.so.conf (else NAME.conf) beside it: one line for
+ * A copy named NAME.so reads NAME.so.conf beside it: one line for
  * the backend, then one per device, each of comma-separated settings. Blank lines
  * and lines starting with # are skipped. For example, libggml-hip.so.conf:
  *
@@ -33,6 +33,7 @@
  *   backend=hip|cuda|opencl|hexagon   must agree with the file name
  *   log=FILE   append "PID EXE BACKEND PCI-OR-NAME" when a device first computes in
  *              a process, even if it then fails. The name may contain spaces.
+ *   fault=load:ACTION, fault=exit:ACTION   with the actions of fault_vk_icd.c
  * Device:
  *   name=TEXT  type=gpu|igpu  mem=MIB (default 8192; 0 is unreported, unlimited)
  *   pci=0000:03:00.0   required for hip and cuda, refused for the others
@@ -44,9 +45,15 @@
  *     mulmat:abort     abort at any MUL_MAT
  *     blas:abort       abort at an F32, F16 or BF16 MUL_MAT of more than 16 columns
  *     poison           while this device is visible, those abort on all its siblings too
- *     enumerate:segv   segfault during registration, if this device is visible
+ *     STAGE:ACTION     STAGE is enumerate (during registration, if this device is
+ *                      visible), context or compute
  *     wrong            MUL_MAT results are wrong
  *     wrong:quant      the same, for quantised weights only
+ *     wrong:f16        the same, for F16 weights only
+ *     wrong:vector     the same, at one column only
+ *     noop             MUL_MAT does nothing and reports success
+ *     nan              the last value of a MUL_MAT is NaN
+ *     stubborn         it stays asynchronous under *_LAUNCH_BLOCKING
  *     hostrace         (hip, cuda) asynchronous, by default async=20, and claims it can
  *                      compute from pinned host buffers. Nothing is corrupted here: the
  *                      caller may overwrite inputs that a queued graph has yet to read.
@@ -56,80 +63,13 @@
  * tables differ from those declared below, end the process with status 78.
  */
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <errno.h>
-#include <ggml-backend.h>
-#include <limits.h>
+#include "fault.h"
+#include "ggml_tables.h"
+
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#define COUNT(a) (sizeof(a) / sizeof((a)[0]))
-#define SAME(a, b) (strcmp(a, b) == 0)
 #define UNUSED __attribute__((unused))
-
-/* ---- ggml's plugin tables; "skip" stands for slots that are not used here ---- */
-
-struct ggml_backend_buffer_type {
-    const char *(*name)(ggml_backend_buffer_type_t);
-    ggml_backend_buffer_t (*alloc)(ggml_backend_buffer_type_t, size_t);
-    size_t (*alignment)(ggml_backend_buffer_type_t);
-    void *skip[2];
-    bool (*is_host)(ggml_backend_buffer_type_t);
-    ggml_backend_dev_t device;
-    void *user;
-};
-
-struct ggml_backend_buffer { /* leading part only: ggml allocates these */
-    void (*release)(ggml_backend_buffer_t);
-    void *skip[10];
-    ggml_backend_buffer_type_t type;
-};
-
-struct ggml_backend {
-    ggml_guid_t guid;
-    const char *(*name)(ggml_backend_t);
-    void (*release)(ggml_backend_t);
-    void *skip1;
-    void (*read_async)(ggml_backend_t, const struct ggml_tensor *, void *, size_t, size_t);
-    void *skip2[3];
-    void (*wait)(ggml_backend_t);
-    void *skip3[4];
-    enum ggml_status (*compute)(ggml_backend_t, struct ggml_cgraph *);
-    void *skip4[3];
-    ggml_backend_dev_t device;
-    void *user;
-};
-
-struct ggml_backend_device {
-    const char *(*name)(ggml_backend_dev_t);
-    const char *(*description)(ggml_backend_dev_t);
-    void (*memory)(ggml_backend_dev_t, size_t *, size_t *);
-    enum ggml_backend_dev_type (*type)(ggml_backend_dev_t);
-    void (*props)(ggml_backend_dev_t, struct ggml_backend_dev_props *);
-    ggml_backend_t (*open)(ggml_backend_dev_t, const char *);
-    ggml_backend_buffer_type_t (*buffers)(ggml_backend_dev_t);
-    ggml_backend_buffer_type_t (*host_buffers)(ggml_backend_dev_t);
-    void *skip1;
-    bool (*can_run)(ggml_backend_dev_t, const struct ggml_tensor *);
-    bool (*can_use)(ggml_backend_dev_t, ggml_backend_buffer_type_t);
-    bool (*wants)(ggml_backend_dev_t, const struct ggml_tensor *);
-    void *skip2[3];
-    ggml_backend_reg_t registry;
-    void *user;
-};
-
-struct ggml_backend_reg {
-    int version;
-    const char *(*name)(ggml_backend_reg_t);
-    size_t (*count)(ggml_backend_reg_t);
-    ggml_backend_dev_t (*device)(ggml_backend_reg_t, size_t);
-    void *skip[2];
-};
 
 /* ---- state and settings ---- */
 
@@ -137,15 +77,35 @@ enum { HIP, CUDA, OPENCL, HEXAGON };
 static const char *const flavours[] = {"hip", "cuda", "opencl", "hexagon"};
 static const char *const registry_names[] = {"ROCm", "CUDA", "OpenCL", "HTP"};
 
-enum { MULMAT = 1, BLAS = 2, POISON = 4, SEGV = 8, WRONG = 16, WRONG_QUANT = 32, HOSTRACE = 64 };
-static const char *const fault_names[] = {
-    "mulmat:abort", "blas:abort", "poison", "enumerate:segv", "wrong", "wrong:quant", "hostrace"};
+enum {
+    MULMAT,
+    BLAS,
+    POISON,
+    WRONG,
+    WRONG_QUANT,
+    WRONG_F16,
+    WRONG_VECTOR,
+    NOOP,
+    NAN_,
+    HOSTRACE,
+    STUBBORN,
+    FAULTS
+};
+static const char *const fault_names[] = {"mulmat:abort", "blas:abort", "poison",       "wrong",
+                                          "wrong:quant",  "wrong:f16",  "wrong:vector", "noop",
+                                          "nan",          "hostrace",   "stubborn",     NULL};
+enum { LOAD, EXIT };
+enum { ENUMERATE, CONTEXT, COMPUTE };
+
 static struct gpu {
     struct ggml_backend_device table;
     struct ggml_backend_buffer_type buffers;
     char label[32], name[128], pci[24], uuid[48];
-    size_t mem, delay_ms;
-    unsigned faults;
+    uint32_t mem, delay_ms;
+    struct faults {
+        bool has[FAULTS];
+        enum action at[3];
+    } faults;
     bool integrated, async, cured;
     atomic_size_t used;
     atomic_int logged_pid;
@@ -154,6 +114,7 @@ static struct gpu {
 static size_t gpu_count, visible_count;
 static int flavour = -1;
 static bool poisoned;
+static enum action backend_faults[2];
 static char log_path[PATH_MAX];
 static ggml_backend_dev_t cpu_device;
 static void (*cpu_set_threads)(ggml_backend_t, int);
@@ -163,35 +124,35 @@ static void (*cpu_release_buffer)(ggml_backend_buffer_t);
 #define CUDA_LIKE (flavour == HIP || flavour == CUDA)
 #define STORE(array, ...) ((size_t)snprintf(array, sizeof array, __VA_ARGS__) < sizeof array)
 
-static _Noreturn void refuse(const char *why, const char *what)
-{
-    fprintf(stderr, "standin_ggml: %s: %s\n", why, what);
-    _exit(78);
-}
-
-static bool parse_number(const char *text, size_t *out)
-{
-    *out = strtoul(text, NULL, 10);
-    return *text && strlen(text) < 10 && !text[strspn(text, "0123456789")];
-}
-
 static bool backend_setting(const char *key, const char *value)
 {
     if (SAME(key, "log")) return STORE(log_path, "%s", value);
+    if (SAME(key, "fault"))
+        return parse_fault(value, (const char *[]){"load", "exit", NULL}, backend_faults);
     return SAME(key, "backend") && SAME(value, flavours[flavour]);
 }
 
-static bool device_setting(struct gpu *g, const char *key, const char *value)
+static bool device_fault(struct gpu *g, const char *value)
 {
+    static const char *const stages[] = {"enumerate", "context", "compute", NULL};
+    int fault = find_word(value, fault_names);
+    if (fault < 0) return parse_fault(value, stages, g->faults.at);
+    g->faults.has[fault] = true;
+    return CUDA_LIKE || fault != HOSTRACE;
+}
+
+static bool parse_setting(void *device, const char *key, char *value)
+{
+    struct gpu *g = device;
+    if (!g) return backend_setting(key, value);
     if (SAME(key, "name")) return STORE(g->name, "%s", value);
     if (SAME(key, "type")) return (g->integrated = SAME(value, "igpu")) || SAME(value, "gpu");
     if (SAME(key, "mem")) return parse_number(value, &g->mem);
     if (SAME(key, "async")) return g->async = parse_number(value, &g->delay_ms);
     if (SAME(key, "unless")) return g->cured |= getenv(value) != NULL, true;
     if (SAME(key, "pci")) {
-        unsigned p[4];
-        return CUDA_LIKE &&
-               sscanf(value, "%x:%x:%x.%x%c", p, p + 1, p + 2, p + 3, &(char){0}) == 4 &&
+        uint32_t p[4];
+        return CUDA_LIKE && parse_pci(value, p) &&
                STORE(g->pci, "%04x:%02x:%02x.%x", p[0], p[1], p[2], p[3]);
     }
     if (SAME(key, "uuid")) {
@@ -202,50 +163,44 @@ static bool device_setting(struct gpu *g, const char *key, const char *value)
         if (flavour == HIP) return STORE(g->uuid, "GPU-%.16s", h);
         return STORE(g->uuid, "GPU-%.8s-%.4s-%.4s-%.4s-%.12s", h, h + 8, h + 12, h + 16, h + 20);
     }
-    for (size_t i = 0; SAME(key, "fault") && i < COUNT(fault_names); i++)
-        if (SAME(value, fault_names[i]))
-            return g->faults |= 1u << i, CUDA_LIKE || 1u << i != HOSTRACE;
-    return false;
+    return SAME(key, "fault") && device_fault(g, value);
 }
 
-static void read_settings(void)
+static void *add_gpu(const char *library)
 {
-    char self[PATH_MAX], path[PATH_MAX + 8], line[PATH_MAX + 64];
-    Dl_info info;
-    if (!dladdr(gpus, &info) || !realpath(info.dli_fname, self)) refuse("cannot find", "own file");
-    for (size_t i = 0; i < COUNT(flavours); i++)
-        if (STORE(path, "libggml-%s.so", flavours[i]) && SAME(basename(self), path))
-            flavour = (int)i;
-    if (flavour < 0) refuse("not the name of a known backend", self);
+    if (gpu_count == COUNT(gpus)) give_up("too many devices", library);
+    gpus[gpu_count] = (struct gpu){.mem = 8192, .delay_ms = 20};
+    return &gpus[gpu_count++];
+}
 
-    FILE *file = STORE(path, "%s.conf", self) ? fopen(path, "r") : NULL;
-    if (!file && STORE(path, "%.*s.conf", (int)strlen(self) - 3, self)) file = fopen(path, "r");
-    if (!file) refuse("no settings beside", self);
-    for (bool first = true; fgets(line, sizeof line, file);) {
-        if (strchr("#\r\n", line[0])) continue;
-        if (gpu_count == COUNT(gpus)) refuse("too many devices", path);
-        struct gpu *g = first ? NULL : &gpus[gpu_count++];
-        if (g) *g = (struct gpu){.mem = 8192, .delay_ms = 20};
-        for (char *rest = line, *value; (value = strsep(&rest, ",\r\n"));) {
-            if (!*value) continue;
-            const char *key = strsep(&value, "=");
-            if (!value || !*value ||
-                !(g ? device_setting(g, key, value) : backend_setting(key, value)))
-                refuse(g ? "bad device setting" : "bad backend setting", key);
-        }
-        if (g && CUDA_LIKE && !*g->pci) refuse("a device has no pci", path);
-        first = false;
-    }
-    fclose(file);
+__attribute__((constructor)) static void on_load(void)
+{
+    char self[PATH_MAX], name[64];
+    if (!realpath(stay_loaded(gpus), self)) give_up("cannot find", "own file");
+    for (size_t i = 0; i < COUNT(flavours); i++)
+        if (STORE(name, "libggml-%s.so", flavours[i]) && SAME(basename(self), name))
+            flavour = (int)i;
+    if (flavour < 0) give_up("not the name of a known backend", self);
+    read_settings(self, add_gpu, parse_setting);
+    for (size_t i = 0; i < gpu_count; i++)
+        if (CUDA_LIKE && !*gpus[i].pci) give_up("a device has no pci", self);
+    fails(backend_faults[LOAD]);
+}
+
+__attribute__((destructor)) static void on_unload(void)
+{
+    fails(backend_faults[EXIT]);
 }
 
 /* ---- visibility ---- */
 
 static struct gpu *find_visible(const char *entry, bool first_match)
 {
-    size_t index;
     struct gpu *match = NULL;
-    if (parse_number(entry, &index)) return index < visible_count ? visible[index] : NULL;
+    if (*entry && !entry[strspn(entry, "0123456789")]) {
+        size_t index = strtoul(entry, NULL, 10);
+        return index < visible_count ? visible[index] : NULL;
+    }
     for (size_t i = 0; strlen(entry) > strlen("GPU-") && i < visible_count; i++) {
         if (strncasecmp(visible[i]->uuid, entry, strlen(entry))) continue;
         if (match) return first_match ? match : NULL;
@@ -291,7 +246,7 @@ static void choose_visible(void)
         apply_mask(hip ? hip : cuda, true);
     } else if (flavour == CUDA) {
         if (order && SAME(order, "PCI_BUS_ID"))
-            qsort(visible, visible_count, sizeof *visible, by_pci);
+            qsort(visible, visible_count, sizeof(struct gpu *), by_pci);
         apply_mask(cuda, false);
     } else if (flavour == OPENCL) {
         void *loader = dlopen("libOpenCL.so.1", RTLD_NOW), *platforms[16];
@@ -331,24 +286,34 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static size_t jobs_pending;
 
+static void spoil_product(const bool *has, struct ggml_tensor *node)
+{
+    enum ggml_type weights = node->src[0]->type;
+    float *values = node->data;
+    if (has[WRONG] || (has[WRONG_QUANT] && ggml_is_quantized(weights)) ||
+        (has[WRONG_F16] && weights == GGML_TYPE_F16) || (has[WRONG_VECTOR] && node->ne[1] == 1))
+        for (int64_t i = 0; i < ggml_nelements(node); i += 2) values[i] *= -1;
+    if (has[NAN_]) values[ggml_nelements(node) - 1] = __builtin_nanf("");
+}
+
 static void run_node(struct stream *s, struct ggml_tensor *node)
 {
-    unsigned faults = node->op == GGML_OP_MUL_MAT ? s->gpu->faults : 0;
-    bool quantised = node->op == GGML_OP_MUL_MAT && ggml_is_quantized(node->src[0]->type);
-    bool blas = node->op == GGML_OP_MUL_MAT && !quantised && node->src[1]->ne[1] > 16;
-    if (faults & MULMAT || (blas && poisoned)) {
+    const bool *has = s->gpu->faults.has;
+    bool product = node->op == GGML_OP_MUL_MAT;
+    bool blas = product && !ggml_is_quantized(node->src[0]->type) && node->src[1]->ne[1] > 16;
+    if (product && has[NOOP]) return;
+    if ((product && has[MULMAT]) || (blas && poisoned)) {
         fputs("ggml_cuda_compute_forward: MUL_MAT failed\n", stderr);
         ggml_abort("ggml-cuda.cu", 102, "%s error", registry_names[flavour]);
     }
-    if (faults & BLAS && blas) {
+    if (blas && has[BLAS]) {
         fputs("rocBLAS error: Cannot read TensileLibrary.dat: No such file or directory\n", stderr);
         abort();
     }
     ggml_graph_clear(s->graph);
     ggml_graph_add_node(s->graph, node);
     GGML_ASSERT(ggml_backend_graph_compute(s->cpu, s->graph) == GGML_STATUS_SUCCESS);
-    if (faults & WRONG || (faults & WRONG_QUANT && quantised))
-        for (int64_t i = 0; i < ggml_nelements(node); i += 2) ((float *)node->data)[i] *= -1;
+    if (product) spoil_product(has, node);
 }
 
 static void *work(void *arg)
@@ -399,22 +364,19 @@ static void stream_wait(ggml_backend_t backend)
 
 static void log_first_use(struct gpu *g)
 {
-    if (!*log_path || atomic_exchange(&g->logged_pid, getpid()) == getpid()) return;
-    char exe[PATH_MAX];
-    FILE *file = fopen(log_path, "a");
-    if (!file || !realpath("/proc/self/exe", exe)) refuse(strerror(errno), log_path);
-    fprintf(file, "%d %s %s %s\n", getpid(), basename(exe), flavours[flavour],
-            *g->pci ? g->pci : g->name);
-    fclose(file);
+    if (atomic_exchange(&g->logged_pid, getpid()) != getpid())
+        log_event(log_path, flavours[flavour], *g->pci ? g->pci : g->name);
 }
 
 static enum ggml_status stream_compute(ggml_backend_t backend, struct ggml_cgraph *graph)
 {
     struct stream *s = (struct stream *)backend;
-    int nodes = ggml_graph_n_nodes(graph);
-    struct job *job = s->gpu->async ? calloc(1, sizeof *job + nodes * sizeof(struct launch)) : NULL;
-    if (s->gpu->async && !job) return GGML_STATUS_ALLOC_FAILED;
     log_first_use(s->gpu);
+    if (fails(s->gpu->faults.at[COMPUTE])) return GGML_STATUS_FAILED;
+    int nodes = ggml_graph_n_nodes(graph);
+    struct job *job =
+        s->gpu->async ? calloc(1, sizeof *job + (size_t)nodes * sizeof(struct launch)) : NULL;
+    if (s->gpu->async && !job) return GGML_STATUS_ALLOC_FAILED;
     for (int i = 0; i < nodes; i++) {
         struct ggml_tensor *node = ggml_graph_node(graph, i);
         if (ggml_is_empty(node) || !(node->flags & GGML_TENSOR_FLAG_COMPUTE)) continue;
@@ -461,6 +423,7 @@ static const char *stream_name(ggml_backend_t backend)
 static ggml_backend_t stream_open(ggml_backend_dev_t device, UNUSED const char *params)
 {
     static ggml_guid guid = {'s', 't', 'a', 'n', 'd', '-', 'i', 'n'};
+    if (fails(GPU(device)->faults.at[CONTEXT])) return NULL;
     struct stream *s = calloc(1, sizeof *s);
     GGML_ASSERT(s && (s->cpu = ggml_backend_dev_init(cpu_device, NULL)));
     cpu_set_threads(s->cpu, 1);
@@ -507,7 +470,7 @@ static void buffer_release(ggml_backend_buffer_t buffer)
 static ggml_backend_buffer_t buffer_alloc(ggml_backend_buffer_type_t type, size_t size)
 {
     struct gpu *g = type == &pinned ? NULL : GPU(type->device);
-    if (g && g->mem && g->used + size > g->mem << 20) return NULL;
+    if (g && g->mem && g->used + size > (size_t)g->mem << 20) return NULL;
     ggml_backend_buffer_t buffer =
         ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
     if (!buffer || (!g && getenv("GGML_CUDA_NO_PINNED"))) return buffer;
@@ -543,7 +506,7 @@ static enum ggml_backend_dev_type dev_type(ggml_backend_dev_t d)
 
 static void dev_memory(ggml_backend_dev_t d, size_t *available, size_t *total)
 {
-    *total = GPU(d)->mem << 20;
+    *total = (size_t)GPU(d)->mem << 20;
     *available = *total ? *total - GPU(d)->used : 0;
 }
 
@@ -566,7 +529,7 @@ static bool dev_can_run(UNUSED ggml_backend_dev_t d, const struct ggml_tensor *o
 
 static bool dev_can_use(ggml_backend_dev_t d, ggml_backend_buffer_type_t type)
 {
-    return type == &GPU(d)->buffers || (type == &pinned && GPU(d)->faults & HOSTRACE);
+    return type == &GPU(d)->buffers || (type == &pinned && GPU(d)->faults.has[HOSTRACE]);
 }
 
 /* Large batches are taken even when the weights stay on the host (-ngl 0). */
@@ -600,13 +563,13 @@ static void load_cpu(void)
     char path[PATH_MAX];
     void *lib = NULL;
     Dl_info base;
-    if (!dladdr(ggml_backend_cpu_buffer_type(), &base)) refuse("cannot find", "libggml-base");
+    if (!dladdr(ggml_backend_cpu_buffer_type(), &base)) give_up("cannot find", "libggml-base");
     int folder = (int)(basename(base.dli_fname) - base.dli_fname);
     for (size_t i = 0; !lib && i < COUNT(files); i++)
         if (STORE(path, "%.*s%s", folder, base.dli_fname, files[i])) lib = dlopen(path, RTLD_NOW);
     ggml_backend_reg_t (*entry)(void) = lib ? dlsym(lib, "ggml_backend_cpu_reg") : NULL;
     ggml_backend_reg_t reg = entry ? entry() : NULL;
-    if (!reg) refuse("no CPU backend beside", base.dli_fname);
+    if (!reg) give_up("no CPU backend beside", base.dli_fname);
 
     cpu_device = ggml_backend_reg_dev_get(reg, 0);
     cpu_set_threads = ggml_backend_reg_get_proc_address(reg, "ggml_backend_set_n_threads");
@@ -615,7 +578,7 @@ static void load_cpu(void)
     if (reg->version != registry.version || cpu_device->registry != reg ||
         cpu->device != cpu_device || buffer->type != ggml_backend_cpu_buffer_type() ||
         !cpu_set_threads)
-        refuse("plugin tables differ in ggml", ggml_version());
+        give_up("plugin tables differ in ggml", ggml_version());
     cpu_release_buffer = buffer->release;
     ggml_backend_buffer_free(buffer);
     ggml_backend_free(cpu);
@@ -623,17 +586,17 @@ static void load_cpu(void)
 
 static void set_up(void)
 {
-    read_settings();
     load_cpu();
     choose_visible();
     const char *blocking = getenv(flavour == HIP ? "HIP_LAUNCH_BLOCKING" : "CUDA_LAUNCH_BLOCKING");
     for (size_t i = 0; i < visible_count; i++) {
         struct gpu *g = visible[i];
-        if (g->cured) g->faults = 0;
-        if (g->faults & SEGV) raise(SIGSEGV);
-        if (g->faults & POISON) poisoned = true;
-        if (g->faults & HOSTRACE) g->async = true;
-        if (CUDA_LIKE && blocking && atoi(blocking)) g->async = false;
+        if (g->cured) g->faults = (struct faults){0};
+        fails(g->faults.at[ENUMERATE]);
+        if (g->faults.has[POISON]) poisoned = true;
+        if (g->faults.has[HOSTRACE]) g->async = true;
+        if (CUDA_LIKE && blocking && strtol(blocking, NULL, 10) && !g->faults.has[STUBBORN])
+            g->async = false;
         if (flavour == OPENCL)
             strcpy(g->label, "GPUOpenCL");
         else
@@ -663,7 +626,7 @@ static void set_up(void)
     pinned.user = flavour == HIP ? "ROCm_Host" : "CUDA_Host";
 }
 
-__attribute__((visibility("default"))) ggml_backend_reg_t ggml_backend_init(void)
+EXPORT ggml_backend_reg_t ggml_backend_init(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);

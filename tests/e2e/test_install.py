@@ -1,0 +1,184 @@
+"""Each way of adopting gpuvet ends in a rescue, away from the checkout and after a move."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+
+from rig import REPOSITORY, RIG, need
+from rig.machine import reference_text
+from rig.parts import call
+from rig.report import BAD, GOOD, A
+
+LAUNCHER = RIG / "launcher.c"
+STRICT = "-Wall", "-Wextra", "-Wconversion", "-pedantic-errors", "-Werror"
+
+
+def rescues(machine, *launcher):
+    machine.ggml("hip", BAD + ",fault=mulmat:abort", GOOD)
+    machine.env["PATH"] = os.devnull  # so that no other gpuvet can serve as the probe
+    result = machine.complete(*launcher)
+    print(result.err[-2000:])
+    right = result.status == 0 and result.out.strip("\n") == reference_text()
+    return right and machine.used() == {f"hip {A}"}
+
+
+@pytest.fixture(scope="module")
+def build(gpuvet_path):
+    need((gpuvet_path.parent / "libgpuvet.so").exists(), "a complete build around $GPUVET")
+    return gpuvet_path.parent
+
+
+@pytest.fixture
+def prefix(build, tmp_path):
+    """An install that has been moved."""
+    call("cmake", "--install", build, "--prefix", tmp_path / "first")
+    return (tmp_path / "first").rename(tmp_path / "moved here")
+
+
+def library_folder(prefix):
+    return next(prefix.rglob("libgpuvet.so")).parent
+
+
+def symbols(*options):
+    return [line.split()[-1] for line in call("nm", *options).splitlines() if " " in line]
+
+
+def test_exports_are_the_headers_functions_and_have_a_version(build):
+    header = (REPOSITORY / "include/gpuvet.h").read_text()
+    declared = re.findall(r"^GPUVET_API [^(]*?(\w+)\(", header, re.M)
+    exported = set(symbols("-D", "--defined-only", build / "libgpuvet.so")) - {"GPUVET_0.1"}
+    assert declared and exported == {f"{name}@@GPUVET_0.1" for name in declared}
+
+
+def test_static_library_keeps_to_its_prefixes(build):
+    names = symbols("-g", "--defined-only", build / "libgpuvet.a")
+    assert names and [name for name in names if not name.startswith(("gpuvet_", "gv_"))] == []
+
+
+@pytest.mark.parametrize("name", ["gpuvet", "libgpuvet.so"])
+def test_no_gpu_library_is_linked(build, name):
+    needed = set(re.findall(r"NEEDED.*\[(lib\w+)", call("readelf", "-d", build / name)))
+    assert "libc" in needed and needed <= {"libc", "libm", "libdl", "libpthread", "libjansson"}
+
+
+@pytest.mark.parametrize("standard", ["c99", "c11", "c++11", "c++20"])
+def test_header_is_strict(standard):
+    language = standard.rstrip("0123456789")
+    header = REPOSITORY / "include/gpuvet.h"
+    call("cc", "-x", language, f"-std={standard}", *STRICT, "-fsyntax-only", header)
+
+
+def test_install_holds_the_manual(prefix):
+    for name in (
+        "man/man1/gpuvet.1",
+        "bash-completion/completions/gpuvet",
+        "zsh/site-functions/_gpuvet",
+        "fish/vendor_completions.d/gpuvet.fish",
+        "doc/gpuvet/copyright",
+        "doc/gpuvet/docs/install.md",
+    ):
+        assert (prefix / "share" / name).stat().st_size
+
+
+def pkg_config(machine, prefix, *options):
+    env = {"PKG_CONFIG_PATH": library_folder(prefix) / "pkgconfig"}
+    result = machine.execute("pkg-config", *options, "gpuvet", env=env)
+    assert result.status == 0, result.err
+    return shlex.split(result.out)
+
+
+def test_pkg_config_from_cpp(machine, prefix):
+    launcher, flags = machine.root / "launcher", pkg_config(machine, prefix, "--cflags", "--libs")
+    rpath = f"-Wl,-rpath,{library_folder(prefix)}"
+    call("c++", "-x", "c++", LAUNCHER, *STRICT, *flags, rpath, "-o", launcher)
+    assert rescues(machine, launcher)
+
+    # Without the install's own probe there is no rescue, so that is the one that was used.
+    (prefix / "bin/gpuvet").unlink()
+    shutil.rmtree(machine.root / "cache")
+    assert not rescues(machine, launcher)
+
+
+def test_pkg_config_static(machine, prefix):
+    flags = pkg_config(machine, prefix, "--static", "--cflags", "--libs")
+    for shared in library_folder(prefix).glob("libgpuvet.so*"):
+        shared.unlink()
+    call("cc", LAUNCHER, *flags, "-o", prefix / "bin/launcher")
+    assert rescues(machine, prefix / "bin/launcher")
+
+
+def build_project(folder, lines, *options, target="gpuvet::gpuvet"):
+    """Build the launcher in a CMake project that gets gpuvet through `lines`."""
+    project = f"""
+        cmake_minimum_required(VERSION 3.19)
+        project(user C)
+        {lines}
+        add_executable(launcher "{LAUNCHER}")
+        target_link_libraries(launcher PRIVATE {target})
+    """
+    (folder / "CMakeLists.txt").write_text(project)
+    call("cmake", "-S", folder, "-B", folder / "build", *options)
+    call("cmake", "--build", folder / "build", "-j", 2, "--target", "launcher")
+    return next((folder / "build").rglob("launcher"))
+
+
+def test_find_package(machine, prefix, tmp_path):
+    lines, where = "find_package(gpuvet 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}"
+    assert rescues(machine, build_project(tmp_path, lines, where))
+
+
+def test_find_package_static(machine, prefix, tmp_path):
+    lines = """find_package(gpuvet REQUIRED)
+        file(GENERATE OUTPUT probe.txt CONTENT $<TARGET_FILE:gpuvet::probe>)"""
+    where = f"-DCMAKE_PREFIX_PATH={prefix}"
+    launcher = build_project(tmp_path, lines, where, target="gpuvet::static")
+    shutil.copy((launcher.parent / "probe.txt").read_text(), launcher.parent)
+    assert rescues(machine, launcher)
+
+
+def copy_of_the_source(folder):
+    ignored = shutil.ignore_patterns("build", "build-*", ".*", "tests", "__pycache__")
+    return shutil.copytree(REPOSITORY, folder, ignore=ignored)
+
+
+def test_fetch_content_from_a_git_url(machine, tmp_path):
+    source = copy_of_the_source(tmp_path / "origin")
+    author = "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]:
+        assert machine.execute("git", *author, *command, cwd=source).status == 0
+    lines = f"""include(FetchContent)
+        FetchContent_Declare(gpuvet GIT_REPOSITORY "{source.as_uri()}" GIT_TAG main)
+        FetchContent_MakeAvailable(gpuvet)"""
+    assert rescues(machine, build_project(tmp_path, lines))
+
+
+def test_add_subdirectory_in_a_project_with_its_own_layout(machine, tmp_path):
+    copy_of_the_source(tmp_path / "third party/gpuvet")
+    lines = """set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/programs")
+        set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/deep/libraries")
+        set(BUILD_SHARED_LIBS ON)
+        add_subdirectory("third party/gpuvet" gpuvet EXCLUDE_FROM_ALL)"""
+    assert rescues(machine, build_project(tmp_path, lines))
+
+
+def package(build, generator, folder, pattern):
+    call("cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B", folder)
+    (path,) = folder.glob(pattern)
+    return path
+
+
+def test_tarball(machine, build, tmp_path):
+    call("tar", "-xf", package(build, "TGZ", tmp_path, "*.tar.gz"), "-C", machine.root)
+    (gpuvet,) = machine.root.glob("gpuvet-*/bin/gpuvet")
+    assert rescues(machine, gpuvet, "run", "--")
+
+
+def test_deb(machine, build, tmp_path):
+    need(shutil.which("dpkg-shlibdeps"), "dpkg-dev")
+    deb = package(build, "DEB", tmp_path, "gpuvet_*.deb")
+    assert "libjansson4" in call("dpkg-deb", "--field", deb, "Depends")
+    call("dpkg", "-x", deb, tmp_path / "unpacked")
+    assert rescues(machine, tmp_path / "unpacked/usr/bin/gpuvet", "run", "--")
