@@ -1,0 +1,280 @@
+#include "folder.h"
+
+#include "launch/launch.h"
+#include "os/file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VENDORS "OCL_ICD_VENDORS"
+
+struct scene {
+    struct setup setup;
+    struct program program;
+    struct launch launch;
+};
+
+static const char *absolute(struct arena *arena, const char *name)
+{
+    return gv_format(arena, "%s/%s", gv_real_path(arena, "."), name);
+}
+
+static struct scene *new_scene(struct arena *arena)
+{
+    struct scene *scene = NEW(arena, struct scene);
+    scene->launch =
+        (struct launch){.arena = arena, .setup = &scene->setup, .program = &scene->program};
+    gv_make_folder(arena, "tmp");
+    gv_set(arena, &scene->launch.environment, "GPUVET_CACHE_DIR", absolute(arena, "cache"));
+    gv_set(arena, &scene->launch.environment, "TMPDIR", absolute(arena, "tmp"));
+    return scene;
+}
+
+static const char *spelt(struct arena *arena, variable_list variables)
+{
+    text_list lines = {0};
+    EACH (struct variable, each, variables)
+        APPEND(arena, lines,
+               each->value ? gv_format(arena, "%s=%s", each->name, each->value) : each->name);
+    return gv_join(arena, lines, " ");
+}
+
+static void apply(struct launch *launch)
+{
+    launch->environment = gv_edited(launch->arena, launch->environment, gv_launch_edits(launch));
+}
+
+/* ---- Edits ---- */
+
+static void planning_under_a_plan_gives_the_same_edits(void **state)
+{
+    char every_byte[256] = "";
+    for (int i = 1; i < 256; i++) every_byte[i - 1] = (char)i;
+    struct scene *scene = new_scene(*state);
+    struct launch *launch = &scene->launch;
+    gv_set(*state, &launch->environment, "ODD", every_byte);
+    gv_set(*state, &launch->environment, "EMPTY", "");
+    gv_set(*state, &launch->environment, "REMOVED", "-");
+    const char *before = spelt(*state, launch->environment);
+    gv_set(*state, &scene->setup.edits, "ODD", "0,1");
+    gv_set(*state, &scene->setup.edits, "EMPTY", every_byte);
+    gv_set(*state, &scene->setup.edits, "REMOVED", NULL);
+    gv_set(*state, &scene->setup.edits, "ADDED", "");
+
+    variable_list first = gv_launch_edits(launch);
+    assert_null(strpbrk(gv_value(first, ORIGINAL_VARIABLE), " \t\r\n\"'`$%!^&|<>()\\#;*?[]{}~="));
+    apply(launch);
+    assert_string_equal(spelt(*state, gv_launch_edits(launch)), spelt(*state, first));
+    assert_string_equal(spelt(*state, gv_original_environment(*state, launch->environment)),
+                        before);
+}
+
+static void a_later_plan_undoes_only_what_is_still_gpuvets(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    assert_int_equal(gv_launch_edits(&scene->launch).count, 0);
+    gv_set(*state, &scene->launch.environment, "A", "user");
+    gv_set(*state, &scene->setup.edits, "A", "1");
+    gv_set(*state, &scene->setup.edits, "B", "1");
+    gv_set(*state, &scene->setup.edits, "C", "1");
+    apply(&scene->launch);
+    gv_set(*state, &scene->launch.environment, "C", "changed since");
+
+    scene->setup.edits = (variable_list){0};
+    assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)), "A=user B GPUVET_ORIGINAL");
+    gv_set(*state, &scene->setup.edits, "C", "2");
+    assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)),
+                        "A=user B C=2 GPUVET_ORIGINAL=C:+changed@20since:+2");
+}
+
+static void a_damaged_record_restores_only_its_sound_entries(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    gv_set(*state, &scene->launch.environment, ORIGINAL_VARIABLE,
+           ",:,::,:+x:-,A;reboot:+x:-,1A:+x:-,B:+@:-,C:+@4:-,D:+@00:-,E:+a b:-,F:x:-,G:+x:-:-,"
+           "GPUVET_ORIGINAL:+x:-,SOUND:+@41:-");
+    assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)), "GPUVET_ORIGINAL SOUND=A");
+}
+
+static void a_plain_scan_searches_no_relative_folder(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    gv_set(*state, &scene->launch.environment, "LD_LIBRARY_PATH", ":/a:.:lib:/b:");
+    text_list entries = gv_launch_probe(&scene->launch, "gpuvet").environment;
+    assert_true(gv_listed(entries, "LD_LIBRARY_PATH=/a:/b"));
+    scene->program.path = "/bin/program";
+    entries = gv_launch_probe(&scene->launch, "gpuvet").environment;
+    assert_true(gv_listed(entries, "LD_LIBRARY_PATH=:/a:.:lib:/b:"));
+}
+
+/* ---- Vendors folders ---- */
+
+static const char *vendors(struct scene *scene, const char *libraries)
+{
+    gv_put(scene->launch.arena, &scene->setup.edits, (struct variable){VENDORS, libraries, true});
+    return gv_value(gv_launch_edits(&scene->launch), VENDORS);
+}
+
+static const char *icds(struct arena *arena, const char *folder)
+{
+    assert_true(gv_file_facts(folder).is_private);
+    text_list names = gv_list_folder(arena, folder), texts = {0};
+    EACH (const char *, name, names) {
+        assert_true(gv_ends(*name, ".icd"));
+        APPEND(arena, texts, file_text(arena, gv_format(arena, "%s/%s", folder, *name)));
+    }
+    return gv_join(arena, texts, "");
+}
+
+static void vendors_folders_are_named_by_content(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    scene->launch.dry = true;
+    const char *named = vendors(scene, "/b.so\n/a.so");
+    assert_false(gv_file_facts("cache").exists);
+    scene->launch.dry = false;
+    assert_string_equal(vendors(scene, "/b.so\n/a.so"), named);
+    assert_string_equal(icds(*state, vendors(scene, "")), "");
+    assert_string_equal(icds(*state, named), "/b.so\n/a.so\n");
+    assert_int_equal(gv_list_folder(*state, "cache/files").count, 2);
+}
+
+static void a_folder_that_was_changed_is_left_and_not_used(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    const char *first = vendors(scene, "/a.so");
+    put_file(*state, gv_format(*state, "%s/bad.icd", first), "/bad.so\n", 0600);
+    const char *second = vendors(scene, "/a.so");
+    assert_string_equal(icds(*state, second), "/a.so\n");
+    put_file(*state, gv_format(*state, "%s/000.icd", second), "/b.so\n", 0600);
+    assert_string_equal(icds(*state, vendors(scene, "/a.so")), "/a.so\n");
+    assert_string_equal(icds(*state, first), "/a.so\n/bad.so\n");
+}
+
+static void an_unfit_cache_gives_way_to_a_temporary_folder(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    assert_true(mkdir("cache", 0700) == 0 && chmod("cache", 0777) == 0);
+    const char *folder = vendors(scene, "/a.so");
+    assert_true(gv_starts(folder, absolute(*state, "tmp/")));
+    assert_string_equal(vendors(scene, "/a.so"), folder);
+    assert_int_equal(gv_list_folder(*state, "cache").count, 0);
+
+    const char *root = gv_folder_of(*state, folder);
+    assert_true(rename(root, "moved") == 0 && symlink(absolute(*state, "moved"), root) == 0);
+    folder = vendors(scene, "/a.so");
+    assert_string_not_equal(gv_folder_of(*state, folder), root);
+    assert_string_equal(icds(*state, folder), "/a.so\n");
+    assert_int_equal(scene->launch.problems.count, 0);
+}
+
+static void with_no_place_for_files_the_other_edits_stand(void **state)
+{
+    struct scene *scene = new_scene(*state);
+    put_file(*state, "cache", "", 0600);
+    assert_int_equal(rmdir("tmp"), 0);
+    gv_set(*state, &scene->setup.edits, "A", "1");
+    assert_null(vendors(scene, "/a.so"));
+    assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)),
+                        "A=1 GPUVET_ORIGINAL=A:-:+1");
+    assert_int_equal(scene->launch.problems.count, 1);
+    assert_non_null(strstr(scene->launch.problems.at[0], absolute(*state, "cache")));
+}
+
+/* ---- Mirrors ---- */
+
+static struct scene *installed_program(struct arena *arena)
+{
+    struct scene *scene = new_scene(arena);
+    put_file(arena, "opt/app/bin/program", "one", 0700);
+    put_file(arena, "opt/app/bin/libggml-good.so", "good", 0600);
+    put_file(arena, "opt/app/bin/libggml-bad.so.1", "bad", 0600);
+    assert_int_equal(symlink("libggml-bad.so.1", "opt/app/bin/libggml-bad.so"), 0);
+    put_file(arena, "opt/app/lib/libggml.so", "near", 0600);
+    put_file(arena, "opt/lib/libfar.so", "far", 0600);
+    scene->program.path = absolute(arena, "opt/app/bin/program");
+    APPEND(arena, scene->setup.withheld, absolute(arena, "opt/app/bin/libggml-bad.so.1"));
+    return scene;
+}
+
+static struct start start_of(struct scene *scene, const char *command)
+{
+    return gv_launch_program(&scene->launch, gv_split(scene->launch.arena, command, ' '));
+}
+
+static const char *beside(struct arena *arena, struct start start, const char *name)
+{
+    const char *origin = gv_folder_of(arena, gv_real_path(arena, start.executable));
+    return file_text(arena, gv_format(arena, "%s/%s", origin, name));
+}
+
+static void a_mirror_lacks_only_what_is_withheld(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    APPEND(*state, scene->program.search_last, absolute(*state, "opt/lib"));
+    struct start start = start_of(scene, "typed -x");
+    assert_string_equal(gv_join(*state, start.arguments, " "), "typed -x");
+    assert_null(start.folder);
+    assert_null(beside(*state, start, "libggml-bad.so"));
+    assert_string_equal(beside(*state, start, "libggml-good.so"), "good");
+    assert_string_equal(beside(*state, start, "../lib/libggml.so"), "near");
+    assert_string_equal(beside(*state, start, "../../lib/libfar.so"), "far");
+    assert_int_equal(gv_list_folder(*state, "opt/app/bin").count, 4);
+}
+
+static void a_mirror_is_renewed_and_the_old_one_stays(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    struct start first = start_of(scene, "program");
+    put_file(*state, "opt/app/notes", "notes", 0600);
+    assert_string_equal(start_of(scene, "program").executable, first.executable);
+    assert_string_equal(beside(*state, first, "../notes"), "notes");
+
+    put_file(*state, "opt/app/bin/libggml-new.so", "new", 0600);
+    assert_string_equal(beside(*state, start_of(scene, "program"), "libggml-new.so"), "new");
+    put_file(*state, "opt/app/bin/program", "other", 0700);
+    assert_string_equal(beside(*state, start_of(scene, "program"), "program"), "other");
+    assert_string_equal(beside(*state, first, "program"), "one");
+}
+
+static void a_program_started_in_its_own_folder_works_in_the_mirror(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    put_file(*state, "model", "weights", 0600);
+    assert_int_equal(chdir("opt/app/bin"), 0);
+    struct start start = start_of(scene, "./program -m ../../../model");
+    assert_string_equal(start.folder, gv_folder_of(*state, start.executable));
+    assert_string_equal(beside(*state, start, "../../../model"), "weights");
+    assert_int_equal(scene->launch.remarks.count, 1);
+}
+
+static void without_a_mirror_the_program_still_starts(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    put_file(*state, "cache", "", 0600);
+    assert_int_equal(rmdir("tmp"), 0);
+    assert_string_equal(start_of(scene, "opt/app/bin/program").executable, "opt/app/bin/program");
+    assert_int_equal(scene->launch.problems.count, 1);
+    assert_non_null(strstr(scene->launch.problems.at[0], "may load libggml-bad.so.1"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(planning_under_a_plan_gives_the_same_edits),
+        FOLDER_TEST(a_later_plan_undoes_only_what_is_still_gpuvets),
+        FOLDER_TEST(a_damaged_record_restores_only_its_sound_entries),
+        FOLDER_TEST(a_plain_scan_searches_no_relative_folder),
+        FOLDER_TEST(vendors_folders_are_named_by_content),
+        FOLDER_TEST(a_folder_that_was_changed_is_left_and_not_used),
+        FOLDER_TEST(an_unfit_cache_gives_way_to_a_temporary_folder),
+        FOLDER_TEST(with_no_place_for_files_the_other_edits_stand),
+        FOLDER_TEST(a_mirror_lacks_only_what_is_withheld),
+        FOLDER_TEST(a_mirror_is_renewed_and_the_old_one_stays),
+        FOLDER_TEST(a_program_started_in_its_own_folder_works_in_the_mirror),
+        FOLDER_TEST(without_a_mirror_the_program_still_starts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
