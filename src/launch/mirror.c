@@ -2,12 +2,11 @@
 
 #include "launch/files.h"
 #include "os/file.h"
+#include "os/filter.h"
 #include "os/host.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define FILTER_FILE "OpenCL.dll"
 
 bool gv_loads_dlls(void)
 {
@@ -21,7 +20,7 @@ static bool same_name(const char *a, const char *b)
 
 static void add_filter(struct arena *arena, struct contents *contents)
 {
-    struct entry filter = {.name = FILTER_FILE};
+    struct entry filter = {.name = OPENCL_FILTER_FILE};
     filter.bytes = gv_opencl_filter_library(&filter.size);
     if (filter.bytes) APPEND(arena, contents->entries, filter);
 }
@@ -128,7 +127,7 @@ static void describe_folder(struct launch *launch, const char *folder, struct co
     EACH (const char *, name, names) {
         struct entry entry = {.name = *name, .source = gv_format(arena, "%s/%s", folder, *name)};
         entry.as_file = same_name(*name, gv_base_name(launch->program->path));
-        if (filtered && gv_alike(*name, FILTER_FILE)) continue;
+        if (filtered && gv_alike(*name, OPENCL_FILTER_FILE)) continue;
         if (is_withheld(launch, *name, entry.source)) {
             APPEND(arena, contents->absent, *name);
             continue;

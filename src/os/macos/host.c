@@ -1,0 +1,55 @@
+/* The parts of os/host.h and os/file.h that POSIX leaves to each system. */
+#include "os/host.h"
+
+#include "os/file.h"
+#include "os/posix/posix.h"
+
+#include <crt_externs.h>
+#include <dlfcn.h>
+#include <libproc.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+const struct os_names gv_os_names = {
+    .os = "macos",
+    .list_separator = ':',
+    .library_path = "DYLD_LIBRARY_PATH",
+    .executable = "",
+    .library_prefix = "lib",
+};
+const char *const gv_home_cache = "Library/Caches";
+/* Here CLOCK_MONOTONIC runs on during sleep. */
+const int gv_waking_clock = CLOCK_UPTIME_RAW;
+
+/* A shared library cannot name `environ` itself. */
+char **gv_environ(void)
+{
+    return *_NSGetEnviron();
+}
+
+uint64_t gv_modified_ns(const struct stat *status)
+{
+    struct timespec time = status->st_mtimespec;
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+bool gv_entropy(uint64_t *bits)
+{
+    arc4random_buf(bits, sizeof *bits);
+    return true;
+}
+
+const char *gv_host_executable(struct arena *arena)
+{
+    char path[PROC_PIDPATHINFO_MAXSIZE];
+    return proc_pidpath(getpid(), path, sizeof path) > 0 ? gv_real_path(arena, path) : NULL;
+}
+
+const char *gv_host_module(struct arena *arena)
+{
+    Dl_info module;
+    if (dladdr(&gv_os_names, &module) && gv_is_absolute(module.dli_fname))
+        return gv_real_path(arena, module.dli_fname);
+    return gv_host_executable(arena);
+}

@@ -1,0 +1,66 @@
+/* The parts of os/posix/child.h that POSIX leaves to each system. */
+#include "os/posix/child.h"
+
+#include <fcntl.h>
+#include <libproc.h>
+#include <mach/mach_time.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MOST_CHILDREN = 1024 };
+
+const short gv_spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;
+
+/* This system cannot do both in one step. A process that the host starts in between keeps the
+ * ends open, which does no harm, since nothing waits for them to close. */
+static void close_on_exec(const int ends[2])
+{
+    for (int i = 0; i < 2; i++) fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+}
+
+bool gv_make_pipe(int ends[2])
+{
+    if (pipe(ends) != 0) return false;
+    close_on_exec(ends);
+    return true;
+}
+
+bool gv_make_socket_pair(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return false;
+    close_on_exec(ends);
+    /* Older releases ignore MSG_NOSIGNAL, and the default buffer holds only 8 KiB. */
+    const int on = 1, room = 256 * 1024;
+    for (int i = 0; i < 2; i++) {
+        setsockopt(ends[i], SOL_SOCKET, SO_NOSIGPIPE, &on, sizeof on);
+        setsockopt(ends[i], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+        setsockopt(ends[i], SOL_SOCKET, SO_RCVBUF, &room, sizeof room);
+    }
+    return true;
+}
+
+pid_list gv_children_of(struct arena *arena, pid_t parent)
+{
+    pid_list children = {0};
+    pid_t found[MOST_CHILDREN] = {0};
+    int count = proc_listchildpids(parent, found, sizeof found);
+    for (int i = 0; i < count && i < MOST_CHILDREN; i++)
+        if (found[i] > 0) APPEND(arena, children, found[i]);
+    return children;
+}
+
+uint64_t gv_cpu_time_ms(struct arena *arena, pid_t process)
+{
+    (void)arena;
+    struct rusage_info_v1 usage;
+    mach_timebase_info_data_t tick;
+    if (proc_pid_rusage(process, RUSAGE_INFO_V1, (rusage_info_t *)&usage) != 0 ||
+        mach_timebase_info(&tick) != KERN_SUCCESS)
+        return 0;
+    /* In Mach's ticks, which are nanoseconds only on Intel processors. */
+    uint64_t ticks = usage.ri_user_time + usage.ri_system_time + usage.ri_child_user_time +
+                     usage.ri_child_system_time;
+    return ticks * tick.numer / tick.denom / 1000000;
+}
