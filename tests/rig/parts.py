@@ -20,7 +20,7 @@ RIG = Path(__file__).resolve().parent
 REPOSITORY = RIG.parent.parent
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("GPUVET_RIG_CACHE") or USER_CACHE / "gpuvet-rig")
-LLAMA_PACKAGE = "llama.cpp 9222 cpu*"
+LLAMA_PACKAGE = "llama.cpp ==9222 cpu*"
 
 
 def need(found, what):
