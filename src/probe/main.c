@@ -2,6 +2,7 @@
 #include "model/shapes.h"
 #include "os/host.h"
 #include "os/probe.h"
+#include "probe/native/native.h"
 #include "probe/report.h"
 
 #include <stdio.h>
@@ -11,7 +12,9 @@ static const struct native {
     const struct api_probe *probe;
     bool has_loader;
 } natives[] = {
-    {NULL, false},
+    {&gv_cuda_probe, false},
+    {&gv_opencl_probe, true},
+    {&gv_vulkan_probe, true},
 };
 
 /* Each device copies to this many others at most, so that time grows as the count does. */
@@ -20,7 +23,7 @@ enum { MAX_PEERS = 15 };
 static const struct native *find_native(const struct driver *driver)
 {
     for (size_t i = 0; i < COUNT(natives); i++) {
-        if (natives[i].probe && gv_same(natives[i].probe->api, driver->api)) return &natives[i];
+        if (gv_same(natives[i].probe->api, driver->api)) return &natives[i];
     }
     return NULL;
 }
@@ -159,5 +162,8 @@ int gv_probe_main(text_list arguments)
     else
         carry_out(&probe);
     gv_report_done(&probe);
+    EACH (struct target *, target, probe.targets) {
+        if ((*target)->api->close) (*target)->api->close(*target);
+    }
     return 0;
 }

@@ -20,7 +20,7 @@ struct probe {
     int score;
     uint64_t random; /* the state behind fresh inputs */
 
-    /* The rest belongs to probe/main.c and probe/report.c. */
+    /* The rest is kept by probe/main.c and probe/report.c. */
     struct channel *channel;
     LIST(struct target *) targets;
     struct target *current; /* the one being checked */
@@ -40,6 +40,8 @@ struct api_probe {
     void (*check)(struct probe *probe, struct target *target);
     /* Optional: copies known data from a device to another, which a failure counts against. */
     void (*copy)(struct probe *probe, struct target *from, struct target *to);
+    /* Optional: releases what the checks made, once all results have been sent. */
+    void (*close)(struct target *target);
 };
 
 /* Names the stage that is about to begin, and the check if any. It also counts as progress. */
