@@ -2,13 +2,66 @@
 #include "cli/commands.h"
 #include "cli/reply.h"
 
+#include <time.h>
+
+enum { AGE_WIDTH = 10, STATUS_WIDTH = 15 };
+
+static const char *age_words(struct arena *arena, uint64_t saved)
+{
+    uint64_t now = (uint64_t)time(NULL);
+    unsigned long minutes = (unsigned long)(now > saved ? (now - saved) / 60 : 0);
+    if (minutes < 120) return gv_format(arena, "%lu min", minutes);
+    unsigned long hours = minutes / 60;
+    return hours < 48 ? gv_format(arena, "%lu h", hours) : gv_format(arena, "%lu days", hours / 24);
+}
+
+static void print_trial(struct session *session, const json_t *trial)
+{
+    struct arena *arena = session->arena;
+    const json_t *order = json_object_get(trial, "order"), *worst = trial;
+    EACH_IN (sighting, trial, "sightings")
+        if (gv_is_faulty(sighting) && !gv_is_faulty(worst)) worst = sighting;
+    text_list drivers = gv_shown_list(arena, json_object_get(order, "drivers"));
+    EACH (const char *, driver, drivers) *driver = gv_base_name(*driver);
+    const char *what =
+        gv_format(arena, "%s %s%s", gv_or(gv_shown(arena, order, "action"), "list"),
+                  gv_join(arena, drivers, ", "), gv_is(order, "together") ? " together" : "");
+    PRINT_ROW(session, {age_words(arena, gv_number(trial, "saved")), AGE_WIDTH, PLAIN},
+              {gv_shown(arena, worst, "status"), STATUS_WIDTH, gv_status_style(worst)},
+              {what, 0, PLAIN});
+}
+
+static void print_cache(struct session *session)
+{
+    struct arena *arena = session->arena;
+    const json_t *cache = session->json;
+    const char *folder = gv_shown(arena, cache, "folder");
+    size_t trials = gv_length(cache, "trials"), unusable = (size_t)gv_number(cache, "unusable");
+    gv_print_field(session, 0, "Folder", gv_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
+    gv_print_field(session, 0, "Holds",
+                   gv_format(arena, "%s in %s", gv_counted(arena, trials, "trial"),
+                             gv_size_words(arena, gv_number(cache, "bytes"))));
+    if (unusable)
+        gv_print_field(session, 0, "Ignored",
+                       gv_format(arena, "%s, damaged or from another build",
+                                 gv_counted(arena, unusable, "file")));
+    if (!trials) return;
+    gv_print(session, "\n");
+    PRINT_ROW(session, {"AGE", AGE_WIDTH, FAINT}, {"STATUS", STATUS_WIDTH, FAINT},
+              {"TRIAL", 0, FAINT});
+    EACH_IN (trial, cache, "trials") print_trial(session, trial);
+}
+
 static int show_cache(struct session *session)
 {
     const char *json = NULL;
     int status = gv_request_status(session, gpuvet_cache_describe(session->request, &json));
     if (!status) status = gv_parse_reply(session, json);
     if (status) return status;
-    gv_print_json(session, json);
+    if (gv_flag_on(&session->arguments, "json"))
+        gv_print_json(session, json);
+    else
+        print_cache(session);
     return 0;
 }
 

@@ -45,7 +45,7 @@ static void warn_of_the_rest(struct session *session)
     EACH (const char *, plugin, withheld)
         gv_say(session, GPUVET_WARNING, "no variable can keep the program from loading %s" USE_RUN,
                gv_base_name(*plugin));
-    if (!gv_same(gv_or(gv_raw(session->json, "opencl_filter"), "none"), "none"))
+    if (gv_is(session->json, "opencl_filter"))
         gv_say(session, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows" USE_RUN);
     if (changes_arguments(session))
         gv_say(
