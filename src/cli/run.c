@@ -1,10 +1,12 @@
 #include "cli/commands.h"
+#include "os/console.h"
 
 int gv_run_command(struct session *session)
 {
     int status = gv_open_plan(session, true);
     if (status) return status;
     uint32_t exit_code = 0;
+    gv_console_leave_interrupt_to_program();
     gpuvet_result result = gpuvet_plan_exec(session->plan, &exit_code);
     if (result == GPUVET_OK) return (int)exit_code;
     return gv_status_for(session, result, gpuvet_plan_error(session->plan));

@@ -173,23 +173,34 @@ int gv_open_request(struct session *session)
     return session->arena->failed ? gv_request_status(session, GPUVET_NO_MEMORY) : status;
 }
 
-int gv_open_survey(struct session *session)
+/* Runs the probes, for a plan or only for a survey. */
+static int probe(struct session *session, bool decide)
 {
-    int status = gv_open_request(session);
-    if (status) return status;
-    const char *record = gv_flag_value(&session->arguments, "replay");
-    if (record)
-        return gv_request_status(session,
-                                 gpuvet_survey_load(session->request, record, &session->survey));
     gv_console_watch_interrupt(true);
-    gpuvet_result result = gpuvet_survey_take(session->request, &session->survey);
+    gpuvet_result result = decide ? gpuvet_decide(session->request, &session->plan)
+                                  : gpuvet_survey_take(session->request, &session->survey);
     clear_progress(session, session->arena);
     gv_console_watch_interrupt(false);
     return gv_request_status(session, result);
 }
 
+int gv_open_survey(struct session *session)
+{
+    int status = gv_open_request(session);
+    if (status) return status;
+    const char *record = gv_flag_value(&session->arguments, "replay");
+    if (!record) return probe(session, false);
+    return gv_request_status(session,
+                             gpuvet_survey_load(session->request, record, &session->survey));
+}
+
 int gv_open_plan(struct session *session, bool announce)
 {
+    /* One step is faster, but the notices can only be muted between two. */
+    if (announce && !gv_flag_value(&session->arguments, "replay")) {
+        int status = gv_open_request(session);
+        return status ? status : probe(session, true);
+    }
     int status = gv_open_survey(session);
     if (status) return status;
     if (!announce && session->most_level < GPUVET_DETAIL)

@@ -23,6 +23,8 @@ const char *gv_console_write(struct arena *arena, enum console_stream stream, co
  * effect, so the call may not return. */
 void gv_console_watch_interrupt(bool watch);
 bool gv_console_interrupted(void);
+/* Where gpuvet waits for the program: from now on, Ctrl-C is the program's to answer. */
+void gv_console_leave_interrupt_to_program(void);
 
 /* Replaces a file atomically, with one that everybody can read. The temporary file lies beside it
  * and ends in ".tmp". A device or pipe is written in place. Gives NULL, or the OS's words. */
