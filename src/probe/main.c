@@ -12,9 +12,8 @@ static const struct native {
     const struct api_probe *probe;
     bool has_loader;
 } natives[] = {
-    {&gv_cuda_probe, false},
-    {&gv_opencl_probe, true},
-    {&gv_vulkan_probe, true},
+    {&gv_cuda_probe, false},  {&gv_hip_probe, false},   {&gv_level_zero_probe, false},
+    {&gv_opencl_probe, true}, {&gv_vulkan_probe, true},
 };
 
 /* Each device copies to this many others at most, so that time grows as the count does. */
