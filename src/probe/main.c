@@ -1,7 +1,9 @@
 /* A probe child from start to end: list, check each device, copy between them. */
 #include "model/shapes.h"
+#include "os/filter.h"
 #include "os/host.h"
 #include "os/probe.h"
+#include "probe/adapters.h"
 #include "probe/native/native.h"
 #include "probe/report.h"
 
@@ -12,8 +14,8 @@ static const struct native {
     const struct api_probe *probe;
     bool has_loader;
 } natives[] = {
-    {&gv_cuda_probe, false},  {&gv_hip_probe, false},   {&gv_level_zero_probe, false},
-    {&gv_opencl_probe, true}, {&gv_vulkan_probe, true},
+    {&gv_adapters_probe, false},   {&gv_cuda_probe, false},  {&gv_hip_probe, false},
+    {&gv_level_zero_probe, false}, {&gv_opencl_probe, true}, {&gv_vulkan_probe, true},
 };
 
 /* Each device copies to this many others at most, so that time grows as the count does. */
@@ -70,8 +72,19 @@ static struct outcome list_natives(struct probe *probe)
     return all;
 }
 
+/* Without the filter that the plan relies on, the drivers that it hides would be loaded. */
+static bool is_filtered(struct probe *probe)
+{
+    if (!probe->order->together || probe->order->setup.opencl_filter == FILTER_NONE) return true;
+    gv_enter(probe, STAGE_LOAD, CHECK_OPENCL_FILTER);
+    const char *problem = gv_filter_in_force(probe->arena);
+    return !problem || gv_fail(probe, STATUS_ERROR, "%s", problem);
+}
+
 static struct outcome list_all(struct probe *probe)
 {
+    gv_library_search(probe->arena, &probe->inventory->program, &probe->order->setup);
+    if (!is_filtered(probe)) return gv_finish(probe);
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
         if (driver && gv_is_backend(driver)) return list_with(probe, &gv_ggml_probe, NULL);
