@@ -182,7 +182,7 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
     if (!adapter.pci || (class == CLASS_DISPLAY && !own && is_console(&adapter))) return;
     adapter.name = pci_name(arena, &adapter);
     set_driver(reader, &adapter, gv_kernel_text(arena, folder, "uevent"));
-    if (own && own->is_accel)
+    if ((own && own->is_accel) || (class == CLASS_ACCELERATOR && adapter.vendor == VENDOR_INTEL))
         adapter.kind = KIND_NPU;
     else if (adapter.vendor == VENDOR_INTEL && gv_same(adapter.pci, "0000:00:02.0"))
         adapter.kind = KIND_INTEGRATED;
@@ -195,6 +195,53 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
         note_if_denied(reader, &adapter, "/dev/kfd");
     }
     APPEND(arena, reader->inventory->adapters, adapter);
+}
+
+/* A server has hundreds of PCI functions, most of them parts of its processors, and asking each for
+ * its class takes milliseconds. One table tells which have neither memory nor ports, as every
+ * accelerator has. It gives bus and function but no domain, so all that share those must agree. */
+enum { PLACE_BARE = 1, PLACE_EQUIPPED = 2, PLACES = 0x10000, FEW_FUNCTIONS = 64 };
+
+static const unsigned char *read_places(const struct reader *reader)
+{
+    const size_t ranges_width = (size_t)14 * 17; /* the starts and sizes of seven ranges */
+    const char *table;
+    size_t size;
+    if (gv_read_file(reader->arena, rooted(reader, "/proc/bus/pci/devices"), 1 << 22, &table,
+                     &size))
+        return NULL;
+    unsigned char *places = gv_alloc(reader->arena, PLACES, 1);
+    for (const char *line = table; places && *line; line += *line == '\n') {
+        char *end;
+        unsigned long place = strtoul(line, &end, 16) % PLACES,
+                      vendor = strtoul(end, &end, 16) >> 16;
+        (void)strtoul(end, &end, 16); /* the interrupt */
+        /* A card for which the firmware found no room is still worth explaining. */
+        bool bare =
+            strspn(end, "\t 0") >= ranges_width && vendor != VENDOR_AMD && vendor != VENDOR_NVIDIA;
+        places[place] |= bare ? PLACE_BARE : PLACE_EQUIPPED;
+        line = end + strcspn(end, "\n");
+    }
+    return places;
+}
+
+static bool is_bare(const unsigned char *places, const char *address)
+{
+    size_t length = strlen(address);
+    if (!places || length < strlen("0000:00:00.0")) return false;
+    const char *bus = address + length - strlen("00:00.0");
+    uint64_t place = number(bus, 16) << 8 | number(bus + 3, 16) << 3 | number(bus + 6, 16);
+    return places[place % PLACES] == PLACE_BARE;
+}
+
+static void add_pci_adapters(const struct reader *reader)
+{
+    const char *devices = rooted(reader, "/sys/bus/pci/devices");
+    text_list names = gv_list_folder(reader->arena, devices);
+    const unsigned char *places = names.count > FEW_FUNCTIONS ? read_places(reader) : NULL;
+    EACH (const char *, name, names)
+        if (!is_bare(places, *name) || node_of(reader, *name))
+            add_pci_adapter(reader, devices, *name);
 }
 
 static void add_platform_adapter(const struct reader *reader, const struct node *node)
@@ -277,9 +324,7 @@ void gv_read_sysfs(struct arena *arena, const char *root, struct inventory *inve
     struct reader reader = {.arena = arena, .root = root, .inventory = inventory};
     list_nodes(&reader, "/sys/class/drm", "renderD", "/dev/dri");
     list_nodes(&reader, "/sys/class/accel", "accel", "/dev/accel");
-    const char *devices = rooted(&reader, "/sys/bus/pci/devices");
-    text_list names = gv_list_folder(arena, devices);
-    EACH (const char *, name, names) add_pci_adapter(&reader, devices, *name);
+    add_pci_adapters(&reader);
     EACH (const struct node, node, reader.nodes)
         if (!node->pci) add_platform_adapter(&reader, node);
     add_vendors_facts(&reader);

@@ -2,6 +2,7 @@
 
 #include "os/file.h"
 #include "os/linux/sysfs.h"
+#include "os/posix/vulkan.h"
 
 #include <sys/auxv.h>
 #include <time.h>
@@ -37,38 +38,6 @@ static bool is_conda(struct arena *arena, const char *prefix)
     return prefix && gv_file_facts(gv_format(arena, "%s/conda-meta", prefix)).is_folder;
 }
 
-static void add_under(struct arena *arena, text_list *folders, const char *roots, const char *leaf)
-{
-    text_list parts = gv_split(arena, roots, ':');
-    EACH (const char *, root, parts)
-        if (**root) gv_add_once(arena, folders, gv_format(arena, "%s/%s", *root, leaf));
-}
-
-static const char *user_root(struct arena *arena, variable_list environment, const char *variable,
-                             const char *in_home)
-{
-    const char *value = gv_value(environment, variable), *home = gv_value(environment, "HOME");
-    return !gv_empty(value) ? value : home ? gv_format(arena, "%s/%s", home, in_home) : NULL;
-}
-
-static text_list vulkan_folders(struct arena *arena, variable_list environment, const char *prefix,
-                                const char *leaf)
-{
-    const char *roots[] = {
-        user_root(arena, environment, "XDG_CONFIG_HOME", ".config"),
-        gv_or(gv_value(environment, "XDG_CONFIG_DIRS"), "/etc/xdg"),
-        /* The loader's sysconfdir, which conda-forge sets to share. */
-        prefix ? gv_format(arena, "%s/%s", prefix, is_conda(arena, prefix) ? "share" : "etc")
-               : NULL,
-        "/etc",
-        user_root(arena, environment, "XDG_DATA_HOME", ".local/share"),
-        gv_or(gv_value(environment, "XDG_DATA_DIRS"), "/usr/local/share:/usr/share"),
-    };
-    text_list folders = {0};
-    for (size_t i = 0; i < COUNT(roots); i++) add_under(arena, &folders, roots[i], leaf);
-    return folders;
-}
-
 /* conda-forge's ocl-icd looks in its environment alone. Toolkits' loaders look in /etc. */
 static text_list opencl_folders(struct arena *arena, const char *prefix)
 {
@@ -84,9 +53,11 @@ text_list gv_system_registered(struct arena *arena, variable_list environment, e
 {
     const char *prefix = own_prefix(arena, loader);
     if (what == REGISTERED_OPENCL_DRIVERS) return opencl_folders(arena, prefix);
-    return vulkan_folders(arena, environment, prefix,
-                          what == REGISTERED_VULKAN_DRIVERS ? "vulkan/icd.d"
-                                                            : "vulkan/implicit_layer.d");
+    /* The loader's sysconfdir, which conda-forge sets to share. */
+    const char *own =
+        prefix ? gv_format(arena, "%s/%s", prefix, is_conda(arena, prefix) ? "share" : "etc")
+               : NULL;
+    return gv_vulkan_folders(arena, environment, what, own);
 }
 
 /* ---- Libraries ---- */
@@ -107,18 +78,31 @@ text_list gv_system_library_names(struct arena *arena, const char *api)
     return names;
 }
 
+static void add_under(struct arena *arena, text_list *paths, const char *folder, const char *name)
+{
+    if (!gv_empty(folder)) APPEND(arena, *paths, gv_format(arena, "%s/%s", folder, name));
+}
+
+static bool is_runtime(const char *name)
+{
+    return gv_starts(name, "libcuda.") || gv_starts(name, "libamdhip64.") ||
+           gv_starts(name, "libze_loader.");
+}
+
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name)
 {
-    /* glibc's defaults on the common distributions, musl's, and where NixOS keeps drivers. */
+    /* The dynamic loader's defaults on the common distributions, and where NixOS keeps drivers. */
     static const char *const folders[] = {
-        ("/lib/" TRIPLET),       ("/usr/lib/" TRIPLET), "/lib64", "/usr/lib64", "/lib", "/usr/lib",
 #ifndef __GLIBC__
         "/usr/local/lib",
 #endif
-        "/run/opengl-driver/lib"};
+        ("/usr/lib/" TRIPLET), "/usr/lib64", "/usr/lib", "/run/opengl-driver/lib"};
+    static const char *const old_folders[] = {("/lib/" TRIPLET), "/lib64", "/lib"};
     text_list paths = {0};
-    for (size_t i = 0; i < COUNT(folders); i++)
-        APPEND(arena, paths, gv_format(arena, "%s/%s", folders[i], name));
+    for (size_t i = 0; i < COUNT(folders); i++) add_under(arena, &paths, folders[i], name);
+    /* Most launches look for runtimes in vain, and no vendor puts one outside /usr. */
+    for (size_t i = 0; i < COUNT(old_folders) && !is_runtime(name); i++)
+        add_under(arena, &paths, old_folders[i], name);
     if (gv_starts(name, "libcuda.")) add_under(arena, &paths, "/usr/lib/wsl/lib", name);
     if (gv_starts(name, "libamdhip64.")) {
         const char *leaf = gv_format(arena, "lib/%s", name);

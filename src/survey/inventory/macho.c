@@ -37,7 +37,7 @@ static void add_name(struct arena *arena, struct source *source, struct extent c
                      text_list *names)
 {
     uint64_t within = gv_number_at(source, command.offset + 8, 4);
-    if (within >= command.size || names->count >= MOST_IMPORTS) return;
+    if (within < 12 || within >= command.size || names->count >= MOST_IMPORTS) return;
     const char *name = gv_text_at(arena, source, command.offset + within);
     if (!gv_empty(name)) APPEND(arena, *names, name);
 }

@@ -24,10 +24,7 @@ static void add_driver(const struct opencl *opencl, struct driver driver)
     EACH (const struct driver, known, opencl->inventory->drivers) {
         if (gv_same(known->id, driver.id)) return;
         if (known->form != FORM_NATIVE || !gv_same(known->api, "opencl")) continue;
-        if (gv_same(known->library, driver.library)) return;
-        if (!driver.problem.status && !known->problem.status &&
-            gv_same_file(opencl->arena, known->library, driver.library))
-            return;
+        if (gv_same_file(opencl->arena, known->library, driver.library)) return;
     }
     APPEND(opencl->arena, opencl->inventory->drivers, driver);
 }
@@ -43,6 +40,9 @@ static void add_library(const struct opencl *opencl, const char *name, const cha
     if (!opencl->finder->uses_current_folder && gv_has_folder(name) && !gv_is_absolute(name))
         driver.problem = (struct outcome){.status = STATUS_UNSUPPORTED,
                                           .detail = "its path depends on the current folder"};
+    if (!driver.problem.status && opencl->loader->presence != LIBRARY_FOUND)
+        driver.problem = (struct outcome){.status = STATUS_UNSUPPORTED,
+                                          .detail = "no OpenCL loader is installed"};
     add_driver(opencl, driver);
 }
 

@@ -127,21 +127,22 @@ static bool imports(struct arena *arena, const struct library *library, const ch
     return false;
 }
 
-static bool calls_load_all(struct arena *arena, const struct library *library)
+static bool calls(struct arena *arena, const struct library *library, const char *function)
 {
     return imports(arena, library, "ggml") &&
-           gv_file_mentions(arena, library->path, library->binary.symbols, "ggml_backend_load_all");
+           gv_file_mentions(arena, library->path, library->binary.symbols, function);
 }
 
-/* libllama and libllama-common import that function too, but call it only for some options. A tool
- * of llama.cpp may keep its own code in a library named like libllama-bench-impl. */
-static bool loads_plugins(const struct finder *finder)
+/* Whether it calls a function whose name starts so, or must because its ggml links no backend.
+ * libllama and libllama-common import them too, but call them only for some options. A tool of
+ * llama.cpp may keep its own code in a library named like libllama-bench-impl. */
+static bool loads_with(const struct finder *finder, const char *function)
 {
     struct library ggml = gv_loaded_library(finder, "ggml");
     if (!imports(finder->arena, ggml.path ? &ggml : &finder->program, "ggml-*")) return true;
-    if (calls_load_all(finder->arena, &finder->program)) return true;
+    if (calls(finder->arena, &finder->program, function)) return true;
     EACH (const struct library, library, finder->loaded)
-        if (gv_ends(library->stem, "-impl") && calls_load_all(finder->arena, library)) return true;
+        if (gv_ends(library->stem, "-impl") && calls(finder->arena, library, function)) return true;
     return false;
 }
 
@@ -193,8 +194,9 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     program->ggml_base = gv_loaded_library(finder, "ggml-base").path;
     if (!program->ggml_base) return NULL;
 
-    program->loads_plugins = loads_plugins(finder);
-    bool looks_here = !request->ggml && imports_ggml && program->ggml && program->loads_plugins;
+    program->loads_plugins = loads_with(finder, "ggml_backend_load");
+    bool looks_here = !request->ggml && imports_ggml && program->ggml && program->loads_plugins &&
+                      loads_with(finder, "ggml_backend_load_all");
     gv_add_backends(finder, plugin_folders, looks_here, inventory);
     return NULL;
 }

@@ -42,14 +42,6 @@ static struct library add_loader(struct finder *finder, const char *api,
                                        : gv_follow_library(finder, &finder->program, loader.path);
 }
 
-static void require_loader(const char *api, const char *detail, struct inventory *inventory)
-{
-    if (gv_find_loader(inventory, api)) return;
-    EACH (struct driver, driver, inventory->drivers)
-        if (driver->form == FORM_NATIVE && gv_same(driver->api, api) && !driver->problem.status)
-            driver->problem = (struct outcome){.status = STATUS_UNSUPPORTED, .detail = detail};
-}
-
 const char *gv_take_inventory(struct arena *arena, const struct request *request,
                               variable_list environment, struct inventory *inventory)
 {
@@ -65,11 +57,8 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
 
     struct library loader = add_loader(&finder, "vulkan", inventory);
     gv_add_vulkan(&finder, &loader, inventory);
-    require_loader("vulkan", "no Vulkan loader is installed", inventory);
-
     loader = add_loader(&finder, "opencl", inventory);
     gv_add_opencl(&finder, &loader, inventory);
-    require_loader("opencl", "no OpenCL loader is installed", inventory);
     return NULL;
 }
 

@@ -60,8 +60,7 @@ static text_list find_manifests(const struct vulkan *vulkan, enum registered wha
     places = gv_system_registered(arena, windows ? vulkan->finder->environment : vulkan->variables,
                                   what, loader);
     EACH (const char *, place, places)
-        if (vulkan->finder->uses_current_folder || gv_is_absolute(*place))
-            add_place(arena, &manifests, *place);
+        if (gv_is_absolute(*place)) add_place(arena, &manifests, *place);
     return manifests;
 }
 
@@ -136,6 +135,9 @@ static struct driver read_driver(const struct vulkan *vulkan, const char *path)
         driver.library = library.path;
         driver.problem = gv_library_problem(vulkan->arena, &library);
     }
+    if (!driver.problem.status && vulkan->loader->presence != LIBRARY_FOUND)
+        driver.problem = (struct outcome){.status = STATUS_UNSUPPORTED,
+                                          .detail = "no Vulkan loader is installed"};
     const char *mask = masking_variable(vulkan, path);
     if (mask) driver.problem = (struct outcome){.status = STATUS_MASKED, .detail = mask};
     return driver;
