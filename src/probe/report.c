@@ -42,6 +42,7 @@ struct target *gv_sight(struct probe *probe, const struct api_probe *api, struct
     struct target *target = NEW(probe->arena, struct target);
     if (!target || probe->arena->failed) return NULL;
     if (!sighting.api) sighting.api = api->api;
+    if (gv_empty(sighting.name)) sighting.name = "unnamed device";
     *target = (struct target){sighting, (int)probe->targets.count, api, handle};
     if (!APPEND(probe->arena, probe->targets, target)) return NULL;
     gv_report_sighting(probe, target);
