@@ -48,6 +48,7 @@ struct plan_device {
     enum kind kind;
     uint64_t memory_bytes, free_bytes; /* 0 where unknown, which the JSON gives as null */
     bool selected;
+    bool excluded; /* by the user's options or masks */
     const char *reason, *next_step;
     text_list evidence; /* why its routes are one device, and why it is of this kind */
     struct host_memory host_memory;

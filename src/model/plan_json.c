@@ -63,6 +63,7 @@ static const struct field plan_device_fields[] = {
     FIELD(plan_device, memory_bytes, U64, .flags = FIELD_ALWAYS),
     FIELD(plan_device, free_bytes, U64, .flags = FIELD_ALWAYS),
     FIELD(plan_device, selected, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_device, excluded, BOOL, .flags = FIELD_ALWAYS),
     FIELD(plan_device, reason, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_device, next_step, TEXT, .flags = 0),
     FIELD(plan_device, evidence, TEXTS, .flags = FIELD_ALWAYS),

@@ -1,0 +1,11 @@
+/* Which routes lead to one device. */
+#ifndef GPUVET_DECIDE_IDENTITY_H
+#define GPUVET_DECIDE_IDENTITY_H
+
+#include "decide/decision.h"
+
+/* Whether two devices that could not be proved one may still share hardware, as a card does with
+ * its tiles. Only one of them should be used. */
+bool gv_may_overlap(const struct device *a, const struct device *b);
+
+#endif

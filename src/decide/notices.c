@@ -1,0 +1,223 @@
+/* The lines that `gpuvet run` prints: one for each thing skipped, one for what is used. */
+#include "decide/hiding.h"
+#include "decide/run_through.h"
+#include "decide/wording.h"
+
+static const char *with_next_step(struct decision *d, const char *text, const char *next_step)
+{
+    return next_step ? gv_format(d->arena, "%s; %s", text, next_step) : text;
+}
+
+static const char *size_in_words(struct decision *d, uint64_t bytes)
+{
+    const uint64_t mib = 1 << 20, gib = 1 << 30;
+    return bytes >= gib
+               ? gv_format(d->arena, "%llu GiB", (unsigned long long)(bytes / (gib / 2) + 1) / 2)
+               : gv_format(d->arena, "%llu MiB", (unsigned long long)(bytes / mib));
+}
+
+/* "Radeon Graphics (hip, gfx1036)" */
+static const char *title(struct decision *d, const struct route *route, const char *more)
+{
+    const struct plan_device *facts = &route->device->facts;
+    text_list parts = {0};
+    APPEND(d->arena, parts, route->seen.api);
+    if (more) APPEND(d->arena, parts, more);
+    EACH (struct device *, other, d->devices)
+        if (*other != route->device && gv_same((*other)->facts.name, facts->name) &&
+            !route->selected)
+            gv_add_once(d->arena, &parts, facts->id);
+    return gv_format(d->arena, "%s (%s)", facts->name, gv_join(d->arena, parts, ", "));
+}
+
+static bool has_routes(const struct decision *d, const struct standing *standing)
+{
+    EACH (struct route *, route, d->routes)
+        if (gv_goes_through(*route, standing)) return true;
+    return false;
+}
+
+/* Distributions install drivers for hardware that is not there, and those may well say no. */
+static bool concerns_user(const struct decision *d, const struct standing *standing)
+{
+    enum status status = standing->verdict.outcome.status;
+    if (standing->clashes || gv_is_deadly(d, standing)) return true;
+    if (!standing->verdict.trial || standing->outscored || standing->driver->form == FORM_ADAPTERS)
+        return false;
+    if (d->knows_ggml && !gv_gets_loaded(d, standing)) return false;
+    return gv_failed(status) || status == STATUS_BUSY;
+}
+
+static void tell_of_driver(struct decision *d, const struct standing *standing)
+{
+    const struct driver *driver = standing->driver;
+    const struct trial *trial = standing->verdict.trial;
+    const char *name = gv_format(d->arena, "%s (%s %s)", gv_base_name(driver->library), driver->api,
+                                 gv_is_backend(driver) ? "backend" : "driver");
+    const char *summary =
+        with_next_step(d, gv_driver_summary(d, standing), gv_driver_next_step(d, standing));
+    bool still_there = !standing->hidden && (standing->clashes || gv_is_deadly(d, standing));
+    if (concerns_user(d, standing))
+        gv_tell(d, LEVEL_WARNING, still_there ? "%s %s" : "skipping %s: %s", name, summary);
+    else if (standing->verdict.outcome.status != STATUS_OK)
+        gv_tell(d, LEVEL_DETAIL, "%s %s", name, summary);
+    if (trial && trial->teardown && has_routes(d, standing))
+        gv_tell(d, LEVEL_WARNING,
+                "%s works, but then failed while shutting down (%s); it stays in use, so the "
+                "program may do the same at its exit; a newer driver may mend that",
+                name, trial->teardown);
+}
+
+/* One line for them all, since they tend to share a cause. */
+static bool tell_of_untested(struct decision *d)
+{
+    text_list names = {0};
+    const char *cause = NULL;
+    EACH (const struct standing, standing, d->standings) {
+        struct outcome outcome = standing->verdict.outcome;
+        if (!gv_is_examined(standing) || outcome.status != STATUS_UNTESTED || standing->outscored ||
+            standing->driver->form == FORM_ADAPTERS || gv_is_host_api(standing->driver->api))
+            continue;
+        APPEND(d->arena, names, gv_base_name(standing->driver->library));
+        cause = gv_or(cause, outcome.detail);
+    }
+    EACH (struct route *, each, d->routes) {
+        const struct route *route = *each;
+        if (!route->selected || route->verdict.outcome.status != STATUS_UNTESTED ||
+            (route->backend && route->backend->verdict.outcome.status == STATUS_UNTESTED))
+            continue;
+        APPEND(d->arena, names, title(d, route, NULL));
+        cause = gv_or(cause, route->verdict.outcome.detail);
+    }
+    if (names.count)
+        gv_tell(d, LEVEL_WARNING, "could not test %s (%s); left untested and usable; see --verbose",
+                gv_join(d->arena, names, ", "), gv_or(cause, "there is no trial of it"));
+    return names.count > 0;
+}
+
+static bool driver_has_said_it(const struct decision *d, const struct route *route)
+{
+    const struct standing *both[] = {route->native, route->backend};
+    for (size_t i = 0; i < COUNT(both); i++)
+        if (both[i] && both[i]->verdict.trial == route->verdict.trial && concerns_user(d, both[i]))
+            return true;
+    return false;
+}
+
+static void tell_of_route(struct decision *d, const struct route *route)
+{
+    enum status status = route->verdict.outcome.status;
+    const char *name = title(d, route, route->seen.architecture);
+    const char *summary =
+        with_next_step(d, gv_route_summary(d, route), gv_route_next_step(d, route));
+    bool is_bad = gv_failed(status) || status == STATUS_BUSY;
+    if (is_bad && (route->selected || route->mentioned))
+        gv_tell(d, LEVEL_WARNING, "using %s %s, although it %s", name,
+                route->device->named || route->mentioned ? "as you asked" : "for want of another",
+                with_next_step(d, gv_route_summary(d, route),
+                               route->clashes ? NULL : gv_route_next_step(d, route)));
+    else if (is_bad && !route->device->exclusion && !driver_has_said_it(d, route))
+        gv_tell(d, LEVEL_WARNING, "skipping %s: %s", name, summary);
+    else if (!route->selected)
+        gv_tell(d, LEVEL_DETAIL, "not using %s: %s", name,
+                route->device->chosen ? "another route leads to it" : route->device->facts.reason);
+    if (route->remedy.count && route->hiding == KEEP)
+        gv_tell(d, LEVEL_WARNING,
+                "%s %s; it passes with %s, so that is applied; an update may mend it", name,
+                gv_summary(d, &route->cured), gv_describe_edits(d, route->remedy));
+}
+
+static void tell_of_device(struct decision *d, const struct device *device)
+{
+    const struct plan_device *facts = &device->facts;
+    EACH (struct route *, route, device->routes) tell_of_route(d, *route);
+    if (device->named && !device->chosen)
+        gv_tell(d, LEVEL_WARNING,
+                "cannot use %s although --device names it: %s; see `gpuvet explain`", facts->name,
+                facts->reason);
+    else if (!device->routes.count && !device->exclusion)
+        gv_tell(d,
+                d->devices.at[0]->chosen && !device->adapter->denied_nodes.count ? LEVEL_DETAIL
+                                                                                 : LEVEL_WARNING,
+                "skipping %s: %s", facts->name, with_next_step(d, facts->reason, facts->next_step));
+}
+
+static void tell_of_layers(struct decision *d)
+{
+    EACH (const struct layer *, layer, d->layers_off)
+        gv_tell(d, LEVEL_WARNING,
+                "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
+                "installed %s",
+                (*layer)->name, gv_summary(d, &d->layer_verdict), gv_or((*layer)->manifest, "it"));
+}
+
+static void tell_of_request(struct decision *d)
+{
+    EACH (const char *, api, d->request->apis) {
+        bool found = gv_api(*api)->name != NULL;
+        EACH (const struct driver, driver, d->inventory->drivers)
+            found |= gv_same(driver->api, *api);
+        if (!found)
+            gv_tell(
+                d, LEVEL_WARNING,
+                "--api names \"%s\", which is neither an API nor one of the program's backends, "
+                "so it allows nothing; `gpuvet scan` lists what there is",
+                *api);
+    }
+}
+
+static void tell_of_gaps(struct decision *d)
+{
+    EACH (const char *, what, d->plan->unhidden)
+        gv_tell(d, LEVEL_WARNING, "cannot hide %s; the program may still use it and fail", *what);
+    if (d->rehearsal_verdict.trial)
+        gv_tell(d, LEVEL_WARNING,
+                "the rehearsal %s, whatever was hidden; going on without it, so the program may "
+                "fail too; see --verbose",
+                gv_summary(d, &d->rehearsal_verdict));
+    if (d->inventory->elevated && gv_backend_for(d, gv_api("vulkan")))
+        gv_tell(d, LEVEL_DETAIL,
+                "this process is elevated, so Vulkan drivers are not probed apart");
+}
+
+static void tell_of_choice(struct decision *d, bool any_untested)
+{
+    text_list used = {0};
+    for (size_t i = 0, twins = 1; i < d->devices.count && d->devices.at[i]->chosen; i++) {
+        const struct device *device = d->devices.at[i];
+        uint64_t bytes = device->facts.memory_bytes;
+        const char *text = title(d, device->chosen, bytes ? size_in_words(d, bytes) : NULL);
+        twins = used.count && gv_ends(used.at[used.count - 1], text) ? twins + 1 : 1;
+        if (twins > 1)
+            used.at[used.count - 1] = gv_format(d->arena, "%zu x %s", twins, text);
+        else
+            APPEND(d->arena, used, text);
+    }
+    bool cpu_was_asked_for =
+        d->request->compute == COMPUTE_CPU || gv_alike(d->llama.devices, "none");
+    if (used.count)
+        gv_tell(d, LEVEL_INFO, "using %s", gv_join(d->arena, used, ", "));
+    else if (cpu_was_asked_for)
+        gv_tell(d, LEVEL_INFO, "using the CPU, as you asked");
+    else if (!d->plan->refusal && !any_untested && !d->llama.devices)
+        gv_tell(d, LEVEL_WARNING,
+                "no usable GPU was found, so using the CPU; `gpuvet explain%s%s` says why",
+                d->has_ggml && d->request->command.count ? " --for " : "",
+                d->has_ggml && d->request->command.count ? d->request->command.at[0] : "");
+}
+
+void gv_write_notices(struct decision *d)
+{
+    tell_of_request(d);
+    tell_of_layers(d);
+    EACH (const struct standing, standing, d->standings) tell_of_driver(d, standing);
+    EACH (struct device *, device, d->devices) tell_of_device(d, *device);
+    bool any_untested = tell_of_untested(d);
+    tell_of_gaps(d);
+    if (d->plan->setup.edits.count)
+        gv_tell(d, LEVEL_DETAIL, "setting %s", gv_describe_edits(d, d->plan->setup.edits));
+    EACH (const char *, library, d->plan->setup.withheld)
+        gv_tell(d, LEVEL_DETAIL, "starting from a mirror of the program's folder without %s",
+                gv_base_name(*library));
+    tell_of_choice(d, any_untested);
+}

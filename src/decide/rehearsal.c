@@ -1,0 +1,183 @@
+/* Choosing until a choice survives its rehearsal. Where one fails, the least valuable thing that
+ * makes it fail is found by halving, and is dropped. */
+#include "decide/choice.h"
+#include "decide/hiding.h"
+#include "decide/remedies.h"
+#include "decide/run_through.h"
+
+/* One thing that can be left out of a rehearsal: a driver or a route. */
+struct suspect {
+    struct standing *standing;
+    struct route *route;
+};
+typedef LIST(struct suspect) suspect_list;
+
+static void add_driver(struct decision *d, suspect_list *suspects, struct standing *standing)
+{
+    if (!standing || !gv_gets_loaded(d, standing) || standing->hidden ||
+        gv_is_host_api(standing->driver->api))
+        return;
+    EACH (const struct suspect, suspect, *suspects)
+        if (suspect->standing == standing) return;
+    APPEND(d->arena, *suspects, (struct suspect){.standing = standing});
+}
+
+static void add_route(struct decision *d, suspect_list *suspects, struct route *route)
+{
+    add_driver(d, suspects, route->backend);
+    add_driver(d, suspects, route->native);
+    APPEND(d->arena, *suspects, (struct suspect){.route = route});
+}
+
+/* Most valuable first: the chosen routes, other working ones, then drivers that serve nothing. */
+static suspect_list list_suspects(struct decision *d)
+{
+    suspect_list suspects = {0};
+    EACH (struct device *, device, d->devices)
+        if ((*device)->chosen) add_route(d, &suspects, (*device)->chosen);
+    EACH (struct device *, device, d->devices)
+        EACH (struct route *, route, (*device)->routes)
+            if (!(*route)->selected && !(*route)->hidden && gv_is_usable(*route))
+                add_route(d, &suspects, *route);
+    EACH (struct standing, standing, d->standings) add_driver(d, &suspects, standing);
+    return suspects;
+}
+
+static void admit(suspect_list suspects, size_t count)
+{
+    for (size_t i = 0; i < suspects.count; i++) {
+        if (suspects.at[i].route)
+            suspects.at[i].route->left_out = i >= count;
+        else
+            suspects.at[i].standing->left_out = i >= count;
+    }
+}
+
+static struct run run_with_first(struct decision *d, suspect_list suspects, size_t count)
+{
+    admit(suspects, count);
+    struct run run = gv_run_through(d);
+    admit(suspects, suspects.count);
+    return run;
+}
+
+static bool cure(struct decision *d, suspect_list suspects, size_t count, const struct run *failed)
+{
+    struct route *route = suspects.at[count - 1].route;
+    variable_list before = route->remedy;
+    EACH (const struct rule, rule, d->rules) {
+        variable_list remedy = gv_remedy_of(d, rule, route, failed->failure);
+        route->remedy = gv_edited(d->arena, before, remedy);
+        if (route->remedy.count > before.count &&
+            (run_with_first(d, suspects, count).result == RUN_PASSED || gv_waiting(d))) {
+            route->cured = (struct verdict){.outcome = failed->failure, .trial = failed->trial};
+            gv_note(d, &route->verdict, failed->trial, failed->failure);
+            return true;
+        }
+    }
+    route->remedy = before;
+    return false;
+}
+
+static void drop_route(struct decision *d, struct route *route, const struct run *run)
+{
+    route->clashes = true;
+    gv_settle(d, &route->verdict, run->trial, run->failure);
+}
+
+static void drop_driver(struct decision *d, struct standing *standing, const struct run *run)
+{
+    standing->clashes = true;
+    gv_settle(d, &standing->verdict, run->trial, run->failure);
+    EACH (struct route *, route, d->routes)
+        if (gv_goes_through(*route, standing) && gv_is_usable(*route)) drop_route(d, *route, run);
+}
+
+static bool is_first_route(suspect_list suspects, size_t count)
+{
+    for (size_t i = 0; i + 1 < count; i++)
+        if (suspects.at[i].route) return false;
+    return true;
+}
+
+/* The first `count` suspects fail together, and pass without the last of them. */
+static void convict(struct decision *d, suspect_list suspects, size_t count, const struct run *run)
+{
+    struct suspect last = suspects.at[count - 1];
+    if (last.standing) {
+        drop_driver(d, last.standing, run);
+    } else if (run->missing && is_first_route(suspects, count)) {
+        /* Nothing is known against it, and gpuvet may be what is wrong: so it is not hidden. */
+        last.route->reachable = false;
+        gv_note(d, &last.route->verdict, run->trial, run->failure);
+        last.route->verdict.outcome = (struct outcome){
+            STATUS_UNTESTED,
+            .detail = "it passed alone, but the program's loader does not list it"};
+    } else if (!cure(d, suspects, count, run)) {
+        drop_route(d, last.route, run);
+    }
+}
+
+static bool take_up(bool *resort)
+{
+    bool is_new = !*resort;
+    *resort = true;
+    return is_new;
+}
+
+/* Changes something so that the next rehearsal may pass. False if nothing can be found. */
+static bool mend(struct decision *d, struct run failed)
+{
+    suspect_list suspects = list_suspects(d);
+    struct run bare = run_with_first(d, suspects, 0);
+    if (bare.result == RUN_FAILED) return take_up(&d->resorts.mirror);
+    size_t passes = 0, fails = suspects.count;
+    while (bare.result == RUN_PASSED && fails - passes > 1) {
+        size_t middle = (passes + fails) / 2;
+        struct run run = run_with_first(d, suspects, middle);
+        if (run.result == RUN_UNKNOWN) return false;
+        if (run.result == RUN_PASSED) {
+            passes = middle;
+        } else {
+            fails = middle;
+            failed = run;
+        }
+    }
+    if (bare.result != RUN_PASSED || !fails) return false;
+    convict(d, suspects, fails, &failed);
+    return true;
+}
+
+static bool needs_stronger_means(struct decision *d, const struct run *run)
+{
+    if (run->vulkan_unforeseen && take_up(&d->resorts.vulkan_mask)) return true;
+    return run->result == RUN_FAILED && run->setup.opencl_filter && take_up(&d->resorts.mirror);
+}
+
+static void note_rehearsal(struct decision *d, const struct run *run)
+{
+    d->plan->setup = run->setup;
+    d->plan->rehearsed = run->result == RUN_PASSED;
+    if (run->result == RUN_FAILED)
+        d->rehearsal_verdict = (struct verdict){.outcome = run->failure, .trial = run->trial};
+    EACH (struct route *, route, d->routes)
+        if ((*route)->selected && run->trial && run->result == RUN_PASSED)
+            gv_note(d, &(*route)->verdict, run->trial, (struct outcome){.status = STATUS_OK});
+}
+
+void gv_rehearse(struct decision *d)
+{
+    /* Each turn drops a driver or a route, or takes up a remedy or one of the resorts. */
+    size_t turns = d->standings.count + 2 * d->routes.count + sizeof d->resorts;
+    for (; !gv_waiting(d); turns--) {
+        gv_choose(d);
+        struct run run = gv_run_through(d);
+        if (turns && needs_stronger_means(d, &run)) continue;
+        if (run.result == RUN_FAILED) {
+            if (turns && mend(d, run)) continue;
+            run = gv_run_through(d); /* the search has left its own marks on the routes */
+        }
+        note_rehearsal(d, &run);
+        return;
+    }
+}

@@ -1,0 +1,167 @@
+#include "decide/run_through.h"
+
+#include "decide/edits.h"
+#include "decide/hiding.h"
+
+bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
+{
+    const struct driver *driver = standing->driver;
+    if (standing->outscored || driver->form == FORM_ADAPTERS ||
+        driver->problem.status != STATUS_UNTESTED)
+        return false;
+    if (gv_is_backend(driver)) return true;
+    if (d->has_ggml) return standing->api->has_loader && gv_backend_for(d, standing->api);
+    /* A runtime that says no would only say it again, and an ICD can take its loader with it. */
+    enum status status = standing->verdict.outcome.status;
+    return standing->api->has_loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
+}
+
+/* The order for the rehearsal. False if something that cannot be hidden would spoil it anyway. */
+static bool make_order(struct decision *d, const struct setup *setup, struct order *order)
+{
+    *order = (struct order){.action = ACTION_LIST, .together = true, .setup = *setup};
+    bool has_backend = false;
+    EACH (const struct standing, standing, d->standings) {
+        bool is_backend = gv_is_backend(standing->driver);
+        if (!gv_gets_loaded(d, standing) ||
+            (is_backend ? gv_is_withheld(setup, standing) : standing->hidden))
+            continue;
+        if (gv_is_deadly(d, standing) && !standing->hidden && !standing->clashes) return false;
+        has_backend |= is_backend;
+        APPEND(d->arena, order->drivers, standing->driver->id);
+    }
+    EACH (struct route *, route, d->routes) {
+        if (!gv_is_in_use(*route)) continue;
+        if (gv_failed((*route)->verdict.outcome.status)) return false;
+        if ((*route)->verdict.outcome.status != STATUS_OK) continue;
+        gv_add_once(d->arena, &order->only, (*route)->tag);
+        order->action = ACTION_CHECK;
+    }
+    gv_sort(order->only);
+    return has_backend == d->has_ggml;
+}
+
+/* Whether the first trial has already done all that the rehearsal would. */
+static bool is_redundant(const struct decision *d, const struct order *order)
+{
+    size_t drivers = 0, chosen = 0;
+    if (order->setup.edits.count || order->setup.withheld.count)
+        return !order->drivers.count && !order->setup.opencl_filter;
+    EACH (const struct standing, standing, d->standings) {
+        if (!gv_listed(order->drivers, standing->driver->id) ||
+            gv_is_host_api(standing->driver->api))
+            continue;
+        /* Alone, a driver is opened without its loader, and ggml's Vulkan backend under a mask. */
+        if (standing->api->has_loader && (d->has_ggml || !gv_is_api(standing->api, "vulkan")))
+            return false;
+        if (standing->verdict.outcome.status == STATUS_UNTESTED ||
+            (standing->verdict.trial && gv_failed(standing->verdict.trial->outcome.status)))
+            return false;
+        drivers++;
+    }
+    EACH (struct route *, route, d->routes) {
+        chosen += (*route)->selected;
+        if ((*route)->selected && (*route)->verdict.trial != gv_lister(*route)->verdict.trial &&
+            (!(*route)->backend || (*route)->verdict.trial != (*route)->backend->verdict.trial))
+            return false;
+    }
+    return drivers <= 1 && chosen <= 1;
+}
+
+/* A scan of one device that changes nothing has no launch to rehearse, and should be quick. */
+static bool is_optional(const struct decision *d, const struct order *order)
+{
+    if (d->request->gentle) return true;
+    if (!d->request->overview || d->inventory->program.path || d->has_ggml ||
+        order->setup.edits.count)
+        return false;
+    const struct route *first = NULL;
+    EACH (struct route *, route, d->routes) {
+        if ((*route)->device->facts.kind == KIND_SOFTWARE) continue;
+        if (first && (first->device != (*route)->device || first->api == (*route)->api))
+            return false;
+        first = *route;
+    }
+    return true;
+}
+
+static bool could_be(const struct route *route, const struct sighting *seen, const char *tag)
+{
+    if (!gv_same(route->seen.api, seen->api)) return false;
+    if (route->tag) return gv_same(route->tag, tag);
+    return seen->pci ? gv_same(route->seen.pci, seen->pci) : gv_same(route->seen.name, seen->name);
+}
+
+/* Among twins: one that should be visible before one that should not, then in listing order. */
+static bool is_likelier(const struct route *a, const struct route *b)
+{
+    if (a->hidden != b->hidden) return b->hidden;
+    if (!a->label != !b->label) return a->label != NULL;
+    return gv_is_api(a->api, "vulkan") ? a->raw_index < b->raw_index : a->position < b->position;
+}
+
+/* For each route, its sighting in the trial or NULL. */
+static const struct sighting **match(struct decision *d, const struct trial *trial)
+{
+    const struct sighting **found = gv_alloc(d->arena, d->routes.count, sizeof(struct sighting *));
+    EACH (const struct sighting, seen, trial->sightings) {
+        size_t best = d->routes.count;
+        const char *tag = gv_tag(d->arena, seen);
+        for (size_t i = 0; found && seen->index >= 0 && i < d->routes.count; i++)
+            if (!found[i] && could_be(d->routes.at[i], seen, tag) &&
+                (best == d->routes.count || is_likelier(d->routes.at[i], d->routes.at[best])))
+                best = i;
+        if (best < d->routes.count) found[best] = seen;
+    }
+    return found;
+}
+
+static void fail(struct run *run, struct outcome failure)
+{
+    if (run->result != RUN_FAILED) run->failure = failure;
+    run->result = RUN_FAILED;
+}
+
+static void judge_route(struct decision *d, struct run *run, struct route *route,
+                        const struct sighting *seen)
+{
+    bool is_proven = gv_is_in_use(route) && route->verdict.outcome.status == STATUS_OK;
+    if (d->has_ggml && gv_is_api(route->api, "vulkan") && route->backend)
+        run->vulkan_unforeseen |= (seen != NULL) != (route->label != NULL);
+    if (is_proven && !seen && run->result != RUN_FAILED) {
+        run->missing = route;
+        fail(run, (struct outcome){STATUS_ERROR, .detail = "it is no longer listed"});
+    }
+    if (d->has_ggml) route->label = seen ? seen->label : NULL;
+    if (seen && route->hiding != KEEP) route->hidden = false;
+}
+
+static void judge(struct decision *d, struct run *run)
+{
+    const struct trial *trial = run->trial;
+    if (trial->outcome.status == STATUS_UNTESTED) return;
+    run->result = RUN_PASSED;
+    if (gv_failed(trial->outcome.status)) fail(run, trial->outcome);
+    EACH (const struct sighting, seen, trial->sightings)
+        if (gv_failed(seen->outcome.status)) fail(run, seen->outcome);
+    const struct sighting **found = run->result == RUN_PASSED ? match(d, trial) : NULL;
+    for (size_t i = 0; found && i < d->routes.count; i++)
+        judge_route(d, run, d->routes.at[i], found[i]);
+}
+
+struct run gv_run_through(struct decision *d)
+{
+    struct edits edits = gv_make_edits(d);
+    struct run run = {.setup = edits.setup, .trial = edits.failed_listing};
+    struct order order;
+    if (run.trial) {
+        fail(&run, run.trial->outcome);
+    } else if (gv_waiting(d) || !make_order(d, &run.setup, &order)) {
+        return run;
+    } else if (is_redundant(d, &order)) {
+        run.result = RUN_PASSED;
+    } else if (!is_optional(d, &order) && (run.trial = gv_need(d, &order)) != NULL) {
+        judge(d, &run);
+    }
+    return run;
+}

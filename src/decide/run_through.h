@@ -1,0 +1,24 @@
+/* One rehearsal: a child loads all that the program will, under the setup that the present choice
+ * gives, and the chosen devices have to be there and compute. */
+#ifndef GPUVET_DECIDE_RUN_THROUGH_H
+#define GPUVET_DECIDE_RUN_THROUGH_H
+
+#include "decide/decision.h"
+
+enum run_result { RUN_UNKNOWN, RUN_PASSED, RUN_FAILED };
+
+struct run {
+    enum run_result result;
+    struct setup setup;
+    const struct trial *trial; /* absent if none was needed or none is there */
+    struct outcome failure;
+    struct route *missing;  /* a chosen route that was not listed */
+    bool vulkan_unforeseen; /* ggml's own choice of Vulkan devices was not the expected one */
+};
+
+/* Also corrects the routes' `hidden` and `label` by what the child saw. */
+struct run gv_run_through(struct decision *d);
+/* Whether the program loads this driver, unless it is hidden. */
+bool gv_gets_loaded(const struct decision *d, const struct standing *standing);
+
+#endif

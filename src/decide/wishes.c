@@ -1,0 +1,157 @@
+/* Which devices the user has named or ruled out, by option or by mask. */
+#include "decide/choice.h"
+#include "decide/llama.h"
+#include "decide/masks.h"
+
+#include <string.h>
+
+typedef LIST(struct device *) device_list;
+
+enum { SHORTEST_UUID_PREFIX = 8 };
+
+/* The hex digits of a UUID as nvidia-smi, vulkaninfo or gpuvet prints it. */
+static const char *uuid_digits(struct decision *d, const char *text)
+{
+    text = gv_lower(d->arena, text);
+    if (gv_starts(text, "gpu-") || gv_starts(text, "mig-") || gv_starts(text, "uuid-"))
+        text = strchr(text, '-') + 1;
+    text = gv_join(d->arena, gv_split(d->arena, text, '-'), "");
+    return strlen(text) >= SHORTEST_UUID_PREFIX ? text : NULL;
+}
+
+static bool is_called(struct decision *d, const struct device *device, const char *text)
+{
+    const struct plan_device *facts = &device->facts;
+    const char *pci = gv_pci_address(d->arena, gv_starts(text, "pci-") ? text + 4 : text);
+    if (gv_alike(facts->id, text) || gv_alike(facts->name, text) ||
+        (pci && gv_same(facts->pci, pci)))
+        return true;
+    EACH (struct route *, route, device->routes)
+        if (gv_starts((*route)->seen.uuid, uuid_digits(d, text)) ||
+            gv_alike((*route)->seen.token, text))
+            return true;
+    return false;
+}
+
+static bool has_in_name(const struct device *device, const char *text)
+{
+    EACH (struct route *, route, device->routes)
+        if (gv_mentions((*route)->seen.name, text)) return true;
+    return gv_mentions(device->facts.name, text);
+}
+
+static device_list find_devices(struct decision *d, const char *text)
+{
+    device_list by_id = {0}, called = {0}, by_part = {0};
+    EACH (struct device *, device, d->devices) {
+        if (gv_alike((*device)->facts.id, text)) APPEND(d->arena, by_id, *device);
+        if (is_called(d, *device, text)) APPEND(d->arena, called, *device);
+        if (has_in_name(*device, text)) APPEND(d->arena, by_part, *device);
+    }
+    return by_id.count ? by_id : called.count ? called : by_part;
+}
+
+static const char *candidates(struct decision *d, struct device *const *devices, size_t count)
+{
+    text_list lines = {0};
+    for (size_t i = 0; i < count; i++)
+        APPEND(d->arena, lines,
+               gv_format(d->arena, "%s (%s)", devices[i]->facts.id, devices[i]->facts.name));
+    gv_sort(lines);
+    return gv_join(d->arena, lines, ", ");
+}
+
+static const char *no_match(struct decision *d, const char *option, const char *text)
+{
+    const char *known = candidates(d, d->devices.at, d->devices.count);
+    return gv_format(d->arena, "%s \"%s\" matches no device; %s%s", option, text,
+                     *known ? "there are: " : "none was found", known);
+}
+
+static void exclude(struct device *device, const char *how)
+{
+    if (!device->exclusion) device->exclusion = how;
+}
+
+static void apply_device_option(struct decision *d)
+{
+    EACH (const char *, text, d->request->devices) {
+        device_list found = find_devices(d, *text);
+        if (found.count == 1) {
+            found.at[0]->named = true;
+            continue;
+        }
+        const char *problem =
+            !found.count ? no_match(d, "--device", *text)
+                         : gv_format(d->arena, "--device \"%s\" matches several; give an id: %s",
+                                     *text, candidates(d, found.at, found.count));
+        d->plan->bad_request = gv_printable(d->arena, problem);
+        return;
+    }
+    EACH (struct device *, device, d->devices)
+        if (d->request->devices.count && !(*device)->named)
+            exclude(*device, "not named by --device");
+}
+
+/* A stored exclusion outlives its device, as when an eGPU is unplugged, so it cannot be an error.
+ */
+static void apply_exclude_option(struct decision *d)
+{
+    EACH (const char *, text, d->request->excluded) {
+        device_list found = find_devices(d, *text);
+        EACH (struct device *, device, found) exclude(*device, "excluded by --exclude");
+        if (!found.count)
+            gv_tell(d, LEVEL_WARNING, "%s. Nothing is excluded for it; check the spelling",
+                    no_match(d, "--exclude", *text));
+    }
+}
+
+static bool has_route(const struct device *device, const struct api *api)
+{
+    EACH (struct route *, route, device->routes)
+        if ((*route)->api == api) return true;
+    return false;
+}
+
+/* Whether the cards that a mask leaves can be told from the rest, and the program can use one. */
+static bool mask_is_partial(const struct decision *d, const struct api *api)
+{
+    bool in_reach = false;
+    EACH (struct device *, device, d->devices) {
+        if (!has_route(*device, api)) continue;
+        if (!(*device)->facts.pci && !(*device)->facts.uuid) return false;
+        EACH (struct route *, route, (*device)->routes) in_reach |= (*route)->reachable;
+    }
+    return in_reach;
+}
+
+/* Whoever gives a job some of a vendor's cards means the others for someone else. */
+static void extend_partial_mask(struct decision *d, const struct api *api)
+{
+    const char *mask = gv_user_mask(d, api);
+    if (!mask || !mask_is_partial(d, api)) return;
+    EACH (struct device *, each, d->devices) {
+        struct device *device = *each;
+        const struct plan_device *facts = &device->facts;
+        if (facts->vendor != api->vendor || facts->kind == KIND_NPU || has_route(device, api) ||
+            (!facts->pci && !facts->uuid))
+            continue;
+        exclude(device, gv_format(d->arena, "hidden by %s=%s", mask, gv_inherited(d, mask)));
+        EACH (struct route *, route, device->routes)
+            (*route)->verdict.outcome = (struct outcome){STATUS_MASKED, .detail = mask};
+    }
+}
+
+void gv_apply_wishes(struct decision *d)
+{
+    extend_partial_mask(d, gv_api("cuda"));
+    extend_partial_mask(d, gv_api("hip"));
+    apply_exclude_option(d);
+    apply_device_option(d);
+    EACH (struct device *, device, d->devices) {
+        unsigned kind = (*device)->facts.kind == KIND_NPU ? COMPUTE_NPU : COMPUTE_GPU;
+        if (d->request->compute && !(d->request->compute & kind))
+            exclude(*device, "its kind is not in --compute");
+    }
+    gv_mark_llama_names(d);
+}

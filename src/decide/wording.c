@@ -1,0 +1,212 @@
+#include "decide/wording.h"
+
+#include "decide/rules.h"
+
+const char gv_permission_advice[] =
+    "join the group that owns the node (render or video) and log in again, or pass the node into "
+    "the container";
+
+/* What a driver's last words mean. */
+static const struct cause {
+    const char *words, *meaning, *next_step;
+} causes[] = {
+#define NO_ROCBLAS "no rocBLAS kernels for it", "install a ROCm build that has this gfx target"
+#define NO_KERNELS                                                                                 \
+    "this build has no kernels for it", "get a build made for this GPU's architecture"
+    {"TensileLibrary", NO_ROCBLAS},
+    {"no kernel image is available", NO_KERNELS},
+    {"invalid device function", NO_KERNELS},
+    {"has no device code", NO_KERNELS},
+    {"no kernels for", NULL, "get a build made for this GPU's architecture"},
+    {"JIT compilation was disabled", "it has no kernels ready, and compiling them is switched off",
+     "unset CUDA_DISABLE_PTX_JIT and CUDA_FORCE_PTX_JIT"},
+    {"JIT_COMPILATION_DISABLED", "it has no kernels ready, and compiling them is switched off",
+     "unset CUDA_DISABLE_PTX_JIT and CUDA_FORCE_PTX_JIT"},
+    {"unsupported toolchain", "the driver is too old for this build's kernels",
+     "update the driver"},
+    {"driver version is insufficient", "the driver is too old for this build", "update the driver"},
+    {"driver combination", "the driver's library and its kernel module do not match",
+     "reboot if the driver was just updated; else take cuda-compat off the library path"},
+    {"mismatch", NULL,
+     "reboot if the driver was just updated; else take cuda-compat off the library path"},
+    {"stub library", NULL, "take the toolkit's stubs folder off the library path"},
+    {"does not support 16-bit storage", "ggml needs 16-bit storage", "use the CPU on this machine"},
+    {"DeviceLost", "the device was lost", NULL},
+};
+
+static const struct cause *find_cause(const struct verdict *verdict)
+{
+    const char *output = verdict->trial ? verdict->trial->output : NULL;
+    enum status status = verdict->outcome.status;
+    for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(causes); i++)
+        if (gv_mentions(verdict->outcome.detail, causes[i].words) ||
+            (causes[i].meaning && gv_mentions(output, causes[i].words)))
+            return &causes[i];
+    return NULL;
+}
+
+const char *gv_describe_edits(struct decision *d, variable_list edits)
+{
+    text_list parts = {0};
+    EACH (const struct variable, edit, edits) {
+        const char *value = edit->value;
+        if (edit->is_vendors_folder) {
+            text_list libraries = gv_split(d->arena, value, '\n');
+            EACH (const char *, library, libraries) *library = gv_base_name(*library);
+            value = gv_format(d->arena, "(a folder for %s)",
+                              gv_or(gv_join(d->arena, libraries, " and "), "no driver"));
+        }
+        if (!gv_same(edit->name, "VK_ICD_FILENAMES"))
+            APPEND(d->arena, parts,
+                   value ? gv_format(d->arena, "%s=%s", edit->name, value)
+                         : gv_format(d->arena, "%s unset", edit->name));
+    }
+    return gv_join(d->arena, parts, ", ");
+}
+
+const char *gv_describe_order(struct decision *d, const struct order *order)
+{
+    const struct driver *first =
+        order->drivers.count ? gv_find_driver(d->inventory, order->drivers.at[0]) : NULL;
+    const char *what = order->action == ACTION_LIST ? "listed" : "checked";
+    variable_list shown = {0};
+    EACH (const struct variable, edit, order->setup.edits)
+        if (order->together || !gv_same(edit->name, "VK_DRIVER_FILES"))
+            APPEND(d->arena, shown, *edit);
+    if (order->action == ACTION_COMMAND)
+        what = "ran the --check command";
+    else if (order->together)
+        what = gv_format(d->arena, "rehearsed with %zu drivers loaded", order->drivers.count);
+    else if (first)
+        what = gv_format(d->arena, "%s%s through %s", what, order->only.count ? " by itself" : "",
+                         gv_base_name(first->library));
+    const char *edits = gv_describe_edits(d, shown);
+    return *edits ? gv_format(d->arena, "%s, under %s", what, edits) : what;
+}
+
+static const char *verb(struct outcome outcome)
+{
+    switch (outcome.status) {
+    case STATUS_OK: return "works";
+    case STATUS_CRASHED: return gv_same(outcome.detail, "SIGABRT") ? "aborted" : "crashed";
+    case STATUS_TIMEOUT: return "hung";
+    case STATUS_WRONG_RESULT: return "gave wrong results";
+    case STATUS_UNSUPPORTED: return "cannot be used";
+    case STATUS_BUSY: return "is busy";
+    case STATUS_NO_PERMISSION: return "is not accessible";
+    case STATUS_NO_DEVICES: return "has no devices";
+    case STATUS_UNTESTED: return "is untested";
+    default: return "failed";
+    }
+}
+
+static const char *place(struct decision *d, struct outcome outcome)
+{
+    static const char *const stages[] = {
+        [STAGE_NONE] = "",
+        [STAGE_LOAD] = " while loading",
+        [STAGE_ENUMERATE] = " while listing devices",
+        [STAGE_CONTEXT] = " while opening the device",
+        [STAGE_COMPILE] = " while compiling a kernel",
+        [STAGE_COMPUTE] = " while computing",
+        [STAGE_TEARDOWN] = " while shutting down",
+    };
+    static const char *const checks[][2] = {
+        {CHECK_MULTIPLY "-q", " in a quantised matrix multiply"},
+        {CHECK_MULTIPLY, " in a matrix multiply"},
+        {CHECK_BLAS, " in a matrix multiply"},
+        {CHECK_KERNEL, " in a test kernel"},
+        {CHECK_HOST_BUFFERS, " when computing from host buffers"},
+        {CHECK_PEER_COPY, " in a copy from another device"},
+        {CHECK_COMMAND, " the --check command"},
+    };
+    if (!gv_failed(outcome.status) || (outcome.status == STATUS_UNSUPPORTED && !outcome.check))
+        return "";
+    if (gv_same(outcome.check, CHECK_COMMAND) && outcome.status != STATUS_ERROR)
+        return " in the --check command";
+    for (size_t i = 0; outcome.stage != STAGE_COMPILE && i < COUNT(checks); i++)
+        if (gv_starts(outcome.check, checks[i][0])) return checks[i][1];
+    return outcome.check && outcome.stage == STAGE_COMPUTE
+               ? gv_format(d->arena, " in the %s check", outcome.check)
+               : stages[outcome.stage];
+}
+
+static const char *summary(struct decision *d, const struct verdict *verdict, const char *company)
+{
+    struct outcome outcome = verdict->outcome;
+    if (outcome.status == STATUS_MASKED)
+        return gv_format(d->arena, "is hidden by %s", gv_or(outcome.detail, "a variable"));
+    const struct cause *cause = find_cause(verdict);
+    const char *why = cause && cause->meaning              ? cause->meaning
+                      : gv_same(outcome.detail, "SIGABRT") ? NULL
+                                                           : outcome.detail;
+    return gv_format(d->arena, "%s%s%s%s%s", verb(outcome), place(d, outcome), company,
+                     gv_empty(why) ? "" : ": ", gv_or(why, ""));
+}
+
+const char *gv_summary(struct decision *d, const struct verdict *verdict)
+{
+    return summary(d, verdict, "");
+}
+
+const char *gv_route_summary(struct decision *d, const struct route *route)
+{
+    bool says_so = gv_same(route->verdict.outcome.check, CHECK_PEER_COPY);
+    return summary(d, &route->verdict, route->clashes && !says_so ? " beside the others" : "");
+}
+
+const char *gv_driver_summary(struct decision *d, const struct standing *standing)
+{
+    if (standing->unwanted) return "was not probed, since --api or --compute rules it out";
+    if (standing->outscored && !gv_failed(standing->verdict.outcome.status))
+        return "is not the variant that ggml prefers here";
+    if (gv_is_host_api(standing->driver->api) &&
+        standing->verdict.outcome.status == STATUS_NO_DEVICES)
+        return "loads, and drives no accelerator";
+    return summary(d, &standing->verdict, standing->clashes ? " beside the other drivers" : "");
+}
+
+static const char *next_step(struct decision *d, const struct route *route, bool clashes)
+{
+    const struct verdict *verdict = &route->verdict;
+    enum status status = verdict->outcome.status;
+    if (status == STATUS_MASKED)
+        return gv_format(d->arena, "change or unset %s to use it",
+                         gv_or(verdict->outcome.detail, "that variable"));
+    if (status == STATUS_BUSY) return "wait for the job that holds it, or free its memory";
+    if (!gv_failed(status)) return NULL;
+
+    const char *advice = gv_rule_advice(d, route, verdict->outcome);
+    const struct cause *cause = find_cause(verdict);
+    if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
+    if (status == STATUS_NO_PERMISSION) return gv_permission_advice;
+    if (status == STATUS_TIMEOUT)
+        return "to try again, add --fresh, perhaps with a longer --timeout";
+    if (route->denial) return "name it with --device to use it anyway";
+    if (clashes) return "it works alone, so name it with --device to use it instead";
+    if (gv_same(verdict->outcome.check, CHECK_COMMAND)) return "to try again, add --fresh";
+    if (gv_same(verdict->outcome.check, CHECK_HOST_BUFFERS)) return "update the program";
+    if (status == STATUS_UNSUPPORTED && !verdict->trial) return NULL;
+    return route->backend ? "update the driver or the program" : "update or remove the driver";
+}
+
+const char *gv_route_next_step(struct decision *d, const struct route *route)
+{
+    return next_step(d, route, route->clashes);
+}
+
+const char *gv_driver_next_step(struct decision *d, const struct standing *standing)
+{
+    /* Rules match routes, so the driver stands in as a route to an unknown device. */
+    struct standing copy = *standing;
+    struct route route = {.api = standing->api,
+                          .seen = {.api = standing->driver->api, .vendor = standing->api->vendor},
+                          .verdict = standing->verdict};
+    *(gv_is_backend(standing->driver) ? &route.backend : &route.native) = &copy;
+    struct outcome outcome = standing->verdict.outcome;
+    if (standing->outscored) return NULL;
+    if (outcome.status == STATUS_ERROR && outcome.stage == STAGE_LOAD &&
+        !find_cause(&route.verdict))
+        return "install the library that it needs, or remove it";
+    return next_step(d, &route, false);
+}

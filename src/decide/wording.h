@@ -1,0 +1,22 @@
+/* Outcomes and next steps in words. */
+#ifndef GPUVET_DECIDE_WORDING_H
+#define GPUVET_DECIDE_WORDING_H
+
+#include "decide/decision.h"
+
+/* "checked through libggml-hip.so with HIP_VISIBLE_DEVICES=1" */
+const char *gv_describe_order(struct decision *d, const struct order *order);
+/* "A=1, B unset" */
+const char *gv_describe_edits(struct decision *d, variable_list edits);
+
+/* A phrase that can follow a name: "aborted in a matrix multiply: no rocBLAS kernels for it". */
+const char *gv_summary(struct decision *d, const struct verdict *verdict);
+const char *gv_route_summary(struct decision *d, const struct route *route);
+const char *gv_driver_summary(struct decision *d, const struct standing *standing);
+
+/* NULL if nothing is wrong. */
+const char *gv_route_next_step(struct decision *d, const struct route *route);
+const char *gv_driver_next_step(struct decision *d, const struct standing *standing);
+extern const char gv_permission_advice[];
+
+#endif
