@@ -38,10 +38,16 @@ enum {
         name, STATUS_##status, #name                                                               \
     }
 static const struct error_code codes[] = {
-    CODE(CL_DEVICE_NOT_AVAILABLE, BUSY), CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE, BUSY),
-    CODE(CL_OUT_OF_HOST_MEMORY, BUSY),   CODE(CL_COMPILER_NOT_AVAILABLE, UNTESTED),
-    CODE(CL_OUT_OF_RESOURCES, ERROR),    CODE(CL_INVALID_DEVICE, ERROR),
-    CODE(CL_INVALID_VALUE, ERROR),       CODE(CL_INVALID_COMMAND_QUEUE, ERROR),
+    CODE(CL_DEVICE_NOT_AVAILABLE, BUSY),
+    CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE, BUSY),
+    CODE(CL_OUT_OF_HOST_MEMORY, BUSY),
+    CODE(CL_COMPILER_NOT_AVAILABLE, UNTESTED),
+    CODE(CL_OUT_OF_RESOURCES, ERROR),
+    CODE(CL_INVALID_DEVICE, ERROR),
+    CODE(CL_INVALID_VALUE, ERROR),
+    CODE(CL_INVALID_COMMAND_QUEUE, ERROR),
+    /* NVIDIA's driver passes on CUDA's code. */
+    {223, STATUS_UNSUPPORTED, "CUDA_DISABLE_PTX_JIT turns off the PTX compiler"},
 };
 
 bool gv_opencl_judge(struct probe *probe, const char *function, cl_int result)
@@ -197,7 +203,8 @@ static void list_platforms(struct probe *probe, const cl_icd_dispatch *loader,
 {
     cl_uint count = 0;
     cl_int result = get_platforms(0, NULL, &count);
-    if (result == CL_PLATFORM_NOT_FOUND_KHR) return;
+    /* With no GPU in sight, NVIDIA's driver gives the second. */
+    if (result == CL_PLATFORM_NOT_FOUND_KHR || result == CL_DEVICE_NOT_FOUND) return;
     if (!gv_opencl_judge(probe, "clGetPlatformIDs", result) || !count) return;
     cl_platform_id *platforms = gv_alloc(probe->arena, count, sizeof(cl_platform_id));
     if (!platforms) return;
