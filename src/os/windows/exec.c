@@ -25,7 +25,7 @@ const char *gv_find_executable(struct arena *arena, const char *name, const char
     }
     bool here_first = NeedCurrentDirectoryForExePathW(gv_wide(arena, name));
     const char *found = here_first ? program_at(arena, name) : NULL;
-    text_list folders = gv_search_folders(arena, search_path);
+    text_list folders = gv_split_path_list(arena, search_path);
     EACH (const char *, folder, folders)
         if (!found) found = program_at(arena, gv_format(arena, "%s/%s", *folder, name));
     return found;

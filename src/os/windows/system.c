@@ -41,7 +41,7 @@ text_list gv_system_library_paths(struct arena *arena, variable_list environment
     const char *windows = gv_folder_of(arena, gv_folder_of(arena, in_system));
     APPEND(arena, paths, in_system);
     APPEND(arena, paths, gv_format(arena, "%s/%s", windows, name));
-    text_list folders = gv_search_folders(arena, gv_value(environment, "PATH"));
+    text_list folders = gv_split_path_list(arena, gv_value(environment, "PATH"));
     EACH (const char *, folder, folders)
         gv_add_once(arena, &paths, gv_format(arena, "%s/%s", *folder, name));
     return paths;

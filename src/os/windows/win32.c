@@ -107,7 +107,7 @@ const char *gv_system_file(struct arena *arena, const char *name)
     return gv_format(arena, "%s/%s", gv_portable_path(arena, folder), name);
 }
 
-text_list gv_search_folders(struct arena *arena, const char *search_path)
+text_list gv_split_path_list(struct arena *arena, const char *search_path)
 {
     text_list folders = {0};
     for (const char *c = gv_or(search_path, ""); *c; c += *c == ';') {

@@ -28,7 +28,7 @@ const char *gv_module_file(struct arena *arena, HMODULE module);
 /* A file in System32. */
 const char *gv_system_file(struct arena *arena, const char *name);
 /* The folders in a value of PATH. */
-text_list gv_search_folders(struct arena *arena, const char *search_path);
+text_list gv_split_path_list(struct arena *arena, const char *search_path);
 
 const char *gv_error_words(struct arena *arena, DWORD error);
 const char *gv_last_error(struct arena *arena);
