@@ -18,9 +18,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(GPUVET_BUILDING_DLL)
-#define GPUVET_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define GPUVET_API __attribute__((visibility("default")))
 #else
 #define GPUVET_API
@@ -70,7 +68,8 @@ GPUVET_API const char *gpuvet_request_error(const gpuvet_request *request);
  *   "probe"    the path of the gpuvet executable, where the library cannot find it by itself
  *   "purpose"  "launch" (the default); "report" if no program will be started; or "monitor", which
  *              also keeps the probes light because jobs may be running
- * A later value replaces an earlier one. The text is copied. */
+ * A later value replaces an earlier one, and an empty one restores the default; only "rules" adds
+ * a file or folder each time. The text is copied. */
 GPUVET_API gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option,
                                             const char *value);
 
@@ -117,7 +116,8 @@ GPUVET_API void gpuvet_survey_free(gpuvet_survey *survey);
 /* ---- Plans ---- */
 
 /* Decides from a survey, running nothing: a trial that the survey lacks counts as untested. The
- * plan needs neither the survey nor the request afterwards. On failure `*plan` is NULL. */
+ * plan needs neither the survey nor the request afterwards. It keeps the log callback, for
+ * warnings from the calls that carry it out. On failure `*plan` is NULL. */
 GPUVET_API gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *survey,
                                               gpuvet_plan **plan);
 
@@ -145,14 +145,16 @@ GPUVET_API const char *gpuvet_plan_device_text(const gpuvet_plan *plan, size_t d
 /* The memory that the device can use, in bytes; 0 if that is unknown. */
 GPUVET_API uint64_t gpuvet_plan_device_memory(const gpuvet_plan *plan, size_t device);
 
-/* The ggml backend libraries that passed and are needed, in loading order; NULL past the last. */
+/* The ggml plugins that passed and are needed, in loading order; NULL past the last. Backends
+ * that libggml is linked against are not among them. */
 GPUVET_API const char *gpuvet_plan_backend(const gpuvet_plan *plan, size_t index);
 
 /* What went wrong in the last of the calls below: one printable message, never NULL. */
 GPUVET_API const char *gpuvet_plan_error(const gpuvet_plan *plan);
 
 /* Edits this process's environment. Call it before any GPU library is initialised and, as with
- * setenv, while no other thread reads the environment. */
+ * setenv, while no other thread reads the environment. Variables cannot withhold a plugin or filter
+ * OpenCL on Windows: only gpuvet_plan_exec does those. */
 GPUVET_API gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan);
 
 /* The environment for a child: this process's with the plan's edits, as "NAME=VALUE" entries that

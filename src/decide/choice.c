@@ -59,7 +59,7 @@ void gv_sort_routes(route_list routes)
     gv_sort_by(routes, by_preference);
 }
 
-bool gv_is_usable(const struct route *route)
+bool gv_can_choose(const struct route *route)
 {
     enum status status = route->verdict.outcome.status;
     return route->reachable && !gv_failed(status) && status != STATUS_MASKED;
@@ -79,8 +79,8 @@ static struct route *best_route(const struct decision *d, const struct device *d
     if (device->exclusion || d->llama.devices) return NULL;
     EACH (struct route *, each, device->routes) {
         struct route *route = *each;
-        if (gv_is_usable(route) && !is_busy(route)) return route;
-        if (gv_is_usable(route) && !busy) busy = route;
+        if (gv_can_choose(route) && !is_busy(route)) return route;
+        if (gv_can_choose(route) && !busy) busy = route;
         if (route->reachable && gv_failed(route->verdict.outcome.status) && !failed) failed = route;
     }
     return busy || !device->named ? busy : failed;
@@ -188,7 +188,7 @@ static const char *why_unusable(const struct decision *d, const struct device *d
     if (device->exclusion) return device->exclusion;
     if (!device->routes.count) return device->facts.reason;
     EACH (struct route *, route, device->routes) {
-        if (gv_is_usable(*route)) return "not in llama.cpp's list of devices";
+        if (gv_can_choose(*route)) return "not in llama.cpp's list of devices";
         any_reachable |= (*route)->reachable;
         any_failed |= gv_failed((*route)->verdict.outcome.status);
     }

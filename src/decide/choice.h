@@ -11,7 +11,7 @@ void gv_sort_routes(route_list routes);
 /* Whether the program will load the route's backend without being made to. */
 bool gv_surely_loaded(const struct decision *d, const struct route *route);
 /* Whether the route can be chosen without being named. */
-bool gv_is_usable(const struct route *route);
+bool gv_can_choose(const struct route *route);
 
 /* Sets `chosen`, `selected` and the reasons, and sorts the devices best first. */
 void gv_choose(struct decision *d);

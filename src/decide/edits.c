@@ -97,13 +97,14 @@ static void withhold(struct decision *d, struct standing *backend, struct setup 
 {
     const struct program *program = &d->inventory->program;
     const struct driver *driver = backend->driver;
-    if (driver->form == FORM_EXTRA)
+    /* The variable may also name a plugin that ggml finds anyway. */
+    if (driver->form == FORM_EXTRA ||
+        gv_same(gv_base_name(gv_inherited(d, EXTRA_BACKEND)), gv_base_name(driver->library)))
         gv_set(d->arena, &setup->edits, EXTRA_BACKEND, NULL);
-    else if (driver->form == FORM_PLUGIN && program->path &&
-             gv_same(gv_folder_of(d->arena, driver->library), program->folder))
+    if (driver->form == FORM_PLUGIN && program->path &&
+        gv_same(gv_folder_of(d->arena, driver->library), program->folder))
         gv_add_once(d->arena, &setup->withheld, driver->library);
-    else
-        return;
+    if (!gv_is_withheld(setup, backend)) return;
     backend->hidden = true;
     EACH (struct route *, route, d->routes) (*route)->hidden |= (*route)->backend == backend;
 }

@@ -134,6 +134,8 @@ void gv_mask_variable(const struct decision *d, const char *name, position_list 
 void gv_offer_vulkan(const struct decision *d, text_list manifests, struct setup *setup)
 {
     const char *list = gv_join(d->arena, manifests, gv_on_windows(d) ? ";" : ":");
+    /* There the loader takes only a backslash for the end of a manifest's folder. */
+    if (gv_on_windows(d)) list = gv_join(d->arena, gv_split(d->arena, list, '/'), "\\");
     list = gv_or(list, "/nonexistent/gpuvet-no-vulkan-driver.json");
     gv_set(d->arena, &setup->edits, "VK_DRIVER_FILES", list);
     gv_set(d->arena, &setup->edits, "VK_ICD_FILENAMES", list);

@@ -37,7 +37,7 @@ static suspect_list list_suspects(struct decision *d)
         if ((*device)->chosen) add_route(d, &suspects, (*device)->chosen);
     EACH (struct device *, device, d->devices)
         EACH (struct route *, route, (*device)->routes)
-            if (!(*route)->selected && !(*route)->hidden && gv_is_usable(*route))
+            if (!(*route)->selected && !(*route)->hidden && gv_can_choose(*route))
                 add_route(d, &suspects, *route);
     EACH (struct standing, standing, d->standings) add_driver(d, &suspects, standing);
     return suspects;
@@ -90,7 +90,7 @@ static void drop_driver(struct decision *d, struct standing *standing, const str
     standing->clashes = true;
     gv_settle(d, &standing->verdict, run->trial, run->failure);
     EACH (struct route *, route, d->routes)
-        if (gv_goes_through(*route, standing) && gv_is_usable(*route)) drop_route(d, *route, run);
+        if (gv_goes_through(*route, standing) && gv_can_choose(*route)) drop_route(d, *route, run);
 }
 
 static bool is_first_route(suspect_list suspects, size_t count)

@@ -10,11 +10,11 @@ static const char *route_reason(struct decision *d, const struct route *route)
     if (route->selected && route->named) return "named by the user";
     if (route->selected && route->device->routes.count == 1) return "the only route";
     if (route->selected)
-        return gv_is_usable(route) ? "the best route that works"
-                                   : "no route works, and this is the best";
+        return gv_can_choose(route) ? "the best route that works"
+                                    : "no route works, and this is the best";
     if (!route->reachable) return gv_or(route->verdict.outcome.detail, "the program cannot use it");
     if (route->verdict.outcome.status == STATUS_MASKED) return "hidden by the user's mask";
-    if (!gv_is_usable(route)) return "it failed";
+    if (!gv_can_choose(route)) return "it failed";
     if (!chosen) return "the device is not used";
     if (route->verdict.outcome.status == STATUS_BUSY) return "it is busy";
     if (route->seen.translated && !chosen->seen.translated) return "it is a translation layer";
@@ -89,7 +89,8 @@ static void report_driver(struct decision *d, const struct standing *standing)
 static bool is_needed(const struct decision *d, const struct standing *backend)
 {
     enum status status = backend->verdict.outcome.status;
-    if (!gv_is_backend(backend->driver) || !gv_gets_loaded(d, backend) || backend->unwanted)
+    if (!gv_is_backend(backend->driver) || backend->driver->form == FORM_LINKED ||
+        !gv_gets_loaded(d, backend) || backend->unwanted)
         return false;
     EACH (struct route *, route, d->routes)
         if ((*route)->backend == backend && (*route)->selected) return true;
@@ -129,7 +130,7 @@ static void report_unhidden(struct decision *d)
         const struct route *route = *each;
         if (route->hiding == HIDE && !route->hidden && route->reachable &&
             route->verdict.outcome.status != STATUS_BUSY &&
-            (route->device->facts.kind != KIND_SOFTWARE || !gv_is_usable(route)) &&
+            (route->device->facts.kind != KIND_SOFTWARE || !gv_can_choose(route)) &&
             !(route->backend && gv_is_deadly(d, route->backend)))
             APPEND(d->arena, d->plan->unhidden,
                    gv_format(d->arena, "%s (%s): %s", route->device->facts.name, route->seen.api,

@@ -6,7 +6,7 @@
 static bool is_candidate(const struct decision *d, const struct route *route)
 {
     const struct device *device = route->device;
-    return gv_is_usable(route) && !device->exclusion &&
+    return gv_can_choose(route) && !device->exclusion &&
            route->verdict.outcome.status != STATUS_BUSY &&
            (device->facts.kind != KIND_SOFTWARE || device->named || d->request->allow_software);
 }

@@ -68,7 +68,7 @@ struct plan {
     LIST(struct plan_device) devices; /* best first */
     struct setup setup;
     text_list command;  /* the request's, with llama.cpp's device names translated */
-    text_list backends; /* the ggml backend libraries that are safe and needed, in loading order */
+    text_list backends; /* the ggml plugins that are safe and needed, in loading order */
     bool rehearsed;
     text_list unhidden;
     LIST(struct notice) notices;
