@@ -17,25 +17,31 @@ static void show(void *user, gpuvet_level level, const char *line)
     if (level <= GPUVET_INFO) fprintf(stderr, "gpuvet: %s\n", line);
 }
 
-/* All that gpuvet adds to the program. It takes the place of ggml_backend_load_all. */
+static gpuvet_result decide(const char *program, gpuvet_plan **plan)
+{
+    gpuvet_request *request = gpuvet_request_new();
+    if (!request) return GPUVET_NO_MEMORY;
+    gpuvet_request_on_log(request, show, NULL);
+    gpuvet_result result = gpuvet_request_load_defaults(request);
+    if (result == GPUVET_OK) result = gpuvet_request_set(request, "for", program);
+    if (result == GPUVET_OK) result = gpuvet_decide(request, plan);
+    if (result != GPUVET_OK) show(NULL, GPUVET_WARNING, gpuvet_request_error(request));
+    gpuvet_request_free(request);
+    return result;
+}
+
+/* Takes the place of ggml_backend_load_all. If gpuvet fails, the program goes on without it. */
 static ggml_backend_dev_t *working_devices(const char *program)
 {
     static ggml_backend_dev_t devices[DEVICE_ROOM];
-    gpuvet_request *request = gpuvet_request_new();
     gpuvet_plan *plan = NULL;
-    if (request) gpuvet_request_on_log(request, show, NULL);
-    if (!request || gpuvet_request_load_defaults(request) != GPUVET_OK ||
-        gpuvet_request_set(request, "for", program) != GPUVET_OK ||
-        gpuvet_decide(request, &plan) != GPUVET_OK || gpuvet_ggml_load(plan) != GPUVET_OK) {
-        fprintf(stderr, "devices are not vetted: %s\n",
-                plan      ? gpuvet_plan_error(plan)
-                : request ? gpuvet_request_error(request)
-                          : "out of memory");
-        ggml_backend_load_all();
-    }
+    gpuvet_result result = decide(program, &plan);
+    if (result == GPUVET_OK) result = gpuvet_ggml_load(plan);
+    if (result != GPUVET_OK && plan) show(NULL, GPUVET_WARNING, gpuvet_plan_error(plan));
+    if (result == GPUVET_REFUSED) exit(1); /* the user's settings require a GPU */
+    if (result != GPUVET_OK) ggml_backend_load_all();
     ggml_backend_dev_t *chosen = gpuvet_ggml_devices(plan, devices, DEVICE_ROOM);
     gpuvet_plan_free(plan);
-    gpuvet_request_free(request);
     return chosen;
 }
 

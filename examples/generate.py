@@ -16,16 +16,15 @@ import sys
 from pathlib import Path
 
 GPUVET_INFO = 1
+GPUVET_LIBRARY, GGML_LIBRARY = {
+    "win32": ("libgpuvet.dll", "ggml.dll"),
+    "darwin": ("libgpuvet.0.dylib", "libggml.dylib"),
+}.get(sys.platform, ("libgpuvet.so.0", "libggml.so"))
 Log = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p)
 
 
-def library_file(name: str) -> str:
-    patterns = {"win32": "{}.dll", "darwin": "lib{}.0.dylib"}
-    return patterns.get(sys.platform, "lib{}.so.0").format(name)
-
-
 def open_gpuvet() -> ctypes.CDLL:
-    gpuvet = ctypes.CDLL(library_file("gpuvet"))
+    gpuvet = ctypes.CDLL(GPUVET_LIBRARY)
     handle, text, result = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int
     signatures: dict[str, tuple[type | None, list[type]]] = {
         "request_new": (handle, []),
@@ -75,7 +74,9 @@ def vet(ggml_folder: Path) -> list[bytes]:
 
 
 def load_plugins(ggml_folder: Path, plugins: list[bytes]) -> None:
-    ggml = ctypes.CDLL(str(ggml_folder / library_file("ggml")))
+    if not plugins:
+        return
+    ggml = ctypes.CDLL(str(ggml_folder / GGML_LIBRARY))
     ggml.ggml_backend_load.argtypes = [ctypes.c_char_p]
     for plugin in plugins:
         ggml.ggml_backend_load(plugin)

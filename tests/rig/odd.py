@@ -37,6 +37,13 @@ def first_trial(machine, library, *options):
 
 def assert_declarations_match(include, *flags):
     """Compile gpuvet's declarations of ggml's ABI against the headers in a folder."""
-    command = ["cc", "-std=c11", "-fsyntax-only", f"-I{include}", *flags, RIG / "ggml_declarations.c"]
+    command = [
+        "cc",
+        "-std=c11",
+        "-fsyntax-only",
+        f"-I{include}",
+        *flags,
+        RIG / "ggml_declarations.c",
+    ]
     done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -1,0 +1,188 @@
+"""The checks that go through a program's own ggml."""
+
+import shutil
+
+import pytest
+
+from rig import llama_prefix
+from rig.odd import assert_declarations_match, first_trial, odd_backend, routes, verdicts
+
+A, B = "0000:03:00.0", "0000:0e:00.0"
+OK = "ok", None
+
+
+def scan(machine, *options, env=None):
+    return machine.scan("--for", machine.program, *options, env=env)
+
+
+def driver(report, library):
+    return next(found for found in report["drivers"] if found["library"] == str(library))
+
+
+def test_the_declarations_match_ggmls_headers():
+    assert_declarations_match(llama_prefix() / "include")
+
+
+def test_each_wrong_operation_is_named(machine):
+    faults = {
+        "f32": "multiply-f32-1",
+        "f16": "multiply-f16-64",
+        "q4_0": "multiply-q4_0-1",
+        "q4_K": "multiply-q4_k-1",
+        "RMS_NORM": "rms-norm",
+        "ROPE": "rope",
+    }
+    odd_backend(machine, "name=Good", *(f"name={word},wrong={word}" for word in faults))
+    wrong = {word: ("wrong-result", check) for word, check in faults.items()}
+    assert verdicts(scan(machine)) == {"Good": OK, **wrong}
+
+
+def test_dearer_operations_are_checked_only_in_a_deep_scan(machine):
+    faults = {
+        "q5_K": "multiply-q5_k-1",
+        "q6_K": "multiply-q6_k-1",
+        "q8_0": "multiply-q8_0-1",
+        "SOFT_MAX": "softmax",
+        "FLASH_ATTN_EXT": "flash-attention-1",
+    }
+    odd_backend(machine, "name=Good", *(f"name={word},wrong={word}" for word in faults))
+    assert set(verdicts(scan(machine)).values()) == {OK}
+    wrong = {word: ("wrong-result", check) for word, check in faults.items()}
+    assert verdicts(scan(machine, "--deep")) == {"Good": OK, **wrong}
+
+
+def test_an_output_that_is_never_written_is_wrong(machine):
+    odd_backend(machine, "name=Idle,idle=q4_0")
+    assert verdicts(scan(machine)) == {"Idle": ("wrong-result", "multiply-q4_0-1")}
+
+
+def test_a_missing_blas_is_found_with_its_last_words(machine):
+    machine.ggml("hip", f"name=iGPU,pci={B},fault=blas:abort")
+    route = routes(scan(machine))["iGPU"]
+    assert (route["status"], route["check"]) == ("crashed", "multiply-f16-64")
+    assert "TensileLibrary" in route["attempts"][0]["output"]
+
+
+def test_what_a_device_does_not_support_is_skipped_but_nothing_is_no_pass(machine):
+    odd_backend(machine, "name=Some,lacks=q4_0,lacks=f16,lacks=ROPE", "name=None,lacks=all")
+    assert verdicts(scan(machine)) == {"Some": OK, "None": ("untested", None)}
+
+
+def test_busy_is_not_broken(machine):
+    library = odd_backend(
+        machine,
+        f"name=Exclusive,id={A},refuse=CUDA-capable device(s) is/are busy or unavailable",
+        "name=Full,abort=out of memory",
+        "name=Good",
+        "name=Incapable,abort=no kernel image is available for execution on the device",
+    )
+    trial = first_trial(machine, library, "--for", machine.program)
+    statuses = [sighting["status"] for sighting in trial["sightings"]]
+    assert statuses == ["busy", "busy", "ok", "crashed"]
+    assert trial["sightings"][0]["pci"] == A
+    assert "no kernel image" in trial["output"]
+
+
+def test_a_listing_carries_what_ggml_says(machine):
+    library = odd_backend(
+        machine,
+        "name=Card,id=0000:0E:00.0",
+        f"name=Slice,id={A}-v1",
+        "name=Engine,type=accel",
+        settings="score=7",
+    )
+    trial = first_trial(machine, library, "--for", machine.program)
+    keys = "api", "index", "label", "pci", "partition", "kind"
+    assert [tuple(map(sighting.get, keys)) for sighting in trial["sightings"]] == [
+        ("odd", 0, "Odd0", B, None, "discrete"),
+        ("odd", 1, "Odd1", A, True, "discrete"),
+        ("odd", 2, "Odd2", None, None, "npu"),
+    ]
+    assert trial["sightings"][0]["memory_bytes"] == 1 << 32
+    assert trial["score"] == 7
+    assert trial["ggml_version"][0].isdigit()
+
+
+def test_hexagon_is_an_npu_although_ggml_calls_it_a_gpu(machine):
+    machine.ggml("hexagon", "name=Hexagon")
+    assert [device["kind"] for device in scan(machine)["devices"]] == ["npu"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"), [("api=4", "untested"), ("score=0", "unsupported")]
+)
+def test_a_backend_that_cannot_be_judged_is_not_condemned(machine, settings, status):
+    library = odd_backend(machine, "name=Card", settings=settings)
+    assert driver(scan(machine), library)["status"] == status
+    assert not machine.events()
+
+
+def test_a_plugin_that_does_not_load_is_an_error(machine):
+    library = odd_backend(machine, "name=Card")
+    library.write_bytes(library.read_bytes().replace(b"libggml-cpu.so", b"libggml-npu.so"))
+    found = driver(scan(machine), library)
+    assert (found["status"], found["stage"]) == ("error", "load")
+    assert "libggml-npu.so" in found["detail"]
+
+
+def test_a_ggml_that_lacks_a_function_is_untested(machine):
+    folder = machine.root / "old"
+    library = odd_backend(machine, "name=Card", file="old/libggml-odd.so")
+    for name in "libggml.so.0", "libggml-base.so.0":
+        shutil.copy(llama_prefix() / "lib" / name, folder)
+    base = folder / "libggml-base.so.0"
+    base.write_bytes(base.read_bytes().replace(b"ggml_set_input\0", b"ggml_set_inqut\0"))
+    found = driver(machine.scan("--ggml", folder), library)
+    assert found["status"] == "untested"
+    assert "ggml_set_input" in found["detail"]
+
+
+def test_pinned_buffers_are_checked(machine):
+    odd_backend(machine, "name=Sound,host=ok", "name=Lossy,host=lossy", "name=Without")
+    report = scan(machine)
+    assert verdicts(report)["Lossy"] == ("wrong-result", "pinned-buffers")
+    facts = {device["name"]: device["host_memory"] for device in report["devices"]}
+    assert [facts[name]["pinned"] for name in ("Sound", "Lossy", "Without")] == [
+        "ok",
+        "wrong-result",
+        "untested",
+    ]
+    assert [facts[name]["compute"] for name in ("Sound", "Without")] == ["ok", "untested"]
+
+
+@pytest.mark.parametrize(
+    ("device", "env", "outcome"),
+    [
+        ("fault=hostrace", {}, ("wrong-result", "host-buffers", "wrong-result")),
+        ("fault=hostrace,async=0", {}, ("wrong-result", "host-buffers", "wrong-result")),
+        ("fault=hostrace", {"HIP_LAUNCH_BLOCKING": "1"}, ("ok", None, "ok")),
+        (
+            "fault=hostrace",
+            {"GGML_CUDA_NO_PINNED": "1"},
+            ("wrong-result", "host-buffers", "wrong-result"),
+        ),
+        ("async=5", {}, ("ok", None, None)),
+    ],
+)
+def test_the_host_buffer_race(machine, device, env, outcome):
+    library = machine.ggml("hip", f"name=APU,type=igpu,pci={A},{device}")
+    machine.env.update(env)
+    (sighting,) = first_trial(machine, library, "--for", machine.program)["sightings"]
+    assert tuple(map(sighting.get, ("status", "check", "host_compute"))) == outcome
+
+
+def test_a_copy_that_loses_its_data_is_found_in_the_rehearsal(machine):
+    library = odd_backend(machine, f"name=First,id={A}", f"name=Second,id={B},copy=lost")
+    machine.env["GGML_BACKEND_PATH"] = str(library)
+    report = scan(machine)
+    attempts = routes(report)["Second"]["attempts"]
+    assert ("wrong-result", "peer-copy") in [(it["status"], it.get("check")) for it in attempts]
+    assert sum(device["selected"] for device in report["devices"]) == 1
+
+
+def test_llama_runs_on_the_good_device_of_an_unknown_backend(machine):
+    library = odd_backend(
+        machine, "name=Bad,abort=no kernel image", "name=Good", file="x/libggml-odd.so"
+    )
+    machine.env["GGML_BACKEND_PATH"] = str(library)
+    machine.generate({"odd Good"}, names="Bad")

@@ -1,0 +1,141 @@
+"""Other builds of ggml, from backend API 1 to 3.
+
+Only some of them come with a GPU backend, so each gets one of the tests' own, built against it.
+"""
+
+import shutil
+import sys
+
+import pytest
+
+from rig import CACHE, REPOSITORY, conda_prefix, llama_prefix, model
+from rig.machine import PROMPT, reference_text
+from rig.odd import assert_declarations_match, odd_backend, verdicts
+from rig.parts import call, locked
+
+A, B = "0000:03:00.0", "0000:0e:00.0"
+LLAMA_CPP_PYTHON = "llama-cpp-python==0.3.38"
+BUILDS = {
+    "llama-6191": ("llama.cpp=6191=cpu*", "llama-bench"),
+    "llama-7700": ("llama.cpp=7700=cpu*", "llama-bench"),
+    "llama-9222": (None, "llama-bench"),
+    "whisper-1.8.3": ("whisper.cpp=1.8.3", "whisper-cli"),
+}
+DEVICES = (
+    "name=Good,host=ok",
+    "name=Engine,type=accel",
+    "name=Wrong,wrong=FLASH_ATTN_EXT",
+    "name=Full,abort=out of memory",
+    "name=Incapable,abort=no kernel image",
+)
+VERDICTS = {
+    "Good": ("ok", None),
+    "Engine": ("ok", None),
+    "Wrong": ("wrong-result", "flash-attention-1"),
+    "Full": ("busy", "multiply-f16-64"),
+    "Incapable": ("crashed", "multiply-f16-64"),
+}
+
+
+def prefix_of(build):
+    package = BUILDS[build][0]
+    return conda_prefix(build, package) if package else llama_prefix()
+
+
+def assert_judged(report):
+    assert verdicts(report) == VERDICTS
+    devices = {device["name"]: device for device in report["devices"]}
+    assert (devices["Good"]["kind"], devices["Engine"]["kind"]) == ("discrete", "npu")
+    assert devices["Good"]["host_memory"]["compute"] == "ok"
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_declarations_match(build):
+    flags = ["-DBACKEND_API_1"] if build == "llama-6191" else []
+    assert_declarations_match(prefix_of(build) / "include", *flags)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_devices_are_judged_through_the_build(machine, build):
+    prefix = prefix_of(build)
+    machine.env["GGML_BACKEND_PATH"] = str(odd_backend(machine, *DEVICES, prefix=prefix))
+    assert_judged(machine.scan("--deep", "--for", prefix / "bin" / BUILDS[build][1]))
+
+
+@pytest.mark.parametrize(
+    ("build", "program"), [("llama-6191", "llama-cli"), ("llama-7700", "llama-completion")]
+)
+def test_an_older_llama_is_rescued(machine, build, program):
+    prefix = prefix_of(build)
+    devices = "name=Bad,abort=no kernel image", "name=Good"
+    machine.env["GGML_BACKEND_PATH"] = str(odd_backend(machine, *devices, prefix=prefix))
+    options = "--no-display-prompt -n 8 --temp 0 -no-cnv -t 1 -ngl 99".split()
+    command = prefix / "bin" / program, "-m", model(), "-p", PROMPT, *options
+    assert machine.execute(*command).status == -6
+    machine.log.unlink()
+    result = machine.gpuvet("run", "--", *command)
+    assert (result.status, result.out.strip("\n")) == (0, reference_text()), result.said
+    assert machine.used(program) == {"odd Good"}
+
+
+def test_whisper_is_rescued(machine):
+    """It has no option for devices, so the plugin is kept from it. With no model, it stops early."""
+    prefix = prefix_of("whisper-1.8.3")
+    machine.env["GGML_BACKEND_PATH"] = str(
+        odd_backend(machine, "name=Bad,abort=no kernel image", prefix=prefix)
+    )
+    command = prefix / "bin/whisper-cli", "--help"
+    assert "loaded Odd backend" in machine.execute(*command).err
+    result = machine.gpuvet("run", "--", *command)
+    assert result.status == 0
+    assert "Bad" in "".join(result.said)
+    assert "loaded Odd backend" not in result.err
+
+
+def test_every_check_holds_on_ggmls_vulkan_backend(machine):
+    machine.vulkan("vk", f"name=Good,uuid=a0,pci={A}", f"name=Wrong,uuid=b0,pci={B},fault=wrong")
+    found = verdicts(machine.scan("--deep", "--for", machine.program))
+    assert found == {"Good": ("ok", None), "Wrong": ("wrong-result", "multiply-f16-64")}
+
+
+@pytest.fixture(scope="module")
+def python_package():
+    """llama-cpp-python, which PyPI has only as source. It is built unoptimised, which is quicker."""
+    folder = CACHE / LLAMA_CPP_PYTHON.replace("==", "-")
+    flags = "-DLLAVA_BUILD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"
+    with locked(folder.name):
+        if not (folder / "complete").exists():
+            print(f"building {LLAMA_CPP_PYTHON} from PyPI into {folder}", file=sys.stderr)
+            pip = sys.executable, "-m", "pip", "install", "--upgrade", "--target", folder
+            call("env", f"CMAKE_ARGS={flags}", *pip, LLAMA_CPP_PYTHON)
+            (folder / "complete").touch()
+    return folder
+
+
+@pytest.fixture
+def llama_cpp(machine, python_package):
+    """A private copy of the package, so that backends can be put among its libraries."""
+    shutil.copytree(python_package / "llama_cpp", machine.root / "site/llama_cpp")
+    machine.env["PYTHONPATH"] = f"{machine.root}/site:{python_package}"
+    return "site/llama_cpp/lib"
+
+
+def test_the_declarations_match_backend_api_3(python_package):
+    assert_declarations_match(python_package / "include")
+
+
+def test_devices_are_judged_through_llama_cpp_python(machine, python_package, llama_cpp):
+    odd_backend(machine, *DEVICES, file=f"{llama_cpp}/libggml-odd.so", prefix=python_package)
+    assert_judged(machine.scan("--deep", "--ggml", machine.root / llama_cpp))
+
+
+def test_the_python_example_generates_on_what_works(machine, python_package, llama_cpp):
+    for name, device in ("even", "name=Bad,abort=no kernel image"), ("odd", "name=Good"):
+        odd_backend(machine, device, file=f"{llama_cpp}/libggml-{name}.so", prefix=python_package)
+    command = sys.executable, REPOSITORY / "examples/generate.py", model(), PROMPT, 8
+    result = machine.execute(*command, env={"LD_LIBRARY_PATH": machine.executable.parent})
+    assert result.status == 0, result.err
+    assert result.out.strip("\n") == reference_text()
+    assert "Bad" in "".join(result.said)
+    own = [event for event in machine.events() if event.program.startswith("python")]
+    assert [event.device for event in own] == ["Good"]
