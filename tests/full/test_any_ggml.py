@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from rig import CACHE, REPOSITORY, conda_prefix, llama_prefix, model
-from rig.machine import PROMPT, reference_text
+from rig.machine import PROMPT, completion_arguments, reference_text
 from rig.odd import assert_declarations_match, odd_backend, verdicts
 from rig.parts import call, locked
 
@@ -69,8 +69,7 @@ def test_an_older_llama_is_rescued(machine, build, program):
     prefix = prefix_of(build)
     devices = "name=Bad,abort=no kernel image", "name=Good"
     machine.env["GGML_BACKEND_PATH"] = str(odd_backend(machine, *devices, prefix=prefix))
-    options = "--no-display-prompt -n 8 --temp 0 -no-cnv -t 1 -ngl 99".split()
-    command = prefix / "bin" / program, "-m", model(), "-p", PROMPT, *options
+    command = prefix / "bin" / program, *completion_arguments("f32"), "-ngl", 99
     assert machine.execute(*command).status == -6
     machine.log.unlink()
     result = machine.gpuvet("run", "--", *command)
@@ -79,7 +78,7 @@ def test_an_older_llama_is_rescued(machine, build, program):
 
 
 def test_whisper_is_rescued(machine):
-    """It has no option for devices, so the plugin is kept from it. With no model, it stops early."""
+    """It takes the first GPU that it sees, so the plugin must be kept from it."""
     prefix = prefix_of("whisper-1.8.3")
     machine.env["GGML_BACKEND_PATH"] = str(
         odd_backend(machine, "name=Bad,abort=no kernel image", prefix=prefix)
@@ -100,7 +99,7 @@ def test_every_check_holds_on_ggmls_vulkan_backend(machine):
 
 @pytest.fixture(scope="module")
 def python_package():
-    """llama-cpp-python, which PyPI has only as source. It is built unoptimised, which is quicker."""
+    """llama-cpp-python, which PyPI has only as source. Unoptimised, it builds sooner."""
     folder = CACHE / LLAMA_CPP_PYTHON.replace("==", "-")
     flags = "-DLLAVA_BUILD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"
     with locked(folder.name):

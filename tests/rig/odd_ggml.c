@@ -40,9 +40,15 @@ void ggml_log_internal(enum ggml_log_level level, const char *format, ...);
 enum { NAME, DESCRIPTION, MEMORY, TYPE, PROPS, OPEN, BUFFERS, HOST_BUFFERS, SUPPORTS_OP = 9 };
 enum { READ_ASYNC = 4, COPY_BEFORE_COMPUTE = 6, MAX_SLOTS = 32 };
 
+/* `text` is ",key=value,key=value,", and `values` is the same with NULs for the commas. */
+struct settings {
+    char text[4096], values[4096];
+};
+
 static struct device {
     void *table[MAX_SLOTS];
-    char label[16], settings[512];
+    char label[16];
+    struct settings settings;
     bool logged;
 } devices[8];
 
@@ -51,27 +57,24 @@ static struct registry {
     void *name, *count, *device, *unused[4];
 } registry;
 
-static char backend_settings[4096];
+static struct settings backend_settings;
 static size_t device_count;
 static ggml_backend_dev_t cpu;
 static enum ggml_status (*cpu_compute)(ggml_backend_t, struct ggml_cgraph *);
 
-/* Settings are kept as ",key=value,key=value,". The value is leaked; NULL if there is none. */
-static const char *setting(const char *settings, const char *key)
+static const char *setting(const struct settings *settings, const char *key)
 {
     char pattern[32];
     snprintf(pattern, sizeof pattern, ",%s=", key);
-    const char *at = strstr(settings, pattern);
-    if (!at) return NULL;
-    at += strlen(pattern);
-    return strndup(at, strcspn(at, ","));
+    const char *at = strstr(settings->text, pattern);
+    return at ? settings->values + (at - settings->text) + strlen(pattern) : NULL;
 }
 
 static bool has(const struct device *device, const char *key, const char *value)
 {
     char pattern[96];
     snprintf(pattern, sizeof pattern, ",%s=%s,", key, value);
-    return strstr(device->settings, pattern) != NULL;
+    return strstr(device->settings.text, pattern) != NULL;
 }
 
 static bool afflicts(const struct device *device, const char *key, const struct ggml_tensor *node)
@@ -85,7 +88,7 @@ static void read_settings(void)
 {
     Dl_info self;
     char path[4096], line[4000];
-    if (*backend_settings) return;
+    if (*backend_settings.text) return;
     GGML_ASSERT(dladdr(devices, &self));
     snprintf(path, sizeof path, "%s.conf", self.dli_fname);
     FILE *file = fopen(path, "r");
@@ -93,17 +96,18 @@ static void read_settings(void)
     while (fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
         GGML_ASSERT(device_count < sizeof devices / sizeof *devices);
-        if (!*backend_settings)
-            snprintf(backend_settings, sizeof backend_settings, ",%s,", line);
-        else
-            snprintf(devices[device_count++].settings, sizeof devices->settings, ",%.500s,", line);
+        struct settings *to =
+            *backend_settings.text ? &devices[device_count++].settings : &backend_settings;
+        snprintf(to->text, sizeof to->text, ",%s,", line);
+        for (size_t i = 0; to->text[i]; i++)
+            if (to->text[i] != ',') to->values[i] = to->text[i];
     }
     fclose(file);
 }
 
 static void abort_if_set(const struct device *device, const char *key)
 {
-    const char *message = setting(device->settings, key);
+    const char *message = setting(&device->settings, key);
     if (!message) return;
     ggml_log_internal(GGML_LOG_LEVEL_ERROR, "Odd error: %s\n", message);
     GGML_ABORT("Odd error");
@@ -123,13 +127,13 @@ static size_t slot_of(void *const *table, const void *pointer)
 
 static const char *description(struct device *device)
 {
-    const char *name = setting(device->settings, "name");
+    const char *name = setting(&device->settings, "name");
     return name ? name : device->label;
 }
 
 static void log_first_use(struct device *device)
 {
-    const char *path = device->logged ? NULL : setting(backend_settings, "log");
+    const char *path = device->logged ? NULL : setting(&backend_settings, "log");
     FILE *file = path ? fopen(path, "a") : NULL;
     device->logged = true;
     if (!file) return;
@@ -202,7 +206,7 @@ static void props(struct device *device, struct ggml_backend_dev_props *out)
     *out = (struct ggml_backend_dev_props){
         .name = device->label, .description = description(device), .type = type(device)};
     /* The id follows the type, in builds that have one. */
-    const char *id = setting(device->settings, "id");
+    const char *id = setting(&device->settings, "id");
     if (GGML_BACKEND_DEVICE_TYPE_ACCEL > 2) memcpy((char *)&out->type + sizeof id, &id, sizeof id);
     abort_if_set(device, "refuse");
     memory(device, &out->memory_free, &out->memory_total);
@@ -241,14 +245,14 @@ static void set_up(struct device *device)
     table[PROPS] = props;
     table[OPEN] = open_stream;
     table[SUPPORTS_OP] = supports;
-    if (strstr(device->settings, ",host=")) table[HOST_BUFFERS] = table[BUFFERS];
+    if (strstr(device->settings.text, ",host=")) table[HOST_BUFFERS] = table[BUFFERS];
     snprintf(device->label, sizeof device->label, "Odd%d", (int)(device - devices));
 }
 
 int ggml_backend_score(void)
 {
     read_settings();
-    const char *score = setting(backend_settings, "score");
+    const char *score = setting(&backend_settings, "score");
     return score ? (int)strtol(score, NULL, 10) : 1;
 }
 
@@ -256,7 +260,7 @@ void *ENTRY(void)
 {
     read_settings();
     ggml_backend_reg_t cpu_registry = ggml_backend_cpu_reg();
-    const char *version = setting(backend_settings, "api");
+    const char *version = setting(&backend_settings, "api");
     registry = (struct registry){.version = version ? (int)strtol(version, NULL, 10)
                                                     : *(int *)cpu_registry,
                                  .name = registry_name,
