@@ -144,6 +144,22 @@ static void catch_up(struct arena *arena, const struct ggml *ggml, backend_list 
     }
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80) text++;
+    return !*text;
+}
+
+/* On Windows ggml reads this path in the ANSI code page, though its own search has no such trouble.
+ * A library that is already loaded is found by its name alone. */
+static ggml_reg *load_plugin(struct arena *arena, const struct ggml *ggml, const char *path)
+{
+    const char *problem = NULL;
+    ggml_reg *reg = ggml->backend_load(path);
+    if (reg || is_ascii(path) || !gv_library_open(arena, path, &problem)) return reg;
+    return ggml->backend_load(gv_base_name(path));
+}
+
 static backend_list start_together(struct probe *probe, struct ggml *ggml)
 {
     backend_list backends = {0};
@@ -158,7 +174,7 @@ static backend_list start_together(struct probe *probe, struct ggml *ggml)
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
         if (!driver || !gv_is_backend(driver) || driver->form == FORM_LINKED) continue;
         gv_enter(probe, STAGE_LOAD, NULL);
-        ggml_reg *reg = ggml->backend_load(driver->library);
+        ggml_reg *reg = load_plugin(probe->arena, ggml, driver->library);
         catch_up(probe->arena, ggml, &backends);
         claim(backends, reg, driver);
     }
