@@ -125,16 +125,20 @@ def test_a_plugin_that_does_not_load_is_an_error(machine):
     assert "libggml-npu.so" in found["detail"]
 
 
-def test_a_ggml_that_lacks_a_function_is_untested(machine):
+@pytest.mark.parametrize(
+    ("name", "detail"), [(b"ggml_rope", "has no ggml_rope"), (b"libm.so.6", "does not load")]
+)
+def test_a_ggml_that_gpuvet_cannot_use_is_untested(machine, name, detail):
+    """The copy of libggml-base has one name in it misspelt."""
     folder = machine.root / "old"
     library = odd_backend(machine, "name=Card", file="old/libggml-odd.so")
-    for name in "libggml.so.0", "libggml-base.so.0":
-        shutil.copy(llama_prefix() / "lib" / name, folder)
+    for file in "libggml.so.0", "libggml-base.so.0":
+        shutil.copy(llama_prefix() / "lib" / file, folder)
     base = folder / "libggml-base.so.0"
-    base.write_bytes(base.read_bytes().replace(b"ggml_set_input\0", b"ggml_set_inqut\0"))
+    base.write_bytes(base.read_bytes().replace(name + b"\0", name[:-1] + b"_\0"))
     found = driver(machine.scan("--ggml", folder), library)
     assert found["status"] == "untested"
-    assert "ggml_set_input" in found["detail"]
+    assert detail in found["detail"]
 
 
 def test_pinned_buffers_are_checked(machine):
