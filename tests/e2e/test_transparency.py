@@ -125,14 +125,14 @@ def test_one_line_for_each_thing_skipped_and_one_for_what_is_used(machine):
 @pytest.mark.parametrize(
     ("arguments", "env", "uses"),
     [
-        (["-dev", "ROCm1"], {}, {A}),
-        (["--device", "rocm2"], {}, {C}),
-        (["-dev", "ROCm2,ROCm1"], {}, {A, C}),
-        ([], {"LLAMA_ARG_DEVICE": "ROCm2"}, {C}),
-        (["-dev", "ROCm1"], {"LLAMA_ARG_DEVICE": "ROCm2"}, {A}),
-        (["-dev", "ROCm0"], {"HIP_VISIBLE_DEVICES": "2,0,1"}, {C}),
-        (["-dev", "ROCm2"], {"HIP_VISIBLE_DEVICES": "2,0,1"}, {A}),
-        (["-dev", "none"], {}, set()),
+        (["-dev", "ROCm1"], {}, [A]),
+        (["--device", "rocm2"], {}, [C]),
+        (["-dev", "ROCm2,ROCm1"], {}, [A, C]),
+        ([], {"LLAMA_ARG_DEVICE": "ROCm2"}, [C]),
+        (["-dev", "ROCm1"], {"LLAMA_ARG_DEVICE": "ROCm2"}, [A]),
+        (["-dev", "ROCm0"], {"HIP_VISIBLE_DEVICES": "2,0,1"}, [C]),
+        (["-dev", "ROCm2"], {"HIP_VISIBLE_DEVICES": "2,0,1"}, [A]),
+        (["-dev", "none"], {}, []),
     ],
     ids=str,
 )
