@@ -2,6 +2,7 @@
 #include "os/posix/child.h"
 
 #include "os/file.h"
+#include "os/linux/libc.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,6 +16,17 @@ enum { PROC_FILE_LIMIT = 1 << 20 };
 enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_REAPED_USER = 16, STAT_REAPED_SYSTEM = 17 };
 
 const short gv_spawn_flags = 0;
+
+int gv_spawn_close_from(posix_spawn_file_actions_t *actions, int first)
+{
+#if SPAWN_CLOSES
+    return posix_spawn_file_actions_addclosefrom_np(actions, first);
+#else
+    (void)actions;
+    (void)first;
+    return 0;
+#endif
+}
 
 bool gv_make_pipe(int ends[2])
 {

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <libproc.h>
 #include <mach/mach_time.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -12,6 +11,13 @@
 enum { MOST_CHILDREN = 1024 };
 
 const short gv_spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;
+
+int gv_spawn_close_from(posix_spawn_file_actions_t *actions, int first)
+{
+    (void)actions;
+    (void)first;
+    return 0;
+}
 
 /* This system cannot do both in one step. A process that the host starts in between keeps the
  * ends open, which does no harm, since nothing waits for them to close. */

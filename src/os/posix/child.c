@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -80,7 +79,7 @@ static int place_descriptors(posix_spawn_file_actions_t *actions, const int thei
     for (size_t i = 0; i < COUNT(places) && !error; i++)
         error =
             posix_spawn_file_actions_adddup2(actions, theirs[places[i].link], places[i].descriptor);
-    return error;
+    return error ? error : gv_spawn_close_from(actions, FIRST_FREE_DESCRIPTOR);
 }
 
 /* A session of its own keeps the terminal and its signals from the child. */

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 
+#include <spawn.h>
 #include <sys/types.h>
 
 /* A child's descriptors after the standard three. All are stream sockets. */
@@ -40,8 +41,9 @@ const char *gv_ending_text(struct arena *arena, int status);
 /* Both ends close on exec. False with errno on failure. */
 bool gv_make_pipe(int ends[2]);
 bool gv_make_socket_pair(int ends[2]);
-/* Whatever flags posix_spawn has here for keeping the host's descriptors from a child. */
+/* Whatever means posix_spawn has here of keeping the host's descriptors from a child. */
 extern const short gv_spawn_flags;
+int gv_spawn_close_from(posix_spawn_file_actions_t *actions, int first);
 
 pid_list gv_children_of(struct arena *arena, pid_t parent);
 /* The processor time of all its threads, and that of the children which it has waited for. */

@@ -2,6 +2,7 @@
 #include "os/probe.h"
 
 #include "os/file.h"
+#include "os/linux/libc.h"
 #include "os/posix/probe/keeper.h"
 
 #include <fcntl.h>
@@ -11,14 +12,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 void gv_close_descriptors_from(int first)
 {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
-#endif
+    if (SPAWN_CLOSES) return;
     struct arena scratch = {0};
     text_list names = gv_list_folder(&scratch, "/proc/self/fd");
     EACH (const char *, name, names) {

@@ -9,6 +9,7 @@ void gv_fork_worker(void);
 
 /* ---- From os/linux/probe or os/macos/probe ---- */
 
+/* Where posix_spawn could not do it. */
 void gv_close_descriptors_from(int first);
 /* Where the system can: orphans among this process's descendants become its children. */
 void gv_adopt_orphans(void);

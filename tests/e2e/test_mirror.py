@@ -1,0 +1,65 @@
+"""A plugin that crashes as it loads is beyond any mask, so the program starts from a mirror."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from rig.report import BAD, GOOD
+from rig.scarce import lookalike
+
+
+@pytest.fixture
+def program(machine):
+    machine.ggml("cuda", BAD, driver="fault=load:segv")
+    machine.ggml("hip", GOOD)
+    return lookalike(machine)
+
+
+def started(machine, *command, **options):
+    result = machine.gpuvet("run", "--", *command, **options)
+    assert result.status == 0, result.err
+    return dict(line.split("=", 1) for line in result.out.splitlines())
+
+
+def test_program_is_rescued_and_its_folder_is_untouched(machine, program):
+    before = sorted(program.parent.iterdir())
+    assert machine.execute(program).status == -signal.SIGSEGV
+    seen = started(machine, "lookalike", env={"PATH": program.parent})
+    assert seen["name"] == "lookalike"
+    mirror = Path(seen["executable"]).parent
+    assert (mirror / "libggml-hip.so").exists() and not (mirror / "libggml-cuda.so").exists()
+    assert sorted(program.parent.iterdir()) == before
+
+    assert machine.gpuvet("cache", "clear").status == 0
+    assert (mirror / "lookalike").exists(), "a program may still be running from it"
+
+
+def test_program_started_in_its_own_folder(machine, program):
+    (machine.root / "model").touch()
+    command = "./lookalike", "../model", "libggml-hip.so"
+    seen = started(machine, *command, cwd=program.parent)
+    assert seen["../model"] == seen["libggml-hip.so"] == "yes"
+    said = machine.gpuvet("run", "--", *command, cwd=program.parent).said
+    assert any(str(Path(seen["executable"]).parent) in line for line in said)
+
+
+def test_mended_plugin_needs_no_mirror(machine, program):
+    assert started(machine, program)["executable"] != str(program)
+    machine.ggml("cuda", BAD)
+    assert started(machine, program)["executable"] == str(program)
+
+
+def test_cache_that_others_may_write_is_not_used(machine, program):
+    (machine.root / "cache").mkdir()
+    (machine.root / "cache").chmod(0o777)
+    assert started(machine, program)["executable"].startswith(f"{machine.root}/tmp/")
+    assert not list((machine.root / "cache").iterdir())
+
+
+def test_with_no_place_for_files_the_program_still_starts(machine):
+    machine.opencl("bad", driver="fault=platforms:segv")
+    nowhere = {"GPUVET_CACHE_DIR": "/dev/null/cache", "TMPDIR": "/dev/null"}
+    result = machine.gpuvet("run", "--", "echo", "started", env=nowhere)
+    assert (result.status, result.out) == (0, "started\n")
+    assert any("GPUVET_CACHE_DIR" in line and "OpenCL" in line for line in result.said)

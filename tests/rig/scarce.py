@@ -1,0 +1,116 @@
+"""Sweeps in which one thing at a time goes wrong for gpuvet itself. scarce.c has the ways."""
+
+import json
+import re
+import shutil
+
+from . import parts
+from .report import BAD, GOOD
+
+
+def build(executable):
+    """The objects that `executable` was linked from, linked again with scarce.c."""
+    folder = executable.parent / "CMakeFiles/gpuvet.dir"
+    sources = sorted((parts.REPOSITORY / "src").rglob("*.c"))
+    objects = [folder / f"{path.relative_to(parts.REPOSITORY)}.o" for path in sources]
+    objects = parts.need([path for path in objects if path.exists()], "gpuvet's build folder")
+    source = (parts.RIG / "scarce.c").read_text()
+    wrapped = re.findall(r"(?:__wrap_|^MORTAL\(\w+, )(\w+)", source, re.M)
+    flags = [f"-I{parts.REPOSITORY}/src", *(f"-Wl,--wrap={name}" for name in wrapped)]
+    libraries = executable.parent / "libgpuvet.a", "-ljansson", "-ldl", "-lm"
+    return parts.compile_program("scarce.c", *flags, *objects, *libraries)
+
+
+def fit_out(machine):
+    """Faults that need a mask, a vendors folder and a mirror."""
+    machine.executable = machine.install(build(machine.executable), "scarce/gpuvet")
+    machine.ggml("hip", f"{BAD},fault=mulmat:abort", GOOD)
+    machine.ggml("cuda", BAD, driver="fault=load:segv")
+    machine.opencl("bad", driver="fault=platforms:abort")
+    return machine
+
+
+def verdicts(text):
+    """Of `scan --json`: the status of each driver and route."""
+    report = json.loads(text)
+    found = {entry["library"]: entry["status"] for entry in report["drivers"]}
+    for device in report["devices"]:
+        found.update({(device["id"], r["api"]): r["status"] for r in device["routes"]})
+    return found
+
+
+def decision(text):
+    report = json.loads(text)
+    return verdicts(text), report["env"], report["withheld"], report["rehearsed"]
+
+
+def forget(machine):
+    shutil.rmtree(machine.root / "cache", ignore_errors=True)
+
+
+def sweep(machine, what, arguments, most=None, cold=False, by_path=False):
+    """Yield (number, result) for each failure in turn, or for `most` that are evenly spread."""
+    env = {"SCARCE": what, "SCARCE_PATHS": 1 if by_path else None}
+    counts = machine.root / "counts"
+    counts.unlink(missing_ok=True)
+    if cold:
+        forget(machine)
+    assert machine.gpuvet(*arguments, env={**env, "SCARCE_COUNT": counts}).status == 0
+    total = max(map(int, counts.read_text().split()))
+    assert total > 10, "nothing is being intercepted"
+    step = -(-total // (most or total))
+    for number in range(1, total + 1, step):
+        if cold:
+            forget(machine)
+        yield number, machine.gpuvet(*arguments, env={**env, "SCARCE_AT": number})
+
+
+def check_memory(machine, arguments, read, **options):
+    """Without memory gpuvet says so, or gives the right answer; and the cache stays right."""
+    wanted, refusals = read(machine.gpuvet(*arguments).out), 0
+    for number, result in sweep(machine, "memory", arguments, **options):
+        where = f"allocation {number}: {result.err[-1000:]}"
+        if result.status == 0:
+            assert read(result.out) == wanted, where
+        else:
+            assert result.status in (1, 125) and "memory" in result.err.lower(), where
+            refusals += 1
+        if options.get("cold"):
+            assert read(machine.gpuvet(*arguments).out) == wanted, f"after {where}"
+    assert refusals
+
+
+def check_scan(machine, **options):
+    arguments = "scan", "--json", "--for", machine.program
+    check_memory(machine, arguments, decision, cold=True, by_path=True, **options)
+
+
+def check_cached_run(machine, **options):
+    check_memory(machine, ("run", "--", lookalike(machine)), str, **options)
+
+
+def check_replay(machine, **options):
+    assert machine.gpuvet("record", "--for", machine.program, "record.json").status == 0
+    check_memory(machine, ("scan", "--json", "--replay", "record.json"), str, **options)
+
+
+def check_probes(machine, **options):
+    """A probe that runs out of memory gets no driver blamed or cleared."""
+    arguments = "scan", "--json", "--for", machine.program
+    wanted, untested = verdicts(machine.gpuvet(*arguments).out), 0
+    for number, result in sweep(
+        machine, "probe-memory", arguments, cold=True, by_path=True, **options
+    ):
+        assert result.status == 0, f"allocation {number}: {result.err}"
+        for name, status in verdicts(result.out).items():
+            assert status in (wanted.get(name), "untested"), f"allocation {number}: {name}"
+            untested += status != wanted.get(name)
+    assert untested
+
+
+def lookalike(machine):
+    """A quick program that uses ggml as llama.cpp does, and prints what it was started with."""
+    llama = parts.llama_prefix()
+    machine.llama("llama-completion")
+    flags = f"-L{llama}/lib", "-lggml", "-Wl,-rpath,$ORIGIN/../lib", f"-Wl,-rpath-link,{llama}/lib"
+    return machine.install(parts.compile_program("lookalike.c", *flags), "bin/lookalike")
