@@ -145,13 +145,13 @@ def test_two_manifests_with_one_file_name(machine):
     assert vulkan_devices(machine) == ["Good"]
 
 
-def khronos_loader():
-    """The folder of Khronos' libOpenCL.so.1, which NVIDIA's package carries."""
+def use_khronos_loader(machine):
+    """The CUDA toolkit's copy. It finds nothing in a folder whose name lacks the final slash."""
     what = "the Python package nvidia-cuda-opencl-cu12"
     package = need(importlib.util.find_spec("nvidia"), what)
     folder = Path(package.submodule_search_locations[0]) / "cuda_opencl/lib"
     need(folder.is_dir(), what)
-    return folder
+    machine.env.update(LD_LIBRARY_PATH=folder, OCL_ICD_VENDORS=f"{machine.root}/vendors/")
 
 
 def opencl_devices(machine):
@@ -164,7 +164,7 @@ def opencl_devices(machine):
 @pytest.mark.parametrize("loader", ["ocl-icd", "khronos"])
 def test_opencl_driver_is_hidden_from_either_loader(machine, loader):
     if loader == "khronos":
-        machine.env["LD_LIBRARY_PATH"] = khronos_loader()
+        use_khronos_loader(machine)
     machine.opencl("bad", driver="fault=platforms:abort")
     machine.opencl("good", GOOD)
     assert opencl_devices(machine) == ["Good"]
@@ -175,7 +175,7 @@ def test_opencl_drivers_added_by_variable(machine):
     for manifest in (machine.root / "vendors").iterdir():
         manifest.unlink()
     machine.opencl("good", GOOD)
-    machine.env["LD_LIBRARY_PATH"] = khronos_loader()
+    use_khronos_loader(machine)
     machine.env["OCL_ICD_FILENAMES"] = ":".join(map(str, added))
     assert opencl_devices(machine) == ["Good", "Third"]
 
