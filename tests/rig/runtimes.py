@@ -2,6 +2,7 @@
 
 import zlib
 
+from .child import probe
 from .parts import REPOSITORY, compile_library
 
 NATIVE = REPOSITORY / "src/probe/native"
@@ -48,3 +49,8 @@ def level_zero(machine, *devices, driver=""):
     """Add or replace Level Zero's loader, and return its path."""
     driver += ",version=0x01037000"
     return _install(machine, "standin_level_zero.c", "libze_loader.so.1", driver, devices)
+
+
+def listing(machine, api, library, env):
+    """The trial in which a runtime only lists its devices, under these variables."""
+    return probe(machine, [(api, library)], env=env, action="list")

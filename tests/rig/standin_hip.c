@@ -211,10 +211,22 @@ int hipMemcpyPeer(void *to, int sink, const void *from, int source, size_t size)
                             size);
 }
 
+/* A real hiprtc's code is an ELF file, whose notes name its target and its kernels. */
+static bool is_code_for(const char *image, const char *target)
+{
+    char text[MOST_LINE + 32];
+    uint64_t size = 0;
+    snprintf(text, sizeof text, "--offload-arch=%s", target);
+    if (memcmp(image, "\177ELF", 4) != 0) return strcmp(image, text) == 0;
+    memcpy(&size, image + 40, sizeof size); /* up to the section headers */
+    snprintf(text, sizeof text, "amdgcn-amd-amdhsa--%s", target);
+    return memmem(image, size, text, strlen(text)) && memmem(image, size, "multiply.kd", 11);
+}
+
 int hipModuleLoadData(const char **module, const char *image)
 {
-    const char *target = strchr(*module = image, '=');
-    if (!target || !is(standin.current, "arch", target + 1)) return 209;
+    *module = image;
+    if (!is_code_for(image, setting(standin.current, "arch").text)) return 209;
     return step(standin.current, "compile");
 }
 

@@ -13,6 +13,7 @@ struct hip_code {
 
 struct hip {
     HIP_FUNCTIONS(DECLARE_FUNCTION)
+    HIP_5_FUNCTIONS(DECLARE_FUNCTION)
     HIP_6_FUNCTIONS(DECLARE_FUNCTION)
     const char *(*error_name)(int result);
     void *library;

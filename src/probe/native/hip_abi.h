@@ -24,7 +24,8 @@
     X(hipModuleGetFunction, void **function, void *module, const char *name)                       \
     X(hipModuleLaunchKernel, void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,    \
       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, void *stream,         \
-      void **arguments, void **extra)                                                              \
+      void **arguments, void **extra)
+#define HIP_5_FUNCTIONS(X)                                                                         \
     X(hipGetDeviceProperties, struct hip_properties_5 *properties, int device)
 #define HIP_6_FUNCTIONS(X)                                                                         \
     X(hipGetDevicePropertiesR0600, struct hip_properties_6 *properties, int device)
@@ -52,7 +53,8 @@
     X(hipErrorNoBinaryForGpu, 209)                                                                 \
     X(hipErrorContextAlreadyInUse, 216)                                                            \
     X(hipMemcpyHostToDevice, 1)                                                                    \
-    X(hipMemcpyDeviceToHost, 2)                                                                    \
+    X(hipMemcpyDeviceToHost, 2)
+#define HIPRTC_CONSTANTS(X)                                                                        \
     X(HIPRTC_ERROR_OUT_OF_MEMORY, 1)
 #define ROCBLAS_CONSTANTS(X)                                                                       \
     X(rocblas_operation_none, 111)                                                                 \
@@ -65,7 +67,7 @@
 /* clang-format on */
 
 #define HIP_CONSTANT(name, value) GV_##name = (value),
-enum { HIP_CONSTANTS(HIP_CONSTANT) ROCBLAS_CONSTANTS(HIP_CONSTANT) };
+enum { HIP_CONSTANTS(HIP_CONSTANT) HIPRTC_CONSTANTS(HIP_CONSTANT) ROCBLAS_CONSTANTS(HIP_CONSTANT) };
 
 /* hipDeviceProp_t as it was until 5.7, and still is for the function of the plain name. */
 struct hip_properties_5 {
