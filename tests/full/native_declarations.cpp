@@ -65,6 +65,12 @@ RENAMED(nvml_pci, ids, nvmlPciInfo_t, pciDeviceId)
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
+// C++ also has templates of these names.
+constexpr hipError_t (*plain_malloc)(void **, size_t) = hipMalloc;
+constexpr hipError_t (*plain_host_malloc)(void **, size_t, unsigned) = hipHostMalloc;
+#define hipMalloc plain_malloc
+#define hipHostMalloc plain_host_malloc
+
 static_assert(HIP_VERSION_MAJOR == HIP);
 HIP_FUNCTIONS(FUNCTION)
 HIP_CONSTANTS(CONSTANT)
