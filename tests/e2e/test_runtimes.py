@@ -228,12 +228,19 @@ def test_each_hip_runtime_with_its_own_hiprtc_and_rocblas(machine, version):
     assert steps(machine, "kernel") and steps(machine, "blas")
 
 
-@pytest.mark.parametrize("fault", ["compile=209", "kernel=98", "blas=15", "blas=abort"])
+@pytest.mark.parametrize("fault", ["compile=209", "kernel=98", "blas=15"])
 def test_missing_kernels_are_called_that(machine, fault):
     runtimes.hip(machine, f"{BAD},arch=gfx1036,{fault}", f"{GOOD},arch=gfx1201")
     result = machine.gpuvet("run", "--", "true")
     assert "no kernels for gfx1036" in result.err
     assert chosen(machine.scan()) == {"hip Good"}
+
+
+def test_an_abort_in_rocblas_is_explained(machine):
+    runtimes.hip(machine, f"{BAD},arch=gfx1036,blas=abort", f"{GOOD},arch=gfx1201")
+    [skipped, used] = machine.gpuvet("run", "--", "true").said
+    assert all(words in skipped for words in ("gfx1036", "rocBLAS", "kernels for"))
+    assert "using Good" in used
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@
 
 #define IMPORT(name, ...) {#name, offsetof(struct hip, name)},
 static const struct import imports[] = {{"hipGetErrorName", offsetof(struct hip, error_name)},
-                                        HIP_FUNCTIONS(IMPORT) HIP_5_FUNCTIONS(IMPORT) HIP_6_FUNCTIONS(IMPORT)};
+                                        HIP_FUNCTIONS(IMPORT) HIP_5_FUNCTIONS(IMPORT)
+                                            HIP_6_FUNCTIONS(IMPORT)};
 
 bool gv_hip_no_kernels(struct probe *probe, const struct hip_device *device, const char *where)
 {

@@ -128,8 +128,7 @@ static bool send_to(struct probe *probe, void *from, void *to)
 {
     struct ze_device *self = from, *peer = to;
     uint8_t can = 0;
-    return self->is_gpu && peer->is_gpu && self->driver == peer->driver &&
-           ASK(self->ze, zeDeviceCanAccessPeer, self->handle, peer->handle, &can) && can &&
+    return ASK(self->ze, zeDeviceCanAccessPeer, self->handle, peer->handle, &can) && can &&
            copy(probe, self, peer->slots[SLOT_PRODUCT], self->slots[SLOT_A], BUFFER_BYTES);
 }
 
@@ -171,5 +170,7 @@ void gv_level_zero_check(struct probe *probe, struct target *target)
 
 void gv_level_zero_copy(struct probe *probe, struct target *from, struct target *to)
 {
-    gv_check_peers(probe, &engine, from, to);
+    const struct ze_device *source = from->handle, *sink = to->handle;
+    if (source->is_gpu && sink->is_gpu && source->driver == sink->driver)
+        gv_check_peers(probe, &engine, from, to);
 }
