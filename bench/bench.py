@@ -1,0 +1,290 @@
+#!/usr/bin/env python3
+"""Measures gpuvet against what it stands in front of. docs/performance.md has the method."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+RIG = HERE.parent / "tests/rig"
+TOOLS = {
+    "timer": [HERE / "timer.c"],
+    "bare": [HERE / "bare.c"],
+    "fault_vk.so": [RIG / "fault_vk_icd.c", "-shared", "-fPIC"],
+    "fault_cl.so": [RIG / "fault_cl_icd.c", "-shared", "-fPIC"],
+}
+BESIDE = "--beside--"  # separates commands that run side by side
+Command = Sequence[object]
+
+
+class Unavailable(Exception):
+    """This machine lacks what a case needs."""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    processor_seconds: float
+    resident_kib: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:.2f} ms" if self.seconds < 0.1 else f"{self.seconds:.3f} s"
+
+
+@dataclass
+class Figure:
+    name: str
+    value: float
+    basis: str
+    most: float | None = None
+    least: float | None = None
+
+    def __str__(self) -> str:
+        verdict = ""
+        if self.most is not None:
+            verdict = f"at most {self.most:g}: {'met' if self.value <= self.most else 'MISSED'}"
+        if self.least is not None:
+            verdict = f"at least {self.least:g}: {'met' if self.value >= self.least else 'MISSED'}"
+        return f"| {self.name} | {self.value:.2f} | {self.basis} | {verdict} |"
+
+
+def ratio(name: str, a: Cost, b: Cost, **target: float) -> Figure:
+    return Figure(name, a.seconds / b.seconds, f"{a} / {b}", **target)
+
+
+@dataclass
+class Bench:
+    gpuvet: Path
+    llama: Path | None
+    tools: Path
+    folder: Path
+    effort: float
+    env: dict[str, str]
+
+    def tool(self, name: str) -> Path:
+        """Compiles it unless it is up to date, or there is no compiler to do better."""
+        path, source = self.tools / name, Path(str(TOOLS[name][0]))
+        stale = not path.exists() or path.stat().st_mtime < source.stat().st_mtime
+        if stale and shutil.which("cc"):
+            self.tools.mkdir(parents=True, exist_ok=True)
+            flags = map(str, TOOLS[name])
+            subprocess.run(["cc", "-O2", "-pthread", *flags, "-ldl", "-o", path], check=False)
+        if not path.exists():
+            raise Unavailable(f"{path} cannot be compiled here; use --prepare elsewhere")
+        return path
+
+    def measure(self, command: Command, env: dict[str, str]) -> Cost:
+        words = [str(word) for word in (self.tool("timer"), BESIDE, *command)]
+        done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise Unavailable(f"`{' '.join(words[2:])}` fails")
+        return Cost(*map(float, done.stdout.split()))
+
+    def compare(
+        self, rounds: int, *commands: Command, envs: Sequence[dict[str, str]] = ()
+    ) -> list[Cost]:
+        """Medians. The commands take turns, after one round that warms every cache."""
+        runs = list(zip(commands, envs or [self.env] * len(commands), strict=True))
+        count = 1 + max(1, round(rounds * self.effort))
+        table = [[self.measure(*run) for run in runs] for _ in range(count)]
+        return [
+            Cost(*map(statistics.median, zip(*(vars(c).values() for c in column), strict=True)))
+            for column in zip(*table[1:], strict=True)
+        ]
+
+    def working_routes(self, *options: object, env: dict[str, str] | None = None) -> list[Any]:
+        """A fast scan counts only if it found something to check."""
+        words = [str(word) for word in (self.gpuvet, "scan", "--json", *options)]
+        report = json.loads(subprocess.check_output(words, env=env or self.env))
+        return [
+            (device["kind"], route["api"])
+            for device in report["devices"]
+            for route in device["routes"]
+            if route["status"] == "ok"
+        ]
+
+    def program(self) -> Path:
+        if not self.llama:
+            raise Unavailable("name a llama.cpp program with --llama")
+        return self.llama
+
+    def llama_has_cuda(self) -> bool:
+        command = [str(self.program()), "--list-devices"]
+        listing = subprocess.run(command, capture_output=True, check=False)
+        return b"CUDA0" in listing.stdout + listing.stderr
+
+    def pretend_machine(self, name: str) -> tuple[Path, dict[str, str]]:
+        """A folder, and an environment in which the only drivers are those put there."""
+        folder = self.folder / name
+        folder.mkdir()
+        return folder, {
+            **self.env,
+            "VK_DRIVER_FILES": str(folder),
+            "OCL_ICD_VENDORS": str(folder),
+            "OCL_ICD_FILENAMES": "",
+            "CUDA_VISIBLE_DEVICES": "-1",
+        }
+
+
+def cached_run(bench: Bench) -> Iterator[Figure]:
+    ours, theirs = bench.compare(300, [bench.gpuvet, "run", "--", "true"], ["env", "true"])
+    yield ratio("Cached `gpuvet run -- true` / `env true`", ours, theirs, most=3)
+    yield Figure("Its resident size in MiB", ours.resident_kib / 1024, "", most=5)
+
+
+def cached_env(bench: Bench) -> Iterator[Figure]:
+    llama = bench.program()
+    ours, theirs = bench.compare(
+        15, [bench.gpuvet, "env", "--for", llama], [llama, "--list-devices"]
+    )
+    least = 100 if bench.llama_has_cuda() else 20
+    yield ratio("`--list-devices` / cached `gpuvet env --for`", theirs, ours, least=least)
+
+
+def fresh_software(bench: Bench) -> Iterator[Figure]:
+    routes = bench.working_routes()
+    if set(routes) != {("software", "vulkan"), ("software", "opencl")}:
+        raise Unavailable("it needs lavapipe, PoCL and no GPU")
+    ours, clinfo, vulkaninfo = bench.compare(
+        15, [bench.gpuvet, "scan", "--fresh"], ["clinfo", "-l"], ["vulkaninfo", "--summary"]
+    )
+    both = Cost(clinfo.seconds + vulkaninfo.seconds, 0, 0)
+    yield ratio("`scan --fresh` / (`clinfo -l` + `vulkaninfo --summary`)", ours, both, most=1.5)
+
+
+def fresh_gpu(bench: Bench) -> Iterator[Figure]:
+    apis = {api for kind, api in bench.working_routes() if kind != "software"}
+    if not apis >= {"cuda", "vulkan", "opencl"}:
+        raise Unavailable("it needs a GPU that passes through CUDA, Vulkan and OpenCL")
+    bare = bench.tool("bare")
+    three = [bare, "cuda", BESIDE, bare, "vulkan", BESIDE, bare, "opencl"]
+    ours, theirs = bench.compare(9, [bench.gpuvet, "scan", "--fresh"], three)
+    yield ratio("`scan --fresh` / three bare programs side by side", ours, theirs, most=1.25)
+
+
+def fresh_llama(bench: Bench) -> Iterator[Figure]:
+    llama = bench.program()
+    if not bench.llama_has_cuda():
+        raise Unavailable("it needs llama.cpp's CUDA build and a GPU")
+    if all(api != "cuda" for _, api in bench.working_routes("--for", llama)):
+        raise Unavailable("CUDA does not pass")
+    ours, theirs = bench.compare(
+        9, [bench.gpuvet, "scan", "--fresh", "--for", llama], [llama, "--list-devices"]
+    )
+    yield ratio("`scan --fresh --for` / `--list-devices`", ours, theirs, most=2.5)
+
+
+def hung(bench: Bench) -> Iterator[Figure]:
+    count, timeout = 12, 2
+    folder, env = bench.pretend_machine("hung")
+    for number in range(count):
+        library = shutil.copy(bench.tool("fault_cl.so"), folder / f"hung{number}.so")
+        Path(f"{library}.conf").write_text("fault=platforms:hang\n")
+        (folder / f"hung{number}.icd").write_text(f"{library}\n")
+
+    command = [str(bench.gpuvet), "run", "--verbose", "--timeout", str(timeout), "--", "true"]
+    began = time.monotonic()
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as first:
+        retried = [time.monotonic() for line in first.stderr or [] if "again, alone" in line]
+    if len(retried) != count:
+        raise Unavailable(f"{len(retried)} of {count} drivers timed out")
+    taken, whole = retried[-1] - began, time.monotonic() - began
+    name = f"{count} hung drivers: until all have timed out once / one timeout"
+    yield Figure(name, taken / timeout, f"{taken:.2f} s / {timeout} s", most=2)
+    yield Figure("With the retries / one timeout", whole / timeout, f"{whole:.1f} s / {timeout} s")
+    ours, theirs = bench.compare(50, command, ["env", "true"], envs=[env, env])
+    yield ratio("The repeat launch / `env true`", ours, theirs)
+
+
+def machine_of(bench: Bench, drivers: int) -> dict[str, str]:
+    """Twelve pretend GPUs for each driver, which all compute on lavapipe."""
+    folder, env = bench.pretend_machine(f"drivers{drivers}")
+    for number in range(drivers):
+        library = shutil.copy(bench.tool("fault_vk.so"), folder / f"gpu{number}.so")
+        buses = range(12 * number + 1, 12 * number + 13)
+        lines = [f"name=GPU {bus},uuid=a0{bus:02x},pci=0000:{bus:02x}:00.0\n" for bus in buses]
+        Path(f"{library}.conf").write_text("fault=none\n" + "".join(lines))
+        icd = {"library_path": str(library), "api_version": "1.3.0"}
+        manifest = {"file_format_version": "1.0.0", "ICD": icd}
+        (folder / f"gpu{number}.json").write_text(json.dumps(manifest))
+    if len(bench.working_routes(env=env)) != 12 * drivers:
+        raise Unavailable("it needs lavapipe")
+    return env
+
+
+def many_devices(bench: Bench) -> Iterator[Figure]:
+    envs = [machine_of(bench, 10), machine_of(bench, 1)]
+    for name, rounds, command in (
+        ("`scan --fresh`", 3, [bench.gpuvet, "scan", "--fresh"]),
+        ("cached `run`", 30, [bench.gpuvet, "run", "--", "true"]),
+    ):
+        many, few = bench.compare(rounds, command, command, envs=envs)
+        yield ratio(f"120 / 12 devices, {name}: time", many, few, most=10)
+        sizes = f"{many.resident_kib / 1024:.1f} MiB / {few.resident_kib / 1024:.1f} MiB"
+        growth = many.resident_kib / few.resident_kib
+        yield Figure(f"120 / 12 devices, {name}: largest process", growth, sizes, most=10)
+
+
+CASES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    case.__name__.replace("_", "-"): case
+    for case in (cached_run, cached_env, fresh_software, fresh_gpu, fresh_llama, hung, many_devices)
+}
+
+
+def executable(name: str) -> Path:
+    found = shutil.which(name)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{name} is not an executable")
+    return Path(found).absolute()
+
+
+def parse_arguments() -> argparse.Namespace:
+    build = HERE.parent / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}")
+    parser.add_argument("--gpuvet", type=executable, default=str(build / "gpuvet"))
+    parser.add_argument("--llama", type=executable, help="llama-completion or llama-bench")
+    parser.add_argument("--tools", type=Path, default=build / "bench", help="for compiled helpers")
+    parser.add_argument("--prepare", action="store_true", help="only compile the helpers")
+    parser.add_argument("--effort", type=float, default=1, help="scales the number of rounds")
+    arguments = parser.parse_args()
+    for name in set(arguments.cases) - set(CASES):
+        parser.error(f"{name} is not one of {', '.join(CASES)}")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory() as folder:
+        # In another locale `env` reads locale files, which would make it the slower yardstick.
+        env = {**os.environ, "GPUVET_CACHE_DIR": f"{folder}/cache", "LC_ALL": "C"}
+        tools = arguments.tools.absolute()
+        bench = Bench(arguments.gpuvet, arguments.llama, tools, Path(folder), arguments.effort, env)
+        if arguments.prepare:
+            for name in TOOLS:
+                print(bench.tool(name))
+            return
+        print(f"Load {os.getloadavg()[0]:.1f} on {os.cpu_count()} processors.\n")
+        print("| Figure | Value | From | Target |\n|---|---|---|---|")
+        for name in arguments.cases or CASES:
+            try:
+                for figure in CASES[name](bench):
+                    print(figure, flush=True)
+            except Unavailable as reason:
+                print(f"{name} was not measured: {reason}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,258 @@
+"""A repeat launch probes nothing, and no change or damage makes it wrong."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from rig import compile_library, need, slight
+from rig.slight import driver, loads, wait_until
+
+CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
+
+
+def probed(machine, *options, env=None):
+    machine.scan(*options, env=env)
+    return loads(machine)
+
+
+def entries(machine):
+    return sorted(machine.root.glob("cache/trials/*.trial"))
+
+
+def touch(path):
+    """The smallest change: one nanosecond."""
+    time = path.stat().st_mtime_ns + 1
+    os.utime(path, ns=(time, time))
+
+
+def importing_driver(machine):
+    """A driver that needs libpart.so, which it looks for in parts/ after the library path."""
+    part = compile_library("slight_icd.c", "-DPART", name="libpart.so")
+    flags = "-DIMPORTS", f"-L{part.parent}", "-lpart", "-Wl,-rpath,$ORIGIN/../parts", "-ldl"
+    slight.add(machine, "needy", built=compile_library("slight_icd.c", *flags))
+    return part
+
+
+@pytest.fixture
+def pair(machine):
+    slight.add(machine, "one")
+    slight.add(machine, "two", "tell")
+    assert probed(machine) == ["one", "two"]
+    return machine
+
+
+def test_a_repeat_launch_starts_no_child_and_has_the_same_plan(machine):
+    machine.vulkan("sound", CARD)
+    machine.vulkan("broken", "name=Bad", driver="fault=instance:segv")
+    command = "run", "--", "env"
+    first = machine.gpuvet(*command)
+    assert loads(machine)
+    trace = machine.root / "trace"
+    strace = need(shutil.which("strace"), "strace"), "-f", "-e", "trace=process", "-o", trace
+    second = machine.execute(*strace, machine.executable, *command)
+    assert second == first
+    assert loads(machine) == []
+    assert "clone" not in trace.read_text() and "fork" not in trace.read_text()
+
+
+def test_free_memory_is_never_served_from_the_cache(machine):
+    machine.ggml("hip", "name=Card,pci=0000:03:00.0")
+    options = "--for", machine.program
+    assert machine.scan(*options)["devices"][0]["free_bytes"]
+    (device,) = machine.scan(*options)["devices"]
+    assert device["free_bytes"] is None
+    assert all(attempt["cached"] for attempt in device["routes"][0]["attempts"])
+
+
+def test_only_a_changed_or_added_driver_is_probed_again(pair):
+    touch(pair.root / "drivers/one.so")
+    assert probed(pair) == ["one"]
+    touch(pair.root / "vendors/two.icd")
+    assert probed(pair) == ["two"]
+    slight.add(pair, "three")
+    assert probed(pair) == ["three"]
+    assert probed(pair) == []
+
+
+def test_naming_another_vulkan_driver_leaves_the_first_alone(machine):
+    machine.vulkan("first", "name=First,uuid=a0")
+    assert probed(machine) == ["First"]
+    machine.vulkan("second", "name=Second,uuid=b0")
+    assert probed(machine) == ["Second"]
+    machine.broken_layer()
+    assert set(probed(machine)) == {"First", "Second"}
+
+
+def test_libraries_that_a_driver_loads_count(machine):
+    part = machine.install(importing_driver(machine), "parts/libpart.so")
+    (machine.root / "mine").mkdir()
+    machine.env["LD_LIBRARY_PATH"] = str(machine.root / "mine")
+    assert probed(machine) == ["needy"]
+    touch(part)
+    assert probed(machine) == ["needy"]
+    (machine.root / "mine/unrelated").touch()
+    assert probed(machine) == []
+    machine.install(part, "mine/libpart.so")
+    assert probed(machine) == ["needy"]
+
+
+def test_mending_what_a_driver_imports_is_noticed(machine):
+    sound = importing_driver(machine)
+    (machine.root / "parts").mkdir()
+    assert driver(machine.scan(), "needy")["status"] in ("error", "unsupported")
+    machine.install(compile_library("slight_icd.c", "-DPART", "-DBROKEN"), "parts/libpart.so")
+    assert driver(machine.scan(), "needy")["status"] == "crashed"
+    assert driver(machine.scan(), "needy")["attempts"][0]["cached"]
+    machine.install(sound, "parts/libpart.so")
+    assert driver(machine.scan(), "needy")["status"] == "no-devices"
+
+
+def test_a_driver_replaced_while_it_is_probed_is_not_kept(machine):
+    library = slight.add(machine, "waiting", "gate")
+    scan = machine.start(machine.executable, "scan", stdout=subprocess.DEVNULL)
+    wait_until(machine.events)
+    touch(library)
+    (machine.root / "open").touch()
+    assert scan.wait(60) == 0
+    assert entries(machine) == []
+
+
+def test_variables_count_if_they_can_matter(pair):
+    assert (
+        probed(pair, env={"EDITOR": "ed", "LLAMA_ARG_MAIN_GPU": "1", "NVIDIA_API_KEY": "x"}) == []
+    )
+    assert probed(pair, env={"POCL_DEVICES": ""}) == ["one", "two"]
+    assert probed(pair) == []
+
+
+def test_another_build_of_gpuvet_starts_anew(pair):
+    pair.executable = pair.install(pair.executable, "bin/gpuvet")
+    assert probed(pair) == ["one", "two"]
+    touch(pair.executable)
+    assert probed(pair) == ["one", "two"]
+
+
+def test_a_timeout_is_kept_until_the_user_is_more_patient(machine):
+    slight.add(machine, "stuck", "hang")
+    assert probed(machine, "--timeout", "0.8") == ["stuck"]
+    assert probed(machine, "--timeout", "0.8") == []
+    assert probed(machine, "--timeout", "0.5") == []
+    assert probed(machine, "--timeout", "1") == ["stuck"]
+
+
+def test_fresh_rewrites_and_a_passing_trouble_is_not_kept(machine):
+    settings = slight.add(machine, "one").with_suffix(".so.conf")
+    machine.scan()
+    settings.write_text(settings.read_text().replace("plain", "tell"))
+    assert driver(machine.scan(), "one")["status"] == "no-devices"
+    machine.scan("--fresh")
+    assert driver(machine.scan(), "one")["status"] == "crashed"
+    settings.write_text(settings.read_text().replace("tell", "full"))
+    machine.scan("--fresh")
+    assert entries(machine) == []
+
+
+def test_a_users_check_depends_on_what_it_names(machine):
+    machine.vulkan("sound", CARD)
+    script, runs = machine.root / "my check.sh", machine.root / "runs"
+    script.write_text("true\n")
+
+    def ran(**options):
+        runs.write_text("")
+        machine.gpuvet("scan", "--check", f"echo >> {runs}; sh '{script}'", **options)
+        return bool(runs.read_text())
+
+    assert ran()
+    assert not ran()
+    touch(script)
+    assert ran()
+    assert ran(env={"PATH": "/bin:/usr/bin:/elsewhere"})
+    assert ran(cwd=machine.root / "tmp")
+
+
+def test_twenty_launches_at_once_probe_once(machine):
+    slight.add(machine, "one", "nap")
+    slight.add(machine, "two", "tell")
+    command = machine.executable, "env"
+    launches = [machine.start(*command, stdout=subprocess.PIPE) for _ in range(20)]
+    outputs = {launch.communicate(timeout=120)[0] for launch in launches}
+    assert len(outputs) == 1 and b"OCL_ICD_VENDORS" in outputs.pop()
+    together = loads(machine)
+    machine.gpuvet("env", "--fresh")
+    assert together == loads(machine)
+
+
+@pytest.mark.parametrize("how", [signal.SIGSTOP, signal.SIGKILL])
+def test_a_stopped_or_killed_launch_blocks_no_other(machine, how):
+    slight.add(machine, "waiting", "gate")
+    first = machine.start(machine.executable, "scan", stdout=subprocess.DEVNULL)
+    wait_until(machine.events)
+    first.send_signal(how)
+    (machine.root / "open").touch()
+    result = machine.gpuvet("scan", "--json", limit=60)
+    assert driver(json.loads(result.out), "waiting")["status"] == "no-devices"
+
+
+def replace_with_pipe(path):
+    path.unlink()
+    os.mkfifo(path)
+
+
+DAMAGE = {
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:-30]),
+    "verdict": lambda path: path.write_bytes(path.read_bytes().replace(b'"crashed"', b'"ok"     ')),
+    "writable": lambda path: path.chmod(0o666),
+    "open folder": lambda path: path.parent.chmod(0o777),
+    "pipe": replace_with_pipe,
+    "no folder": lambda path: (shutil.rmtree(path.parent), path.parent.touch()),
+}
+if os.geteuid() == 0:
+    DAMAGE["foreign"] = lambda path: os.chown(path, 12345, 12345)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_costs_only_time(pair, damage):
+    (entry,) = (path for path in entries(pair) if b"crashed" in path.read_bytes())
+    DAMAGE[damage](entry)
+    assert driver(pair.scan(), "two")["status"] == "crashed"
+    assert "two" in loads(pair)
+
+
+def test_a_cache_that_cannot_be_written_fails_no_launch(machine):
+    slight.add(machine, "one")
+    full = machine.execute("sh", "-c", 'ulimit -f 1; exec "$0" run -- true', machine.executable)
+    assert full.status == 0
+    assert machine.gpuvet("run", "--", "true", env={"GPUVET_CACHE_DIR": "/proc/none"}).status == 0
+    assert not list(machine.root.glob("cache/trials/*.tmp"))
+
+
+def test_the_cache_is_private(pair):
+    for path in [pair.root / "cache", *pair.root.glob("cache/**/*")]:
+        assert path.stat().st_mode & 0o077 == 0, path
+
+
+def test_old_entries_and_drafts_are_pruned(pair):
+    folder = pair.root / "cache/trials"
+    old = [folder / name for name in ("0" * 16 + ".trial", "0" * 16 + ".trial.1.tmp", "notes")]
+    for path in old:
+        path.touch()
+        os.utime(path, (0, 0))
+    slight.add(pair, "three")
+    pair.scan()
+    assert [path.exists() for path in old] == [False, False, True]
+    assert len(entries(pair)) == 3
+
+
+def test_clearing_leaves_what_a_running_program_needs(pair):
+    vendors = pair.gpuvet("run", "--", "printenv", "OCL_ICD_VENDORS").out.strip()
+    assert vendors.startswith(str(pair.root / "cache/files"))
+    shown = json.loads(pair.gpuvet("cache", "show", "--json").out)
+    assert shown["folder"] == str(pair.root / "cache")
+    assert len(shown["trials"]) == len(entries(pair)) >= 2
+    assert pair.gpuvet("cache", "clear").status == 0
+    assert entries(pair) == []
+    assert os.listdir(vendors)

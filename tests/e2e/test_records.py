@@ -1,0 +1,139 @@
+"""A record holds nothing private, fits its schema, and replays to the same plan."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+
+from rig import REPOSITORY, slight
+
+SCHEMA = json.loads((REPOSITORY / "docs/record.schema.json").read_text())
+GOOD, BAD = "9f31c2aa7be04d11a5e6000c29d4f7b3", "9f3107e51c6a49d2b8f0aa5e13c7d964"
+PRIVATE = {
+    "USER": "marguerite",
+    "HOSTNAME": "larkspur.example.org",
+    "SLIGHT_SAYS": f"Marguerite on larkspur has {GOOD.upper()}",
+    "NVIDIA_API_KEY": "hunter2",
+    "CUDA_VISIBLE_DEVICES": "GPU-9f3107,GPU-9f31c2aa-7b",
+}
+
+
+@pytest.fixture(scope="module")
+def recorded(new_machine):
+    machine = new_machine()
+    machine.env.update(PRIVATE)
+    machine.ggml(
+        "cuda",
+        f"name=Good,pci=0000:03:00.0,uuid={GOOD}",
+        f"name=Bad,pci=0000:04:00.0,uuid={BAD},fault=mulmat:abort",
+    )
+    machine.vulkan("second", f"name=Bad,pci=0000:04:00.0,uuid={BAD},fault=device:segv")
+    machine.opencl("third", f"name=Good,pci=0000:03:00.0,uuid={GOOD}")
+    slight.add(machine, "teller", "tell")
+    machine.record = machine.root / "record.json"
+    result = machine.gpuvet("record", machine.record, "--for", machine.program)
+    assert result.status == 0, result.err
+    machine.text = machine.record.read_text()
+    return machine
+
+
+def decisions(report):
+    devices = [
+        (d["id"], d["selected"], [(r["api"], r["status"], r["selected"]) for r in d["routes"]])
+        for d in report["devices"]
+    ]
+    drivers = [(d["api"], d["status"], d["hidden"]) for d in report["drivers"]]
+    return devices, drivers, sorted(report["env"]), report["rehearsed"]
+
+
+def test_nothing_private_is_left(recorded):
+    for private in "marguerite", "larkspur", "hunter2", "9f31c2", "9f3107", str(recorded.root):
+        assert private not in recorded.text.lower()
+    assert re.search(r"user on host has [0-9A-F]{32}", recorded.text)
+
+
+def test_a_replay_gives_the_same_plan_and_loads_nothing(recorded):
+    live = recorded.scan("--for", recorded.program)
+    assert [device["name"] for device in live["devices"] if device["selected"]] == ["Good"]
+    recorded.log.unlink()
+    replayed = recorded.scan("--replay", recorded.record, env=dict.fromkeys(PRIVATE))
+    assert decisions(replayed) == decisions(live)
+    assert recorded.events() == []
+
+
+def closed(schema):
+    """The schema allows keys that later versions add; today's output must need none of that."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = {key: closed(value) for key, value in schema.items()}
+    return {**copy, "additionalProperties": False} if "properties" in copy else copy
+
+
+def test_the_schema_describes_real_output(recorded):
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    jsonschema.validate(json.loads(recorded.text), closed(SCHEMA))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(json.loads(recorded.text.replace('"crashed"', '"sad"')), SCHEMA)
+
+
+def test_the_schema_knows_every_key():
+    shapes = (REPOSITORY / "src/model/shapes.c").read_text()
+    fields = re.findall(r"FIELD\((\w+), (\w+), (\w+)", shapes)
+    named = set(re.findall(r'"(\w+)":', json.dumps(SCHEMA)))
+    written = {
+        key
+        for owner, key, kind in fields
+        if owner not in ("briefing", "report") and kind != "INLINE"
+    }
+    assert len(written) > 50
+    assert written - named == set()
+
+
+def in_other_case(text):
+    text = re.sub(r'"(\w+)":', lambda key: f'" {key[1].upper()}":', text)
+    return re.sub(
+        r'(API|STATUS|UUID|PCI|OS)": "(.*)"', lambda m: f'{m[1]}": " {m[2].upper()}"', text
+    )
+
+
+SAVED = {
+    "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "case and spaces": lambda text: in_other_case(text).encode(),
+    "unknown keys": lambda text: text.replace('"api":', '"later": [{}], "api":').encode(),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_records_as_people_save_them(recorded, how):
+    path = recorded.root / "saved.json"
+    path.write_bytes(SAVED[how](recorded.text))
+    assert recorded.scan("--replay", path) == recorded.scan("--replay", recorded.record)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"format": 1', '"format": 2', "is newer"),
+        ('"status": "crashed"', '"status": "sad"', '"sad" is not a known word'),
+        ('"pci": "0000:03:00.0"', '"pci": "$(id)"', "is not a PCI address"),
+        ('"index": 0', '"index": 4096', "index: must be from"),
+        ('"index": 0', '"index": ' + "[" * 99, "levels deep"),
+        ('"index": 0', '"index" 0', "not valid JSON"),
+    ],
+)
+def test_a_bad_record_is_refused_with_file_line_and_cause(recorded, old, new, cause):
+    path = recorded.root / "bad.json"
+    path.write_text(recorded.text.replace(old, new, 1))
+    line = recorded.text[: recorded.text.index(old)].count("\n") + 1
+    result = recorded.gpuvet("scan", "--replay", path)
+    assert result.status == 2
+    assert f"{path}:{line}: " in result.err
+    assert cause in result.err
+
+
+def test_a_plan_is_not_taken_for_a_record(recorded):
+    path = recorded.root / "plan.json"
+    path.write_text(json.dumps(recorded.scan("--replay", recorded.record)))
+    assert "gpuvet record FILE" in recorded.gpuvet("scan", "--replay", path).err

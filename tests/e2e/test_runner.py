@@ -1,0 +1,174 @@
+"""Children are watched, bounded and blamed as the manual says."""
+
+import itertools
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from rig import compile_program, slight
+from rig.slight import driver, loads, wait_until
+
+CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
+
+
+def trials(machine, *options, env=None):
+    path = machine.root / "record.json"
+    result = machine.gpuvet("record", path, *options, env=env)
+    assert result.status == 0, result.err
+    return json.loads(path.read_text())["trials"]
+
+
+def most_at_once(machine):
+    steps = [1 if event.what == "load" else -1 for event in machine.events()]
+    return max(itertools.accumulate(steps))
+
+
+@pytest.mark.parametrize("mode", ["poll", "chatter"])
+def test_polling_and_output_are_not_progress(machine, mode):
+    slight.add(machine, "stuck", mode)
+    stuck = driver(machine.scan("--timeout", "1"), "stuck")
+    assert (stuck["status"], stuck["stage"]) == ("timeout", "load")
+    assert stuck["detail"] == "no progress for 1 s"
+
+
+def test_a_spinning_driver_gets_the_busy_timeout(machine):
+    machine.opencl("spinner", driver="fault=platforms:spin")
+    spinner = driver(machine.scan("--busy-timeout", "1"), "spinner")
+    assert (spinner["status"], spinner["detail"]) == ("timeout", "still busy after 1 s")
+
+
+def test_slow_is_not_broken(machine):
+    machine.vulkan("slow", CARD, driver="slow=3")
+    (device,) = machine.scan("--timeout", "2")["devices"]
+    assert device["routes"][0]["status"] == "ok"
+
+
+def test_a_timeout_beside_others_is_retried_alone(machine):
+    slight.add(machine, "shy", "shy")
+    slight.add(machine, "stuck", "hang")
+    report = machine.scan("--timeout", "1")
+    assert driver(report, "shy")["status"] == "no-devices"
+    assert driver(report, "stuck")["status"] == "timeout"
+    assert loads(machine) == ["shy", "shy", "stuck", "stuck"]
+    assert driver(machine.scan("--timeout", "1"), "shy")["status"] == "no-devices"
+    assert loads(machine) == []
+
+
+def test_stalled_children_make_room_up_to_32(machine):
+    for number in range(40):
+        slight.add(machine, f"d{number}", "gate")
+    scan = machine.start(machine.executable, "scan", "--timeout", "100", stdout=subprocess.DEVNULL)
+    wait_until(lambda: len(machine.events()) >= 32)
+    time.sleep(1)
+    assert len(machine.events()) == 32
+    (machine.root / "open").touch()
+    assert scan.wait(60) == 0
+    assert len(loads(machine)) == 40
+
+
+@pytest.mark.parametrize(("command", "bound"), [("scan", 8), ("check", 2)])
+def test_working_children_are_bounded(machine, command, bound):
+    for number in range(bound + 3):
+        slight.add(machine, f"d{number}", "work")
+    machine.gpuvet(command)
+    assert 2 <= most_at_once(machine) <= bound
+
+
+def test_being_stopped_condemns_no_child(machine):
+    slight.add(machine, "waiting", "gate")
+    command = machine.executable, "scan", "--json", "--timeout", "2"
+    scan = machine.start(*command, stdout=subprocess.PIPE)
+    wait_until(machine.events)
+    scan.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)
+    scan.send_signal(signal.SIGCONT)
+    time.sleep(0.2)
+    (machine.root / "open").touch()
+    assert driver(json.loads(scan.communicate(timeout=60)[0]), "waiting")["status"] == "no-devices"
+    assert loads(machine) == ["waiting"]
+
+
+def test_an_interrupt_ends_the_children_and_keeps_no_verdict(machine):
+    slight.add(machine, "waiting", "gate")
+    scan = machine.start(machine.executable, "scan", "--timeout", "100")
+    wait_until(machine.events)
+    child = machine.log.read_text().split()[0]
+    scan.send_signal(signal.SIGINT)
+    assert scan.wait(30) == -signal.SIGINT
+    assert not os.path.exists(f"/proc/{child}")
+    assert not list(machine.root.glob("cache/trials/*.trial"))
+
+
+def test_a_bad_teardown_is_no_verdict(machine):
+    machine.vulkan("crashes", CARD, driver="fault=exit:segv")
+    machine.vulkan("hangs", "name=Other,uuid=b0,pci=0000:04:00.0", driver="fault=exit:hang")
+    first, second = trials(machine)[:2]
+    assert [first["teardown"], second["teardown"]] == ["SIGSEGV", "still running after 2 s"]
+    assert [trial["sightings"][0]["status"] for trial in (first, second)] == ["ok", "ok"]
+
+
+def test_noise_and_a_daemon_hold_nothing_up(machine):
+    machine.vulkan("noisy", CARD, driver="noise=8,daemon=1000")
+    trial = trials(machine)[0]
+    assert trial["sightings"][0]["status"] == "ok"
+    assert 0 < len(trial["output"]) <= 2048
+
+
+def test_children_get_the_programs_folders_around_the_library_path(machine):
+    slight.add(machine, "teller", "tell")
+    own, users = machine.root / "own", machine.root / "users"
+    own.mkdir()
+    source = machine.root / "empty.c"
+    source.write_text("int main(void) { return 0; }\n")
+    for tags, expected in ("disable", f"{own}:{users}"), ("enable", f"{users}:{own}"):
+        program = compile_program(source, f"-Wl,--{tags}-new-dtags,-rpath,$ORIGIN/../own")
+        env = {"LD_LIBRARY_PATH": users, "GGML_NO_BACKTRACE": None, "SLIGHT_ANY": "thing"}
+        report = machine.scan("--for", machine.install(program, "bin/program"), env=env)
+        told = driver(report, "teller")["attempts"][0]["output"].replace("bin/../", "")
+        assert set(told.splitlines()) == {
+            f"LD_LIBRARY_PATH={expected}",
+            "GGML_NO_BACKTRACE=1",
+            "SLIGHT_ANY=thing",
+        }
+
+
+@pytest.mark.parametrize(
+    ("probe", "reason"),
+    [("/nonexistent", "cannot start /nonexistent"), (shutil.which("false"), "exit status 1")],
+)
+def test_a_probe_that_cannot_start_condemns_nothing(machine, probe, reason):
+    slight.add(machine, "sound")
+    sound = driver(machine.scan(env={"GPUVET_PROBE": probe}), "sound")
+    assert sound["status"] == "untested"
+    assert reason in sound["detail"]
+    assert not list(machine.root.glob("cache/trials/*.trial"))
+
+
+def test_a_renamed_gpuvet_is_its_own_probe(machine):
+    slight.add(machine, "sound")
+    renamed = machine.install(machine.executable, "bin/vet-0.1")
+    machine.install(shutil.which("false"), "bin/gpuvet")
+    report = json.loads(machine.execute(renamed, "scan", "--json").out)
+    assert driver(report, "sound")["status"] == "no-devices"
+
+
+def test_few_descriptors_only_cost_time(machine):
+    for number in range(6):
+        slight.add(machine, f"d{number}", "nap")
+    result = machine.execute("sh", "-c", 'ulimit -n 22; exec "$0" --json', machine.executable)
+    report = json.loads(result.out)
+    assert {driver(report, f"d{number}")["status"] for number in range(6)} == {"no-devices"}
+
+
+def test_verbose_gives_one_line_a_trial(machine):
+    slight.add(machine, "one")
+    slight.add(machine, "two", "tell")
+    for how in " ms)", "(cached)":
+        said = [line for line in machine.gpuvet("scan", "--verbose").said if how in line]
+        assert len(said) == 2
+        assert any("two.so" in line and "crashed in load (SIGABRT)" in line for line in said)
