@@ -19,7 +19,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 RIG = HERE.parent / "tests/rig"
-TOOLS = {
+TOOLS: dict[str, list[object]] = {
     "timer": [HERE / "timer.c"],
     "bare": [HERE / "bare.c"],
     "fault_vk.so": [RIG / "fault_vk_icd.c", "-shared", "-fPIC"],

@@ -57,15 +57,14 @@ static gpuvet_result why_bad(struct arena *arena, const struct request *request,
 
 /* `asked` and `rules` are the request's, or copies of them. */
 static gpuvet_result take(gpuvet_request *request, const struct request *asked, rule_list rules,
-                          struct arena *arena, struct survey *survey, struct decision *decision)
+                          struct arena *arena, struct survey *survey, struct last_plan *last)
 {
     variable_list environment = original_environment(arena);
     if (arena->failed || request->arena.failed) return conclude(request, GPUVET_NO_MEMORY, NULL);
     struct observer observer = {request->log ? pass_line : NULL,
                                 request->progress ? pass_progress : NULL, request};
     const char *problem = NULL;
-    switch (
-        gv_take_survey(arena, asked, rules, environment, &observer, survey, decision, &problem)) {
+    switch (gv_take_survey(arena, asked, rules, environment, &observer, survey, last, &problem)) {
     case SURVEY_TAKEN: return conclude(request, GPUVET_OK, NULL);
     case SURVEY_BAD_PROGRAM: return conclude(request, why_bad(arena, asked, environment), problem);
     case SURVEY_CANCELLED: return conclude(request, GPUVET_CANCELLED, "cancelled");
@@ -86,10 +85,10 @@ gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey
 {
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
-    struct decision decision = {0};
+    struct last_plan last = {0};
     gpuvet_result result =
-        take(request, &request->request, request->rules, &made->arena, &made->survey, &decision);
-    gv_arena_free(&decision.arena);
+        take(request, &request->request, request->rules, &made->arena, &made->survey, &last);
+    gv_arena_free(&last.arena);
     return hand_over_survey(result, survey);
 }
 
@@ -174,10 +173,10 @@ gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
     /* The survey is taken in place, and its last round has already made the plan. */
     struct request asked = gv_copy_request(&made->arena, request->request);
     rule_list rules = gv_copy_rules(&made->arena, request->rules);
-    struct decision decision = {0};
-    gpuvet_result result = take(request, &asked, rules, &made->arena, &made->survey, &decision);
-    made->decided = decision.arena;
-    made->plan = decision.plan;
+    struct last_plan last = {0};
+    gpuvet_result result = take(request, &asked, rules, &made->arena, &made->survey, &last);
+    made->decided = last.arena;
+    made->plan = last.plan;
     return hand_over_plan(request, result, plan);
 }
 

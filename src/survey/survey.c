@@ -77,20 +77,20 @@ static bool take_round(struct round *round, order_list wanted)
 }
 
 static void decide_anew(const struct session *session, rule_list rules, order_list *wanted,
-                        struct decision *decision)
+                        struct last_plan *last)
 {
-    gv_arena_free(&decision->arena);
-    decision->plan = (struct plan){0};
-    gv_decide(&decision->arena, session->survey, rules, session->request, wanted, &decision->plan);
-    session->arena->failed |= decision->arena.failed;
+    gv_arena_free(&last->arena);
+    last->plan = (struct plan){0};
+    gv_decide(&last->arena, session->survey, rules, session->request, wanted, &last->plan);
+    session->arena->failed |= last->arena.failed;
 }
 
 static void take_rounds(struct session *session, struct survey *survey, rule_list rules,
-                        struct cache *cache, struct decision *decision)
+                        struct cache *cache, struct last_plan *last)
 {
     for (int count = 0; count < MAX_ROUNDS; count++) {
         order_list wanted = {0};
-        decide_anew(session, rules, &wanted, decision);
+        decide_anew(session, rules, &wanted, last);
         if (!wanted.count || session->arena->failed) return;
         struct round round = {.session = session, .survey = survey, .cache = cache};
         bool advanced = take_round(&round, wanted);
@@ -98,13 +98,13 @@ static void take_rounds(struct session *session, struct survey *survey, rule_lis
         if (!advanced) break;
     }
     gv_log_detail(session, "deciding from the %zu trials so far", survey->trials.count);
-    decide_anew(session, rules, NULL, decision);
+    decide_anew(session, rules, NULL, last);
 }
 
 enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
                                   rule_list rules, variable_list environment,
                                   const struct observer *observer, struct survey *survey,
-                                  struct decision *decision, const char **problem)
+                                  struct last_plan *last, const char **problem)
 {
     *problem = gv_take_inventory(arena, request, environment, &survey->inventory);
     if (arena->failed) return SURVEY_NO_MEMORY;
@@ -120,7 +120,7 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
                               .limits = gv_limits(request)};
     struct cache cache;
     gv_cache_open(&cache, &session);
-    if (!arena->failed) take_rounds(&session, survey, rules, &cache, decision);
+    if (!arena->failed) take_rounds(&session, survey, rules, &cache, last);
     gv_cache_close(&cache);
     gv_end_progress(&session);
     if (arena->failed) return SURVEY_NO_MEMORY;

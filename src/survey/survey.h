@@ -14,18 +14,18 @@ struct observer {
 };
 
 /* The plan that a survey ends with. It points into the survey, the request and the rules. */
-struct decision {
+struct last_plan {
     struct arena arena;
     struct plan plan;
 };
 
 enum survey_result { SURVEY_TAKEN, SURVEY_BAD_PROGRAM, SURVEY_CANCELLED, SURVEY_NO_MEMORY };
 
-/* `environment` is the host's, as it was before any plan. `survey` and `decision` start zeroed, and
- * the caller frees the decision's arena whatever the result. */
+/* `environment` is the host's, as it was before any plan. `survey` and `last` start zeroed, and
+ * the caller frees the latter's arena whatever the result. */
 enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
                                   rule_list rules, variable_list environment,
                                   const struct observer *observer, struct survey *survey,
-                                  struct decision *decision, const char **problem);
+                                  struct last_plan *last, const char **problem);
 
 #endif

@@ -139,7 +139,7 @@ static uint64_t lifetime(struct arena *arena, struct request request, struct beh
         uint64_t used = behaviour.busy_ms && now > behaviour.busy_ms ? behaviour.busy_ms : now;
         uint64_t ticks = used * behaviour.percent / 1000;
         if (gv_watch(&watchdog, &limits, &transcript, 100, ticks * 10)) return now / 1000;
-        assert_true(now < 24 * 3600 * UINT64_C(1000));
+        assert_true(now < UINT64_C(24) * 3600 * 1000);
     }
 }
 
