@@ -5,7 +5,7 @@
 #include "os/host.h"
 #include "os/system.h"
 #include "survey/cache_folder.h"
-#include "survey/inventory.h"
+#include "survey/libraries.h"
 
 enum {
     LOCK_FILES = 256, /* they are never removed, so surveys share them */
@@ -49,8 +49,9 @@ static uint64_t stamp_entry(struct cache *cache, const struct cache_entry *entry
 {
     uint64_t hash = stamp_order(cache, &entry->trial.order);
     hash = gv_stamp_files(&cache->stamper, hash, entry->libraries);
-    if (!gv_may_lack_library(&entry->trial)) return hash;
-    return gv_stamp_files(&cache->stamper, stamp_indexes(cache, hash), cache->search_folders);
+    bool lacks = gv_may_lack_library(&entry->trial);
+    if (lacks || entry->trial.outcome.stage == STAGE_LOAD) hash = stamp_indexes(cache, hash);
+    return lacks ? gv_stamp_files(&cache->stamper, hash, cache->search_folders) : hash;
 }
 
 static uint64_t stamp_folders(struct cache *cache)
@@ -169,40 +170,6 @@ struct cache_ticket gv_cache_ticket(struct cache *cache, const struct order *ord
                                  stamp_indexes(cache, stamp_order(cache, order))};
 }
 
-static bool died(const struct trial *trial)
-{
-    EACH (const struct sighting, sighting, trial->sightings)
-        if (gv_fatal(sighting->outcome.status)) return true;
-    return gv_fatal(trial->outcome.status);
-}
-
-/* A child that dies or fails while loading has not said what it was loading. */
-static text_list all_libraries(const struct session *session, const struct trial *trial,
-                               text_list loaded)
-{
-    struct arena *arena = session->arena;
-    const struct inventory *inventory = &session->survey->inventory;
-    if (!died(trial) && !gv_may_lack_library(trial)) return loaded;
-    EACH (const char *, id, trial->order.drivers) {
-        const struct driver *driver = gv_find_driver(inventory, *id);
-        if (!driver) continue;
-        text_list imported = gv_imported_libraries(arena, &inventory->program, session->environment,
-                                                   driver->library);
-        EACH (const char *, library, imported) gv_add_once(arena, &loaded, *library);
-    }
-    return loaded;
-}
-
-/* Drivers also load code that they have just compiled, from files that do not last. */
-static text_list existing(struct arena *arena, text_list paths)
-{
-    text_list found = {0};
-    EACH (const char *, path, paths)
-        if (!gv_starts(*path, "/proc/") && gv_file_facts(*path).is_regular)
-            APPEND(arena, found, *path);
-    return found;
-}
-
 void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct trial *trial,
                    text_list loaded)
 {
@@ -214,7 +181,7 @@ void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct
     bool kept = false;
     if (gv_is_lasting(trial) && gv_cache_ticket(cache, &trial->order).files == ticket.files) {
         struct cache_entry entry = {.key = ticket.key, .limits = session->limits, .trial = *trial};
-        entry.libraries = existing(&scratch, all_libraries(session, trial, loaded));
+        entry.libraries = gv_trial_libraries(&scratch, session, trial, loaded);
         entry.files = stamp_entry(cache, &entry);
         entry.folders = stamp_folders(cache);
         entry.rivals = stamp_rivals(cache, entry.libraries);

@@ -107,6 +107,7 @@ static bool sounds_passing(const char *text)
         "*DEVICE_UNAVAILABLE*",
         "*SYSTEM_NOT_READY*",
         "*not yet initialized*",
+        "*error 999*",
         "*permission denied*",
         "*access is denied*",
         "*SIGKILL*",
@@ -143,7 +144,7 @@ bool gv_is_lasting(const struct trial *trial)
 static bool lacks_library(struct outcome outcome)
 {
     return outcome.status == STATUS_UNSUPPORTED ||
-           (outcome.stage == STAGE_LOAD && outcome.status != STATUS_OK) ||
+           (outcome.stage == STAGE_LOAD && !gv_fatal(outcome.status)) ||
            (outcome.stage != STAGE_COMPUTE && outcome.status == STATUS_ERROR);
 }
 

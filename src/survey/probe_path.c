@@ -3,13 +3,6 @@
 #include "os/file.h"
 #include "os/host.h"
 
-#ifndef GPUVET_BUILT_PROBE
-#define GPUVET_BUILT_PROBE NULL
-#endif
-#ifndef GPUVET_INSTALLED_PROBE
-#define GPUVET_INSTALLED_PROBE NULL
-#endif
-
 static void add_folder(struct arena *arena, text_list *paths, const char *folder, const char *step)
 {
     /* A relative entry of PATH would run whatever lies in the current folder. */
@@ -29,10 +22,8 @@ static text_list candidates(struct arena *arena, const char *host, variable_list
             add_folder(arena, &paths, gv_folder_of(arena, module), steps[i]);
     }
     add_folder(arena, &paths, gv_folder_of(arena, host), "");
-    gv_add_once(arena, &paths, GPUVET_BUILT_PROBE);
     text_list folders = gv_split(arena, gv_value(environment, "PATH"), gv_os_names.list_separator);
     EACH (const char *, folder, folders) add_folder(arena, &paths, *folder, "");
-    gv_add_once(arena, &paths, GPUVET_INSTALLED_PROBE);
     return paths;
 }
 

@@ -4,6 +4,7 @@
 #include "survey/json_lines.h"
 #include "survey/sighting.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { RECORD_FORMAT = 1, MAX_DEPTH = 32, MAX_ITEMS = 1024, MAX_TRIALS = 8192 };
@@ -187,12 +188,11 @@ const char *gv_read_record(struct arena *arena, const char *name, const char *te
         return gv_format(arena, "%s:%d: nested more than %d levels deep", name, line, MAX_DEPTH);
 
     json_error_t error;
+    errno = 0;
     json_t *json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    if (!json) {
-        /* jansson says nothing when it is memory that it lacks. */
-        arena->failed |= !error.text[0] || json_error_code(&error) == json_error_out_of_memory;
-        return gv_format(arena, "%s:%d: not valid JSON: %s", name, error.line, error.text);
-    }
+    /* Short of memory, jansson blames the text or drops characters. */
+    arena->failed |= errno == ENOMEM;
+    if (!json) return gv_format(arena, "%s:%d: not valid JSON: %s", name, error.line, error.text);
     const char *problem = read_survey(arena, json, survey);
     json_decref(json);
     if (!problem) return NULL;

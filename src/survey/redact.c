@@ -92,28 +92,30 @@ static bool is_everyday_word(const struct survey *survey, const char *name)
     return size < 2 || could_be_number || names_hardware(survey, name);
 }
 
-static void add_replacement(struct redactor *redactor, struct replacement replacement)
+static bool is_known(const struct redactor *redactor, const char *real)
 {
     EACH (const struct replacement, known, redactor->replacements)
-        if (gv_alike(known->real, replacement.real)) return;
-    APPEND(redactor->arena, redactor->replacements, replacement);
+        if (gv_alike(known->real, real)) return true;
+    return gv_empty(real);
 }
 
 static void add_name(struct redactor *redactor, const char *name, const char *made_up)
 {
-    if (gv_empty(name)) return;
+    if (is_known(redactor, name)) return;
     enum reach reach = is_everyday_word(redactor->survey, name) ? REACH_HOME_NAME : REACH_WORD;
-    add_replacement(redactor, (struct replacement){name, made_up, reach});
+    APPEND(redactor->arena, redactor->replacements, (struct replacement){name, made_up, reach});
 }
 
 /* Each gets a name of its own, so that two users' drivers stay two. */
+static const char *next_user(struct redactor *redactor)
+{
+    return redactor->users++ ? gv_format(redactor->arena, "user%zu", redactor->users) : "user";
+}
+
 static void add_user(struct redactor *redactor, const char *name)
 {
-    if (gv_starts(name, "user") && !name[4 + strspn(name + 4, "23456789")]) return;
-    size_t before = redactor->replacements.count;
-    add_name(redactor, name,
-             redactor->users ? gv_format(redactor->arena, "user%zu", redactor->users + 1) : "user");
-    redactor->users += redactor->replacements.count - before;
+    bool is_made_up = gv_starts(name, "user") && !name[4 + strspn(name + 4, "23456789")];
+    if (!is_made_up && !is_known(redactor, name)) add_name(redactor, name, next_user(redactor));
 }
 
 static void add_host(struct redactor *redactor, const char *name)
@@ -140,10 +142,13 @@ static void add_home(struct redactor *redactor, const char *home)
     size_t size = strlen(home);
     while (size && is_slash(home[size - 1])) size--;
     home = gv_copy_bytes(redactor->arena, home, size);
-    if (follows_homes(home, gv_base_name(home)))
+    if (follows_homes(home, gv_base_name(home))) {
         add_user(redactor, gv_base_name(home));
-    else if (size > 2) /* neither "/" nor "C:" */
-        add_replacement(redactor, (struct replacement){home, "/home/user", REACH_PATH});
+    } else if (size > 2 && !is_known(redactor, home)) { /* neither "/" nor "C:" */
+        const char *made_up = gv_format(redactor->arena, "/home/%s", next_user(redactor));
+        APPEND(redactor->arena, redactor->replacements,
+               (struct replacement){home, made_up, REACH_PATH});
+    }
 }
 
 /* Paths name other users too: the one behind sudo, or whoever built a library. */

@@ -10,7 +10,8 @@ enum {
     MAX_GENTLY_WORKING = 2,
     RUNNING_PER_WORKING = 4, /* the others are stalled, and cost next to nothing */
     MAX_RUNNING = MAX_WORKING * RUNNING_PER_WORKING,
-    STALLED_MS = 400,
+    ASLEEP_MS = 500,
+    STALLED_MS = 2000,
     KILL_WAIT_MS = 1000,
     READ_BYTES = 16 * 1024,
     READS_PER_TURN = 80, /* empties any pipe, yet a flood cannot keep the watchdog away */
@@ -139,8 +140,12 @@ static bool has_room(const struct runner *runner)
 {
     const struct session *session = runner->session;
     size_t most = session->request->gentle ? MAX_GENTLY_WORKING : MAX_WORKING, working = 0;
-    for (size_t i = 0; i < runner->running; i++)
-        if (runner->jobs[i]->watchdog.quiet_ms < STALLED_MS) working++;
+    for (size_t i = 0; i < runner->running; i++) {
+        /* One that gets only a little processor time may be starved, and more would starve it more.
+         */
+        const struct watchdog *watchdog = &runner->jobs[i]->watchdog;
+        if (watchdog->asleep_ms < ASLEEP_MS && watchdog->quiet_ms < STALLED_MS) working++;
+    }
     return !runner->exhausted && working < most && runner->running < most * RUNNING_PER_WORKING;
 }
 

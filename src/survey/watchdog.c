@@ -33,7 +33,10 @@ struct limits gv_limits(const struct request *request)
 static void count_work(struct watchdog *watchdog, uint64_t passed_ms, uint64_t cpu_ms)
 {
     /* The total can fall, when a descendant ends. */
-    if (cpu_ms > watchdog->cpu_ms) watchdog->work_us += (cpu_ms - watchdog->cpu_ms) * 1000;
+    if (cpu_ms > watchdog->cpu_ms) {
+        watchdog->work_us += (cpu_ms - watchdog->cpu_ms) * 1000;
+        watchdog->asleep_ms = 0;
+    }
     watchdog->cpu_ms = cpu_ms;
     watchdog->work_us -= least(watchdog->work_us, passed_ms * IDLE_US_PER_MS);
     if (watchdog->work_us < WORK_US) return;
@@ -43,7 +46,7 @@ static void count_work(struct watchdog *watchdog, uint64_t passed_ms, uint64_t c
 
 static void count_reports(struct watchdog *watchdog, const struct transcript *transcript)
 {
-    if (transcript->reports != watchdog->reports) watchdog->quiet_ms = 0;
+    if (transcript->reports != watchdog->reports) watchdog->quiet_ms = watchdog->asleep_ms = 0;
     if (transcript->stages != watchdog->stages || transcript->done != watchdog->done)
         watchdog->stage_ms = watchdog->busy_ms = 0;
     watchdog->reports = transcript->reports;
@@ -63,6 +66,7 @@ const char *gv_watch(struct watchdog *watchdog, const struct limits *limits,
     watchdog->total_ms += passed_ms;
     watchdog->stage_ms += passed_ms;
     watchdog->quiet_ms += passed_ms;
+    watchdog->asleep_ms += passed_ms;
     count_work(watchdog, passed_ms, cpu_ms);
     count_reports(watchdog, transcript);
 

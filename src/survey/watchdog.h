@@ -15,6 +15,7 @@ struct limits gv_limits(const struct request *request);
 /* Zeroed, it is ready. Its times count only while gpuvet itself is running. */
 struct watchdog {
     uint64_t total_ms, stage_ms, busy_ms, quiet_ms;
+    uint64_t asleep_ms; /* like quiet_ms, but any use of the processor ends it */
     uint64_t cpu_ms, work_us;
     size_t reports, stages;
     bool done;

@@ -40,7 +40,7 @@ def importing_driver(machine):
 @pytest.fixture
 def pair(machine):
     slight.add(machine, "one")
-    slight.add(machine, "two", "tell")
+    slight.add(machine, "two")
     assert probed(machine) == ["one", "two"]
     return machine
 
@@ -82,7 +82,9 @@ def test_naming_another_vulkan_driver_leaves_the_first_alone(machine):
     machine.vulkan("first", "name=First,uuid=a0")
     assert probed(machine) == ["First"]
     machine.vulkan("second", "name=Second,uuid=b0")
-    assert probed(machine) == ["Second"]
+    cached = {d["name"]: d["routes"][0]["attempts"][0]["cached"] for d in machine.scan()["devices"]}
+    assert cached == {"First": True, "Second": False}
+    assert loads(machine)
     machine.broken_layer()
     assert set(probed(machine)) == {"First", "Second"}
 
@@ -215,11 +217,12 @@ if os.geteuid() == 0:
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damage_costs_only_time(pair, damage):
-    (entry,) = (path for path in entries(pair) if b"crashed" in path.read_bytes())
-    DAMAGE[damage](entry)
-    assert driver(pair.scan(), "two")["status"] == "crashed"
-    assert "two" in loads(pair)
+def test_damage_costs_only_time(machine, damage):
+    slight.add(machine, "one", "tell")
+    assert probed(machine) == ["one"]
+    DAMAGE[damage](*entries(machine))
+    assert driver(machine.scan(), "one")["status"] == "crashed"
+    assert loads(machine) == ["one"]
 
 
 def test_a_cache_that_cannot_be_written_fails_no_launch(machine):
@@ -248,6 +251,7 @@ def test_old_entries_and_drafts_are_pruned(pair):
 
 
 def test_clearing_leaves_what_a_running_program_needs(pair):
+    slight.add(pair, "three", "tell")
     vendors = pair.gpuvet("run", "--", "printenv", "OCL_ICD_VENDORS").out.strip()
     assert vendors.startswith(str(pair.root / "cache/files"))
     shown = json.loads(pair.gpuvet("cache", "show", "--json").out)

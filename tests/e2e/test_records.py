@@ -50,7 +50,7 @@ def decisions(report):
 def test_nothing_private_is_left(recorded):
     for private in "marguerite", "larkspur", "hunter2", "9f31c2", "9f3107", str(recorded.root):
         assert private not in recorded.text.lower()
-    assert re.search(r"user on host has [0-9A-F]{32}", recorded.text)
+    assert re.search(r"user\d? on host has [0-9A-F]{32}", recorded.text)
 
 
 def test_a_replay_gives_the_same_plan_and_loads_nothing(recorded):

@@ -46,13 +46,13 @@ static void names_and_homes_are_removed(void **state)
 {
     assert_string_equal(redacted(*state, "Alice@lab7.example.org, LAB7: /nfs/a/l/x.so malice",
                                  "alice", "lab7.example.org", "/nfs/a/l/"),
-                        "user@host, host: /home/user/x.so malice");
+                        "user2@host, host: /home/user/x.so malice");
     assert_string_equal(redacted(*state, "C:\\Users\\Jo Ann\\a.dll c:/users/jo ann/b.dll", "joann",
                                  "PC-7", "C:\\Users\\Jo Ann"),
                         "C:\\Users\\user\\a.dll c:/users/user/b.dll");
     assert_string_equal(
         redacted(*state, "/root/a /home/bob/a /home/eve/a by bob /rooted", "root", "lab7", "/root"),
-        "/home/user/a /home/user2/a /home/user3/a by user2 /rooted");
+        "/home/user/a /home/user3/a /home/user4/a by user3 /rooted");
 }
 
 static void names_that_are_also_hardware_change_no_fact(void **state)
