@@ -46,7 +46,7 @@ _gpuvet_offer_options() {
         --check --deep --timeout --busy-timeout --fresh --rules"
     case $1 in
     scan) options+=" $planning --max-devices --for --replay --json" ;;
-    run) options+=" $planning --max-devices" ;;
+    run) options+=" $planning --max-devices --for" ;;
     env) options+=" $planning --max-devices --for --replay --shell" ;;
     explain) options+=" $planning --max-devices --for --replay --markdown" ;;
     record) options+=" $planning --max-devices --for --replay" ;;

@@ -57,7 +57,7 @@ complete -c gpuvet -n '__gpuvet_in none' -a check -d 'Report the health of the a
 complete -c gpuvet -n '__gpuvet_in none' -a rules -d 'List or validate rules'
 complete -c gpuvet -n '__gpuvet_in none' -a cache -d 'Show or clear the cache'
 
-complete -c gpuvet -n $surveyed -l for -xa '(__fish_complete_command)' -d "Vet with this program's libraries"
+complete -c gpuvet -n $planning -l for -xa '(__fish_complete_command)' -d "Vet with this program's libraries"
 complete -c gpuvet -n $surveyed -l replay -rF -d 'Decide from a record'
 complete -c gpuvet -n $planning -l ggml -xa '(__fish_complete_directories)' -d 'Vet with these ggml libraries'
 complete -c gpuvet -n $planning -l compute -xa '(__fish_append , gpu npu cpu)' -d 'The kinds wanted'

@@ -61,7 +61,7 @@ const char *gv_nearest(const char *text, text_list words)
     const char *nearest = gv_near_miss(text, words);
     if (nearest || strlen(text) < 2) return nearest;
     EACH (const char *, word, words)
-        if (gv_starts(*word, text) || (strlen(*word) > 2 && gv_starts(text, *word))) return *word;
+        if (gv_starts(*word, text) || gv_starts(text, *word)) return *word;
     EACH (const char *, word, words)
         if (strlen(text) > 2 && gv_mentions(*word, text)) return *word;
     return NULL;

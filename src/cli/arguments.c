@@ -149,7 +149,7 @@ static void check_operands(struct parser *parser)
     const struct command *command = result->command;
     if (result->program.count && !result->command_named)
         object(parser, "the command is missing; to start a program: gpuvet run -- PROGRAM");
-    if (result->program.count && gv_flag_value(result, "for"))
+    if (result->program.count && gv_flag_value(result, "for") && command->bit != RUN)
         object(parser, "name the program either with --for or after --, not both");
     if (result->operands.count > command->most_operands)
         object(parser, "%s is one word too many for %s; %s",
@@ -182,6 +182,13 @@ const char *gv_flag_value(const struct arguments *arguments, const char *name)
     EACH (const struct given, given, arguments->flags)
         if (gv_same(given->flag->name, name)) value = given->value;
     return value;
+}
+
+bool gv_is_wrapped(const struct arguments *arguments)
+{
+    const char *vetted = gv_flag_value(arguments, "for");
+    return arguments->program.count && !gv_empty(vetted) &&
+           !gv_same(vetted, arguments->program.at[0]);
 }
 
 bool gv_flag_on(const struct arguments *arguments, const char *name)

@@ -26,6 +26,16 @@ static void print_trial(struct session *session, const json_t *trial)
     const char *what =
         gv_format(arena, "%s %s%s", gv_or(gv_shown(arena, order, "action"), "list"),
                   gv_join(arena, drivers, ", "), gv_is(order, "together") ? " together" : "");
+    text_list edits = {0};
+    EACH_IN (edit, order, "edits") {
+        const char *name = gv_shown(arena, edit, "name");
+        /* These only single out the driver that has been named already. */
+        if (!gv_same(name, "VK_DRIVER_FILES") && !gv_same(name, "VK_ICD_FILENAMES"))
+            APPEND(arena, edits,
+                   gv_format(arena, "%s=%s", gv_or(name, ""),
+                             gv_or(gv_shown(arena, edit, "value"), "")));
+    }
+    if (edits.count) what = gv_format(arena, "%s with %s", what, gv_join(arena, edits, " "));
     PRINT_ROW(session, {age_words(arena, gv_number(trial, "saved")), AGE_WIDTH, PLAIN},
               {gv_shown(arena, worst, "status"), STATUS_WIDTH, gv_status_style(worst)},
               {what, 0, PLAIN});

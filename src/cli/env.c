@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define USE_RUN "; use gpuvet run instead"
+#define USE_RUN "use gpuvet run instead"
 
 static const char *value_in(const char *const *entries, const char *name)
 {
@@ -21,7 +21,7 @@ static void print_edit(struct session *session, const struct shell *shell, const
     if (edit.line) gv_print(session, "%s", edit.line);
     if (edit.warning)
         gv_say(session, GPUVET_WARNING, "%s %s%s", name, edit.warning,
-               edit.line ? "" : ", so it is left out" USE_RUN);
+               edit.line ? "" : ", so it is left out; " USE_RUN);
 }
 
 static bool changes_arguments(const struct session *session)
@@ -41,12 +41,7 @@ static bool changes_arguments(const struct session *session)
 static void warn_of_the_rest(struct session *session)
 {
     struct arena *arena = session->arena;
-    text_list withheld = gv_shown_list(arena, json_object_get(session->json, "withheld"));
-    EACH (const char *, plugin, withheld)
-        gv_say(session, GPUVET_WARNING, "no variable can keep the program from loading %s" USE_RUN,
-               gv_base_name(*plugin));
-    if (gv_is(session->json, "opencl_filter"))
-        gv_say(session, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows" USE_RUN);
+    gv_warn_beyond_variables(session, USE_RUN);
     if (changes_arguments(session))
         gv_say(
             session, GPUVET_WARNING,

@@ -36,10 +36,13 @@ static void print_attempts(struct session *session, const json_t *owner)
     struct arena *arena = session->arena;
     const char *told = NULL;
     EACH_IN (attempt, owner, "attempts") {
+        const char *what = gv_or(gv_shown(arena, attempt, "what"), "");
+        bool has_verdict = !gv_has_status(attempt, "untested") || gv_raw(attempt, "detail");
+        if (has_verdict) what = gv_format(arena, "%s: %s", what, gv_outcome_words(arena, attempt));
         gv_print_field(session, DEEPER, "Tried",
-                       gv_format(arena, "%s: %s%s", gv_or(gv_shown(arena, attempt, "what"), ""),
-                                 gv_outcome_words(arena, attempt),
-                                 gv_is(attempt, "cached") ? " (cached)" : ""));
+                       has_verdict || gv_starts(what, "listed")
+                           ? what
+                           : gv_format(arena, "%s: not reached", what));
         const char *output = gv_raw(attempt, "output");
         if (gv_empty(output) || gv_same(output, told)) continue;
         print_last_words(session, output);
@@ -73,7 +76,7 @@ static void print_route(struct session *session, const json_t *route)
     print_verdict(session, route);
     gv_print_field(session, DEEPER, "Driver", gv_join(arena, driver, ", "));
     gv_print_field(session, DEEPER, "Backend", gv_join(arena, backend, ", "));
-    if (!gv_same(gv_raw(route, "reason"), gv_raw(route, "summary")))
+    if (!gv_is_faulty(route) || gv_is(route, "selected"))
         print_key(session, DEEPER, "Why", route, "reason");
     print_key(session, DEEPER, "Remedy", route, "remedy");
     print_attempts(session, route);
@@ -133,17 +136,51 @@ static void print_driver(struct session *session, const json_t *driver)
     gv_close_section(session, start);
 }
 
+/* On a machine where no device was found, this is the answer. */
+static void print_other_drivers(struct session *session)
+{
+    struct arena *arena = session->arena;
+    size_t start = gv_open_section(session, "Other drivers");
+    EACH_IN (driver, session->json, "drivers")
+        if (!gv_is_notable(driver))
+            gv_print_field(session, INDENT, gv_shown(arena, driver, "api"),
+                           gv_format(arena, "%s %s", gv_driver_name(arena, driver),
+                                     gv_outcome_words(arena, driver)));
+    if (!gv_length(session->json, "drivers"))
+        gv_print_wrapped(
+            session, INDENT,
+            "No CUDA, HIP, Level Zero, Vulkan or OpenCL driver was found. Install your "
+            "GPU's driver; in a container, also pass the GPU in. For Metal and other "
+            "backends that only ggml has, name your program with --for.",
+            PLAIN);
+    else if (session->output.count == start)
+        gv_print_wrapped(session, INDENT, "None.", PLAIN);
+    gv_close_section(session, start);
+}
+
+static bool any_cached(const json_t *owner)
+{
+    EACH_IN (attempt, owner, "attempts")
+        if (gv_is(attempt, "cached")) return true;
+    return false;
+}
+
+static const char *result_of(struct arena *arena, const json_t *plan)
+{
+    if (gv_raw(plan, "refusal")) return "refused, since --require-gpu is not met";
+    EACH_IN (notice, plan, "notices")
+        if (gv_same(gv_raw(notice, "level"), "info")) return gv_shown(arena, notice, "text");
+    return "no device is chosen";
+}
+
 static void print_launch(struct session *session)
 {
     struct arena *arena = session->arena;
     size_t start = gv_open_section(session, "The plan");
-    EACH_IN (notice, session->json, "notices") {
-        const char *level = gv_raw(notice, "level");
-        if (!gv_same(level, "detail"))
-            print_key(session, INDENT, gv_same(level, "warning") ? "Warning" : "Result", notice,
-                      "text");
-    }
-    print_key(session, INDENT, "Refusal", session->json, "refusal");
+    print_key(session, INDENT, "System", session->json, "os");
+    print_key(session, INDENT, "Program", session->json, "program");
+    gv_print_field(session, INDENT, "Result", result_of(arena, session->json));
+    gv_print_warnings(session, INDENT);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(session->json, "env"), name, value) {
@@ -155,8 +192,10 @@ static void print_launch(struct session *session)
     EACH_IN (plugin, session->json, "withheld")
         gv_print_field(session, INDENT, "Withholds",
                        gv_printable(arena, json_string_value(plugin)));
-    if (session->output.count == start)
-        gv_print_field(session, INDENT, "Result", "nothing to change");
+    bool cached = false;
+    EACH_IN (driver, session->json, "drivers") cached |= any_cached(driver);
+    if (cached && !gv_flag_value(&session->arguments, "replay"))
+        gv_print_field(session, INDENT, "Cache", "some trials ran earlier; --fresh repeats them");
     gv_close_section(session, start);
 }
 
@@ -208,15 +247,14 @@ int gv_explain_command(struct session *session)
     if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
     if (status) return status;
 
-    if (gv_flag_on(&session->arguments, "markdown"))
-        gv_print(session, "### Report from gpuvet %s\n", gpuvet_version());
+    gv_open_report(session);
     if (session->arguments.operands.count)
         return explain_one(session, session->arguments.operands.at[0]);
     EACH_IN (device, session->json, "devices") print_device(session, device);
-    EACH_IN (driver, session->json, "drivers") {
-        bool sound = gv_has_status(driver, "ok") || gv_has_status(driver, "no-devices");
-        if (!sound || gv_flag_on(&session->arguments, "verbose")) print_driver(session, driver);
-    }
+    bool all = gv_flag_on(&session->arguments, "verbose") && gv_length(session->json, "drivers");
+    EACH_IN (driver, session->json, "drivers")
+        if (all || gv_is_notable(driver)) print_driver(session, driver);
+    if (!all) print_other_drivers(session);
     print_launch(session);
     return 0;
 }

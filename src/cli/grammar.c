@@ -11,7 +11,8 @@ const struct command gv_commands[] = {
     {"run", RUN, gv_run_command, "launch", 0, 0, 125, 125, "-- PROGRAM [ARGUMENT...]",
      "start a program on the devices that work",
      "Checks the devices with the program's own libraries, hides those that fail, and starts the "
-     "program. Exit status: the program's; 125 if gpuvet fails or refuses, 126 if the program "
+     "program. If it is a script or launcher, name the real program with --for. Exit status: the "
+     "program's; 125 if gpuvet fails or refuses, 126 if the program "
      "cannot be started, 127 if it is not found."},
     {"env", ENV, gv_env_command, "launch", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
      "print the variables that run would set",
@@ -44,7 +45,7 @@ const struct command gv_commands[] = {
 };
 
 const struct flag gv_flags[] = {
-    {"for", "PROGRAM", FLAG_REQUEST, PLANNERS & ~RUN, "vet with this program's own libraries", 0},
+    {"for", "PROGRAM", FLAG_REQUEST, PLANNERS, "vet with this program's own libraries", 0},
     {"ggml", "DIR", FLAG_REQUEST, PLANNERS, "vet with the ggml libraries in this folder", 0},
     {"compute", "LIST", FLAG_REQUEST_LIST, PLANNERS, "the kinds wanted, of gpu, npu and cpu", 0},
     {"api", "LIST", FLAG_REQUEST_LIST, PLANNERS, "the allowed APIs, best first: cuda,vulkan", 0},

@@ -57,13 +57,12 @@ static bool failed_with_device(const json_t *plan, const json_t *driver)
 static void judge_driver(struct arena *arena, const json_t *plan, const json_t *driver,
                          struct health *health)
 {
-    /* Without a detail, "untested" means that nobody asked for this driver. */
-    bool unknown = gv_has_status(driver, "untested") && gv_raw(driver, "detail");
+    bool unknown = gv_has_status(driver, "untested") && gv_is_notable(driver);
     bool faulty = gv_is_faulty(driver) && !failed_with_device(plan, driver);
     if (!unknown && !faulty && !gv_has_status(driver, "busy")) return;
     text_list *list = faulty ? &health->faults : &health->unknown;
     APPEND(arena, *list,
-           gv_format(arena, "the %s driver %s: %s", gv_or(gv_shown(arena, driver, "api"), ""),
+           gv_format(arena, "the %s driver %s %s", gv_or(gv_shown(arena, driver, "api"), ""),
                      gv_driver_name(arena, driver), gv_outcome_words(arena, driver)));
 }
 

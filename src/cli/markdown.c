@@ -21,8 +21,7 @@ static const char *fence_for(struct arena *arena, const char *text, size_t lengt
 /* A report gets published, and the path of the home folder usually holds its owner's name. */
 static const char *without_home(struct arena *arena, const char *text, const char *home)
 {
-    size_t size = home ? strlen(home) : 0;
-    if (size < 2) return text;
+    size_t size = strlen(home);
     text_list parts = {0};
     for (const char *found; (found = strstr(text, home)) != NULL; text = found + size) {
         APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(found - text)));
@@ -32,12 +31,38 @@ static const char *without_home(struct arena *arena, const char *text, const cha
     return gv_join(arena, parts, "");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the plan's JSON is a few levels deep
+static void hide_home(struct arena *arena, json_t *json, const char *home)
+{
+    const char *key = NULL, *text = json_string_value(json);
+    json_t *value = NULL;
+    size_t index = 0;
+    json_object_foreach (json, key, value) hide_home(arena, value, home);
+    json_array_foreach (json, index, value) hide_home(arena, value, home);
+    if (text && json_string_set_nocheck(json, without_home(arena, text, home)) != 0)
+        arena->failed = true;
+}
+
+void gv_open_report(struct session *session)
+{
+    struct arena *arena = session->arena;
+    if (!gv_flag_on(&session->arguments, "markdown")) return;
+    gv_print(session, "### Report from gpuvet %s\n", gpuvet_version());
+    /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
+    const char *profile = getenv("USERPROFILE");
+    const char *homes[] = {getenv("HOME"), profile,
+                           gv_join(arena, gv_split(arena, profile, '\\'), "/")};
+    for (size_t i = 0; i < COUNT(homes); i++)
+        if (homes[i] && strlen(homes[i]) > 1) hide_home(arena, session->json, homes[i]);
+}
+
 size_t gv_open_section(struct session *session, const char *title)
 {
     if (session->output.count) gv_print(session, "\n");
     if (gv_flag_on(&session->arguments, "markdown")) {
         const char *fence = fence_for(session->arena, title, 1);
-        gv_print(session, "#### %s %s %s\n\n", fence, title, fence);
+        const char *pad = strchr(title, '`') ? " " : "";
+        gv_print(session, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);
     } else {
         gv_print_wrapped(session, 0, title, BOLD);
     }
@@ -49,11 +74,7 @@ void gv_close_section(struct session *session, size_t start)
     struct arena *arena = session->arena;
     if (!gv_flag_on(&session->arguments, "markdown") || arena->failed) return;
     text_list parts = {session->output.at + start, session->output.count - start, 0};
-    const char *body = without_home(arena, gv_join(arena, parts, ""), getenv("HOME"));
-    /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
-    text_list profile = gv_split(arena, getenv("USERPROFILE"), '\\');
-    body = without_home(arena, body, gv_join(arena, profile, "\\"));
-    body = without_home(arena, body, gv_join(arena, profile, "/"));
+    const char *body = gv_join(arena, parts, "");
     const char *fence = fence_for(arena, body, 3);
     session->output.count = start;
     gv_print(session, "%stext\n%s%s\n", fence, body, fence);

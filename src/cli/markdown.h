@@ -4,6 +4,8 @@
 
 #include "cli/session.h"
 
+/* With --markdown, prints the heading and takes the home folder out of the session's plan. */
+void gv_open_report(struct session *session);
 /* `title` is printable. Gives what gv_close_section needs. */
 size_t gv_open_section(struct session *session, const char *title);
 /* Ends the section, whose body is all that has been printed since it was opened. */

@@ -75,18 +75,30 @@ const char *gv_driver_name(struct arena *arena, const json_t *driver)
     return gv_printable(arena, gv_or(gv_base_name(path), "(unnamed)"));
 }
 
-static void print_warning(struct session *session, const char *label, const char *text)
+bool gv_is_notable(const json_t *driver)
 {
-    PRINT_ROW(session, {label, 10, YELLOW}, {text, 0, PLAIN});
+    /* Without a detail, "untested" means that nobody asked for this driver. */
+    if (gv_has_status(driver, "untested")) return gv_raw(driver, "detail") != NULL;
+    return !gv_has_status(driver, "ok") && !gv_has_status(driver, "no-devices");
 }
 
-void gv_print_warnings(struct session *session)
+void gv_print_warnings(struct session *session, size_t indent)
 {
     EACH_IN (notice, session->json, "notices") {
         const char *text = gv_shown(session->arena, notice, "text");
-        if (gv_same(gv_raw(notice, "level"), "warning") && !gv_starts(text, "skipping "))
-            print_warning(session, "Warning:", text);
+        bool is_repeat = gv_starts(text, "skipping ") || gv_starts(text, "no usable ");
+        if (gv_same(gv_raw(notice, "level"), "warning") && !is_repeat)
+            gv_print_field(session, indent, "Warning", text);
     }
-    const char *refusal = gv_shown(session->arena, session->json, "refusal");
-    if (refusal) print_warning(session, "Refusal:", refusal);
+}
+
+void gv_warn_beyond_variables(struct session *session, const char *advice)
+{
+    text_list withheld = gv_shown_list(session->arena, json_object_get(session->json, "withheld"));
+    EACH (const char *, plugin, withheld)
+        gv_say(session, GPUVET_WARNING, "no variable can keep the program from loading %s; %s",
+               gv_base_name(*plugin), advice);
+    if (gv_is(session->json, "opencl_filter"))
+        gv_say(session, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows; %s",
+               advice);
 }

@@ -33,7 +33,14 @@ const char *gv_outcome_words(struct arena *arena, const json_t *object);
 
 /* The file name by which a user knows a driver, printable. */
 const char *gv_driver_name(struct arena *arena, const json_t *driver);
-/* Prints the plan's warnings and its refusal, except those that a list of the devices repeats. */
-void gv_print_warnings(struct session *session);
+/* Whether there is more to say of a driver than that it works, has no devices or is not wanted. */
+bool gv_is_notable(const json_t *driver);
+
+/* These take the plan from the session. */
+
+/* Prints the warnings, except those that a list of the devices repeats. */
+void gv_print_warnings(struct session *session, size_t indent);
+/* Warns of what is lost if a program gets only the plan's variables. */
+void gv_warn_beyond_variables(struct session *session, const char *advice);
 
 #endif

@@ -1,57 +1,56 @@
 #include "cli/commands.h"
 #include "cli/reply.h"
 
-enum { MARK = 2, API_WIDTH = 12, STATUS_WIDTH = 15, KIND_WIDTH = 12, MEMORY_WIDTH = 9 };
-enum { WIDEST_ID = 41 };
+enum { MARK = 2, API_WIDTH = 12, STATUS_WIDTH = 15, KIND_WIDTH = 12, MEMORY_WIDTH = 10 };
+enum { ID_WIDTH = sizeof "pci-0000:03:00.0" - 1 };
 
 static const char *mark_of(const json_t *object)
 {
     return gv_is(object, "selected") ? "*" : NULL;
 }
 
-static void print_route(struct session *session, const json_t *route)
+static void print_route(struct session *session, const json_t *device, const json_t *route)
 {
     struct arena *arena = session->arena;
-    const char *note = gv_has_status(route, "ok") ? gv_shown(arena, route, "reason")
-                                                  : gv_outcome_words(arena, route);
+    const char *note = gv_has_status(route, "ok")
+                           ? gv_shown(arena, gv_is(device, "selected") ? route : device, "reason")
+                           : gv_outcome_words(arena, route);
     const char *remedy = gv_shown(arena, route, "remedy");
-    if (remedy && !gv_mentions(note, remedy))
-        note = gv_format(arena, "%s%sneeds %s", gv_or(note, ""), note ? "; " : "", remedy);
+    if (remedy) note = gv_format(arena, "%s; needs %s", gv_or(note, "works"), remedy);
     PRINT_ROW(session, {NULL, MARK, PLAIN}, {mark_of(route), MARK, GREEN},
               {gv_shown(arena, route, "api"), API_WIDTH, PLAIN},
               {gv_shown(arena, route, "status"), STATUS_WIDTH, gv_status_style(route)},
               {note, 0, PLAIN});
 }
 
-static void print_device(struct session *session, const json_t *device, size_t id_width)
+static void print_device(struct session *session, const json_t *device)
 {
     struct arena *arena = session->arena;
     uint64_t memory = gv_number(device, "memory_bytes");
+    /* An id is there to be copied, so a long one gets a line of its own. */
+    const char *id = gv_shown(arena, device, "id");
+    bool id_fits = gv_columns(id) <= ID_WIDTH;
     PRINT_ROW(session, {mark_of(device), MARK, GREEN}, {gv_shown(arena, device, "name"), 0, BOLD},
               {gv_shown(arena, device, "kind"), KIND_WIDTH, PLAIN},
-              {memory ? gv_size_words(arena, memory) : "unknown", MEMORY_WIDTH + 1, PLAIN},
-              {gv_shown(arena, device, "id"), id_width, PLAIN});
+              {memory ? gv_size_words(arena, memory) : "unknown", MEMORY_WIDTH, PLAIN},
+              {id_fits ? id : NULL, ID_WIDTH, PLAIN});
+    if (!id_fits)
+        gv_print_wrapped(session, (size_t)2 * MARK, gv_format(arena, "id: %s", id), FAINT);
 
-    /* A device's reason is often that of one of its routes. */
-    const char *reason = gv_is(device, "selected") ? NULL : gv_raw(device, "reason");
+    bool explained = gv_is(device, "selected");
     EACH_IN (route, device, "routes") {
-        print_route(session, route);
-        const char *told = gv_raw(route, gv_has_status(route, "ok") ? "reason" : "summary");
-        if (!gv_empty(told) && gv_mentions(reason, told)) reason = NULL;
+        print_route(session, device, route);
+        explained |= !gv_has_status(route, "untested");
     }
-    gv_print_wrapped(session, (size_t)2 * MARK, gv_printable(arena, reason), PLAIN);
+    if (!explained)
+        gv_print_wrapped(session, (size_t)2 * MARK, gv_shown(arena, device, "reason"), PLAIN);
 }
 
 static void print_devices(struct session *session)
 {
-    size_t id_width = 2;
-    EACH_IN (device, session->json, "devices") {
-        size_t width = gv_columns(gv_shown(session->arena, device, "id"));
-        if (width > id_width) id_width = width < WIDEST_ID ? width : WIDEST_ID;
-    }
     PRINT_ROW(session, {NULL, MARK, PLAIN}, {"DEVICE", 0, FAINT}, {"KIND", KIND_WIDTH, FAINT},
-              {"MEMORY", MEMORY_WIDTH + 1, FAINT}, {"ID", id_width, FAINT});
-    EACH_IN (device, session->json, "devices") print_device(session, device, id_width);
+              {"MEMORY", MEMORY_WIDTH, FAINT}, {"ID", ID_WIDTH, FAINT});
+    EACH_IN (device, session->json, "devices") print_device(session, device);
     gv_print(session, "\n");
 }
 
@@ -60,12 +59,12 @@ static void print_drivers(struct session *session)
     struct arena *arena = session->arena;
     bool all = gv_flag_on(&session->arguments, "verbose"), any = false;
     EACH_IN (driver, session->json, "drivers") {
-        bool sound = gv_has_status(driver, "ok") || gv_has_status(driver, "no-devices");
-        if (sound && !all) continue;
+        if (!all && !gv_is_notable(driver)) continue;
         if (!any) gv_print_wrapped(session, MARK, all ? "DRIVERS" : "OTHER DRIVERS", FAINT);
         any = true;
         const char *note = gv_driver_name(arena, driver);
-        if (!sound) note = gv_format(arena, "%s: %s", note, gv_outcome_words(arena, driver));
+        if (!gv_has_status(driver, "ok"))
+            note = gv_format(arena, "%s %s", note, gv_outcome_words(arena, driver));
         PRINT_ROW(session, {NULL, (size_t)2 * MARK, PLAIN},
                   {gv_shown(arena, driver, "api"), API_WIDTH, PLAIN},
                   {gv_shown(arena, driver, "status"), STATUS_WIDTH, gv_status_style(driver)},
@@ -86,15 +85,42 @@ static bool anything_failed(const json_t *plan)
     return false;
 }
 
-static const char *conclusion(struct arena *arena, const json_t *plan)
+static bool anything_chosen(const json_t *plan)
 {
     EACH_IN (device, plan, "devices")
-        if (gv_is(device, "selected")) return "A program would use what is marked with *.";
-    if (gv_length(plan, "devices")) return "No device is chosen.";
-    size_t drivers = gv_length(plan, "drivers");
-    if (!drivers) return "No accelerator was found, and no driver for one.";
-    return gv_format(arena, "No accelerator was found through %s.",
-                     gv_counted(arena, drivers, "driver"));
+        if (gv_is(device, "selected")) return true;
+    return false;
+}
+
+static const char *conclusion(struct arena *arena, const json_t *plan)
+{
+    if (anything_chosen(plan)) return "A program would use what is marked with *.";
+    const char *outcome = gv_raw(plan, "refusal") ? "not be started" : "use the CPU";
+    EACH_IN (driver, plan, "drivers")
+        if (gv_is_notable(driver) && gv_has_status(driver, "untested"))
+            outcome = "choose for itself among the untested drivers";
+    const char *finding = "No accelerator was found";
+    if (gv_length(plan, "devices")) finding = "No device is chosen";
+    if (!gv_length(plan, "devices") && !gv_length(plan, "drivers"))
+        finding = "No accelerator or driver was found";
+    return gv_format(arena, "%s, so a program would %s.", finding, outcome);
+}
+
+static void print_ending(struct session *session)
+{
+    const json_t *plan = session->json;
+    gv_print_wrapped(session, 0, conclusion(session->arena, plan), PLAIN);
+    gv_print_warnings(session, 0);
+    if (anything_failed(plan) || (!anything_chosen(plan) && gv_length(plan, "drivers")))
+        gv_print_wrapped(
+            session, 0,
+            gv_raw(plan, "program") || gv_raw(plan, "ggml")
+                ? "For the evidence and what to do next: gpuvet explain, with the same options"
+                : "For the evidence and what to do next: gpuvet explain",
+            PLAIN);
+    if (anything_chosen(plan) && !gv_raw(plan, "program") && !gv_raw(plan, "ggml"))
+        gv_print_wrapped(session, 0,
+                         "To check with a program's own libraries: gpuvet --for PROGRAM", PLAIN);
 }
 
 int gv_scan_command(struct session *session)
@@ -111,9 +137,6 @@ int gv_scan_command(struct session *session)
 
     if (gv_length(session->json, "devices")) print_devices(session);
     print_drivers(session);
-    gv_print_wrapped(session, 0, conclusion(session->arena, session->json), PLAIN);
-    gv_print_warnings(session);
-    if (anything_failed(session->json))
-        gv_print_wrapped(session, 0, "For the evidence and what to do next: gpuvet explain", PLAIN);
+    print_ending(session);
     return 0;
 }

@@ -3,6 +3,8 @@
 #include "cli/layout.h"
 #include "os/console.h"
 
+#include <errno.h>
+
 enum { NOT_EXECUTABLE_STATUS = 126, NOT_FOUND_STATUS = 127, PROGRESS_AFTER_SECONDS = 2 };
 
 #define PREFIX "gpuvet: "
@@ -148,7 +150,7 @@ static int pass_flag(struct session *session, const struct given *given)
 static int pass_program(struct session *session)
 {
     text_list program = session->arguments.program;
-    if (!program.count) return 0;
+    if (!program.count || gv_is_wrapped(&session->arguments)) return 0;
     if (!APPEND(session->arena, program, NULL)) return gv_request_status(session, GPUVET_NO_MEMORY);
     return gv_request_status(session, gpuvet_request_set_command(session->request, program.at));
 }
@@ -212,8 +214,10 @@ int gv_open_plan(struct session *session, bool announce)
 int gv_parse_reply(struct session *session, const char *json)
 {
     json_decref(session->json);
+    /* jansson may drop a character instead of failing when memory runs out. */
+    errno = 0;
     session->json = json ? json_loads(json, 0, NULL) : NULL;
-    return session->json ? 0 : gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    return session->json && errno != ENOMEM ? 0 : gv_status_for(session, GPUVET_NO_MEMORY, NULL);
 }
 
 int gv_close_session(struct session *session, int status)
