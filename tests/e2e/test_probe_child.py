@@ -55,7 +55,9 @@ def test_stages_come_in_order_and_libraries_once(machine):
     ],
 )
 def test_only_what_is_ordered_is_checked(machine, order, wanted):
-    assert statuses(probe(machine, [("cuda", runtimes.cuda(machine, GOOD, BAD))], **order)) == wanted
+    assert (
+        statuses(probe(machine, [("cuda", runtimes.cuda(machine, GOOD, BAD))], **order)) == wanted
+    )
 
 
 @pytest.mark.parametrize(("command", "status"), [("true", "ok"), ("exit 3", "error")])
@@ -88,7 +90,9 @@ def test_one_target_is_compiled_for_once(machine):
 
 
 def test_cuda_facts(machine):
-    library = runtimes.cuda(machine, "name=Card,uuid=0123456789abcdef,pci=00000000:0E:00.0,mem=8,arch=120")
+    library = runtimes.cuda(
+        machine, "name=Card,uuid=0123456789abcdef,pci=00000000:0E:00.0,mem=8,arch=120"
+    )
     adapters = [{"pci": B, "kernel_driver_version": "580.1.2"}]
     [seen] = probe(machine, [("cuda", library)], inventory={"adapters": adapters}).sightings
     assert seen["token"] == "GPU-30313233-3435-3637-3839-616263646566"
@@ -115,7 +119,9 @@ def test_unlisted_mig_slices_respect_the_mask(machine, mask, wanted):
     [((5, 7), None, None), ((6, 1), None, None), ((6, 2), "integrated", "GPU-0123456789abcdef")],
 )
 def test_old_hip_is_not_believed(machine, version, kind, token):
-    library = runtimes.hip(machine, "uuid=0123456789abcdef,integrated=1,arch=gfx1151", version=version)
+    library = runtimes.hip(
+        machine, "uuid=0123456789abcdef,integrated=1,arch=gfx1151", version=version
+    )
     [seen] = runtimes.listing(machine, "hip", library, {}).sightings
     assert (seen.get("kind"), seen.get("token"), seen["name"]) == (kind, token, "AMD gfx1151")
     assert bytes.fromhex(seen["uuid"]) == b"0123456789abcdef"
@@ -143,7 +149,11 @@ def test_vulkan_facts(machine):
     found = {seen["name"]: seen for seen in probe(machine, [driver], action="list").sightings}
     good, dozen = found["Good"], found["Dozen"]
     assert (good["driver_name"], good["pci"], good["uuid"]) == ("radv", A, "a0" + "0" * 30)
-    assert (good["memory_bytes"], good["kind"], "translated" in good) == (16 << 30, "discrete", False)
+    assert (good["memory_bytes"], good["kind"], "translated" in good) == (
+        16 << 30,
+        "discrete",
+        False,
+    )
     assert (dozen["translated"], "kind" in dozen, "pci" in dozen) == (True, False, False)
 
 
@@ -151,8 +161,45 @@ def test_opencl_alone_and_through_the_loader(machine):
     one = "opencl", machine.opencl("one", GOOD, f"{BAD},unified=1")
     two = "opencl", machine.opencl("two", "name=Other,type=cpu")
     alone = probe(machine, [one], action="list")
-    assert [(seen["pci"], seen["kind"]) for seen in alone.sightings] == [(A, "discrete"), (B, "integrated")]
+    assert [(seen["pci"], seen["kind"]) for seen in alone.sightings] == [
+        (A, "discrete"),
+        (B, "integrated"),
+    ]
     assert str(two[1]) not in alone.loaded
     together = probe(machine, [one, two], together=True, only=["opencl Other"])
     assert [seen["index"] for seen in together.sightings] == [0, 1, 2]
     assert sorted(statuses(together)) == ["ok", "untested", "untested"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [
+        ("kernel=wrong", "wrong-result", "squared error 0.0025"),
+        ("kernel=noop", "wrong-result", "4096 of 4096 values were never written"),
+        ("kernel=nan", "wrong-result", "1 of 4096 values are NaN"),
+        ("kernel=-5", "error", "CL_OUT_OF_RESOURCES"),
+        ("context=-5", "busy", "CL_OUT_OF_RESOURCES"),
+        ("compile=-11", "error", "clBuildProgram: error: the backend gave up"),
+        ("compile=-3", "untested", "CL_COMPILER_NOT_AVAILABLE"),
+    ],
+)
+def test_opencl_faults(machine, fault, status, words):
+    trial = probe(machine, [("opencl", runtimes.opencl(machine, f"{BAD},{fault}", GOOD))])
+    assert statuses(trial) == [status, "ok"]
+    assert words in trial.sightings[0]["detail"]
+
+
+def test_an_opencl_driver_that_finds_no_gpu_has_not_failed(machine):
+    assert probe(machine, [("opencl", runtimes.opencl(machine))]).outcome["status"] == "no-devices"
+
+
+@pytest.mark.parametrize(
+    ("addresses", "wanted"),
+    [([], A), (["0002:03:00.0", B], "0002:03:00.0"), (["0001:03:00.0", "0002:03:00.0"], None)],
+)
+def test_amds_opencl_address_gets_its_domain_from_the_os(machine, addresses, wanted):
+    library = runtimes.opencl(machine, f"{GOOD},arch=gfx942:sramecc+")
+    adapters = [{"pci": address} for address in addresses]
+    [seen] = probe(machine, [("opencl", library)], inventory={"adapters": adapters}).sightings
+    assert (seen.get("pci"), seen["name"], seen["architecture"]) == (wanted, "Good", "gfx942")
+    assert seen["driver_version"] == "3635.0"

@@ -6,15 +6,15 @@
 // both point to something of known size, the sizes must agree too.
 template <class T, class = void> constexpr size_t known_size = 0;
 template <class T>
-constexpr size_t known_size<T, std::enable_if_t<!std::is_void_v<T>, decltype(void(sizeof(T)))>> =
-    sizeof(T);
+constexpr size_t
+    known_size<T, std::enable_if_t<!std::is_void_v<T>, decltype(void(sizeof(T)))>> = sizeof(T);
 template <class T> constexpr size_t pointee = 0;
 template <class T> constexpr size_t pointee<T *> = known_size<T>;
 
 template <class A, class B>
-constexpr bool alike = sizeof(A) == sizeof(B) &&
-                       std::is_floating_point_v<A> == std::is_floating_point_v<B> &&
-                       (!pointee<A> || !pointee<B> || pointee<A> == pointee<B>);
+constexpr bool
+    alike = sizeof(A) == sizeof(B) && std::is_floating_point_v<A> == std::is_floating_point_v<B> &&
+            (!pointee<A> || !pointee<B> || pointee<A> == pointee<B>);
 
 template <class... Ours> struct takes {
     template <class Result, class... Theirs>

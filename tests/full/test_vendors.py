@@ -84,7 +84,14 @@ HEADERS = {
 def test_declarations_agree_with_the_header(vendor):
     folders = "-I", REPOSITORY / "src", "-isystem", HEADERS[vendor]()
     source = HERE / "native_declarations.cpp"
-    call(need(shutil.which("g++"), "g++"), "-std=c++17", "-fsyntax-only", f"-D{vendor}", *folders, source)
+    call(
+        need(shutil.which("g++"), "g++"),
+        "-std=c++17",
+        "-fsyntax-only",
+        f"-D{vendor}",
+        *folders,
+        source,
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +112,9 @@ def test_a_real_runtime_says_that_it_has_no_device(machine, api, folder, name):
 
 
 def test_the_real_cuda_stub_is_named(machine):
-    stub = machine.install(cuda() / "targets/x86_64-linux/lib/stubs/libcuda.so", "stubs/libcuda.so.1")
+    stub = machine.install(
+        cuda() / "targets/x86_64-linux/lib/stubs/libcuda.so", "stubs/libcuda.so.1"
+    )
     report = machine.scan(env={"LD_LIBRARY_PATH": stub.parent})
     [driver] = [driver for driver in report["drivers"] if driver["api"] == "cuda"]
     assert driver["status"] == "error"
@@ -120,7 +129,9 @@ def test_the_real_hiprtc_compiles_the_kernel(machine):
     (library.parent / "libhiprtc.so.6").symlink_to(hip_6() / "lib/libhiprtc.so.6")
     path = f"{library.parent}:{hip_6() / 'lib'}"
     trial = probe(machine, [("hip", library)], env={"LD_LIBRARY_PATH": path})
-    assert [(seen.get("status"), seen.get("detail")) for seen in trial.sightings] == [("ok", None)] * 4
+    assert [(seen.get("status"), seen.get("detail")) for seen in trial.sightings] == [
+        ("ok", None)
+    ] * 4
 
 
 def kernel(tmp_path, which):

@@ -51,6 +51,11 @@ def level_zero(machine, *devices, driver=""):
     return _install(machine, "standin_level_zero.c", "libze_loader.so.1", driver, devices)
 
 
+def opencl(machine, *devices, driver=""):
+    """Add or replace an OpenCL driver that only a probe of it alone can use; return its path."""
+    return _install(machine, "standin_opencl.c", "libstandin-opencl.so", driver, devices)
+
+
 def listing(machine, api, library, env):
     """The trial in which a runtime only lists its devices, under these variables."""
     return probe(machine, [(api, library)], env=env, action="list")
