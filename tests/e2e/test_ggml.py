@@ -103,6 +103,12 @@ def test_a_listing_carries_what_ggml_says(machine):
     assert trial["ggml_version"][0].isdigit()
 
 
+def test_an_entry_point_is_derived_from_the_files_name(machine):
+    library = odd_backend(machine, "name=Card", flags=["-DENTRY=ggml_backend_odd_reg"])
+    trial = first_trial(machine, library, "--for", machine.program)
+    assert [sighting["status"] for sighting in trial["sightings"]] == ["ok"]
+
+
 def test_hexagon_is_an_npu_although_ggml_calls_it_a_gpu(machine):
     machine.ggml("hexagon", "name=Hexagon")
     assert [device["kind"] for device in scan(machine)["devices"]] == ["npu"]

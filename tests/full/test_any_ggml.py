@@ -4,6 +4,7 @@ Only some of them come with a GPU backend, so each gets one of the tests' own, b
 """
 
 import shutil
+import struct
 import sys
 
 import pytest
@@ -77,18 +78,27 @@ def test_an_older_llama_is_rescued(machine, build, program):
     assert machine.used(program) == {"odd Good"}
 
 
+def empty_whisper_model(path):
+    """A model with sizes but no weights, which whisper.cpp accepts for tests."""
+    words, mels, frequencies = 256, 80, 201
+    audio, text = (32, 64, 1, 1), (448, 64, 1, 1)  # context, width, heads, layers
+    header = struct.pack("<14i", 0x67676D6C, words, *audio, *text, mels, 1, mels, frequencies)
+    path.write_bytes(header + bytes(4 * mels * frequencies) + struct.pack("<i", 0))
+    return path
+
+
 def test_whisper_is_rescued(machine):
     """It takes the first GPU that it sees, so the plugin must be kept from it."""
     prefix = prefix_of("whisper-1.8.3")
-    machine.env["GGML_BACKEND_PATH"] = str(
-        odd_backend(machine, "name=Bad,abort=no kernel image", prefix=prefix)
-    )
-    command = prefix / "bin/whisper-cli", "--help"
-    assert "loaded Odd backend" in machine.execute(*command).err
+    backend = odd_backend(machine, "name=Bad,abort=no kernel image", prefix=prefix)
+    machine.env["GGML_BACKEND_PATH"] = str(backend)
+    whisper_model = empty_whisper_model(machine.root / "whisper.bin")
+    command = prefix / "bin/whisper-bench", "-m", whisper_model, "-t", 1
+    assert machine.execute(*command).status == -6
     result = machine.gpuvet("run", "--", *command)
-    assert result.status == 0
+    assert result.status == 0, result.err
     assert "Bad" in "".join(result.said)
-    assert "loaded Odd backend" not in result.err
+    assert "encode time" in result.err
 
 
 def test_every_check_holds_on_ggmls_vulkan_backend(machine):
