@@ -181,6 +181,15 @@ def test_the_host_buffer_race(machine, device, env, outcome):
     assert tuple(map(sighting.get, ("status", "check", "host_compute"))) == outcome
 
 
+def test_the_race_check_takes_a_cpu_variant_that_suits_the_machine(machine):
+    library = machine.ggml("hip", f"name=APU,pci={A},fault=hostrace", folder="plugins")
+    machine.install(llama_prefix() / "lib/libggml-base.so.0", "plugins/libggml-base.so.0")
+    machine.install(llama_prefix() / "lib/libggml-cpu.so.0", "plugins/libggml-cpu-x64.so")
+    odd_backend(machine, file="plugins/libggml-cpu-future.so", settings="score=0")
+    (sighting,) = first_trial(machine, library, "--ggml", library.parent)["sightings"]
+    assert sighting["host_compute"] == "wrong-result"
+
+
 def test_a_copy_that_loses_its_data_is_found_in_the_rehearsal(machine):
     library = odd_backend(machine, f"name=First,id={A}", f"name=Second,id={B},copy=lost")
     machine.env["GGML_BACKEND_PATH"] = str(library)
