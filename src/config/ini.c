@@ -27,13 +27,14 @@ const char *gv_unquoted(struct arena *arena, const char *text)
  * apostrophe inside a word opens no quotation. */
 static const char *find_outside(const char *text, const char *marks)
 {
-    const char *c = text;
-    for (; *c && !strchr(marks, *c); c++) {
+    for (const char *c = text;; c++) {
+        const char *mark = c + strcspn(c, marks);
+        c += strcspn(c, "(\"'");
+        if (c >= mark) return mark;
         const char *end = *c == '(' ? strchr(c, ')') : NULL;
         if (!end && (c == text || strchr(" \t,=", c[-1]))) end = closing_quote(c);
         if (end) c = end;
     }
-    return c;
 }
 
 static const char *trimmed_part(struct arena *arena, const char *start, const char *end)
@@ -68,6 +69,14 @@ void gv_ini_fail(struct ini *ini, const char *cause)
         ini->problem = gv_format(ini->arena, "%s:%d: %s", ini->file, ini->line, cause);
 }
 
+/* The built-in rules are read at every launch, so the common case is kept short. */
+static bool is_ascii(const char *bytes, size_t size)
+{
+    unsigned char all = 0;
+    for (size_t i = 0; i < size; i++) all |= (unsigned char)bytes[i];
+    return all < 0x80;
+}
+
 /* Text pasted from a web page or a word processor has fancy spaces and quotation marks. */
 static const char *plain_line(struct ini *ini, const char *start, size_t size)
 {
@@ -75,11 +84,12 @@ static const char *plain_line(struct ini *ini, const char *start, size_t size)
                                            {"\xe2\x80\x8b", ""},   {"\xef\xbb\xbf", ""},
                                            {"\xe2\x80\x9c", "\""}, {"\xe2\x80\x9d", "\""},
                                            {"\xe2\x80\x98", "'"},  {"\xe2\x80\x99", "'"}};
+    if (is_ascii(start, size)) return gv_trim(ini->arena, gv_copy_bytes(ini->arena, start, size));
     char *line = gv_alloc(ini->arena, size + 1, 1), *end = line;
     if (!line) return "";
     for (const char *c = start; c < start + size;) {
         const char *text = c;
-        size_t taken = (unsigned char)*c < 0x80 ? 1 : gv_utf8_length(c), given = taken;
+        size_t taken = gv_utf8_length(c), given = taken;
         if (!taken) {
             gv_ini_fail(ini, "this line is not UTF-8; save the file again as UTF-8");
             return "";

@@ -41,6 +41,7 @@ const char *gv_parse_api(struct arena *arena, const char *text, const char **api
     /* ggml gains backends faster than this list does. */
     *api = gv_lower(arena, text);
     if (!(*api)[strspn(*api, "abcdefghijklmnopqrstuvwxyz0123456789-_")]) return NULL;
+    if (!strchr(text, ' ')) return gv_not_one_of(arena, text, "an API", known);
     return gv_format(arena, "%s is not an API; put commas between names", gv_quoted(arena, text));
 }
 

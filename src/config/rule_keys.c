@@ -65,6 +65,15 @@ static const char *read_apis(struct arena *arena, const char *value, void *field
     return problem;
 }
 
+static const char *read_words(struct arena *arena, const char *value, void *field)
+{
+    const char *problem = read_patterns(arena, value, field);
+    EACH (const char *, word, *(text_list *)field)
+        if (strchr(*word, ' '))
+            problem = gv_format(arena, "%s needs commas between names", gv_quoted(arena, *word));
+    return problem;
+}
+
 static const char *read_systems(struct arena *arena, const char *value, void *field)
 {
     static const char *const table[] = {"linux", "windows", "macos", NULL};
@@ -257,6 +266,7 @@ static const struct key_form version = {read_version, spell_text, .is_list = fal
 static const struct key_form vendor = {read_vendor, spell_vendor, .is_list = false};
 static const struct key_form kind = {read_kind, spell_kind, .is_list = false};
 static const struct key_form patterns = {read_patterns, spell_patterns, .is_list = true};
+static const struct key_form names_only = {read_words, spell_patterns, .is_list = true};
 static const struct key_form apis = {read_apis, spell_patterns, .is_list = true};
 static const struct key_form systems = {read_systems, spell_patterns, .is_list = true};
 static const struct key_form denial = {read_denials, spell_denials, .is_list = true};
@@ -269,7 +279,7 @@ const struct rule_key gv_rule_keys[] = {
     {"api", KEY_CONDITION, &apis, AT(match.apis)},
     {"vendor", KEY_CONDITION, &vendor, AT(match.vendor)},
     {"device", KEY_CONDITION, &patterns, AT(match.devices)},
-    {"architecture", KEY_CONDITION, &patterns, AT(match.architectures)},
+    {"architecture", KEY_CONDITION, &names_only, AT(match.architectures)},
     {"kind", KEY_CONDITION, &kind, AT(match.kind)},
     {"driver", KEY_CONDITION, &patterns, AT(match.drivers)},
     {"driver-version-from", KEY_CONDITION, &version, AT(match.driver_version.from)},

@@ -37,7 +37,7 @@ static const char *read_key(const struct ini *ini, struct draft *draft)
         return gv_parse_switch(arena, ini->value ? ini->value : "yes", &draft->disabled);
 
     const struct rule_key *key = gv_rule_keys;
-    while (key->name && !gv_same(key->name, ini->key)) key++;
+    while (key->name && (*key->name != *ini->key || !gv_same(key->name, ini->key))) key++;
     if (!key->name) return unknown_key(arena, ini->key);
     const char *value = key->form->is_prose ? ini->prose : ini->value;
     if (gv_empty(value)) return gv_format(arena, "%s needs a value", key->name);

@@ -146,3 +146,13 @@ def test_a_record_replays_to_the_same_verdicts(troubled, machine, tmp_path):
     assert verdicts(machine.scan("--replay", path)) == verdicts(troubled.scan())
     assert "export HIP_VISIBLE_DEVICES=" in machine.gpuvet("env", "--replay", path).out
     assert machine.gpuvet("check", "--replay", path).status == 1
+
+
+def test_writing_a_record_destroys_no_other_file(machine):
+    kept, link = machine.root / "kept", machine.root / "link"
+    kept.write_text("before\n")
+    link.symlink_to(kept)
+    assert machine.gpuvet("record", link).status == 0
+    assert kept.read_text() == "before\n"
+    machine.execute("sh", "-c", '"$0" record /dev/stdout >>kept', machine.executable)
+    assert kept.read_text() == "before\n" + link.read_text()

@@ -91,6 +91,7 @@ static void mistakes_are_refused_and_change_nothing(void **state)
         {"[a]\napi =", ":2: api needs a value"},
         {"[a]\napi = ,", "the list is empty"},
         {"[a]\napi = vulcan", "did you mean \"vulkan\""},
+        {"[a]\narchitecture = gfx1031 gfx1032", "needs commas"},
         {"[a]\nos = linus", "did you mean \"linux\""},
         {"[a]\nvendor = nvida", "did you mean \"nvidia\""},
         {"[a]\nvendor = 0x", "is not a PCI id"},

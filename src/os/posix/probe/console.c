@@ -1,7 +1,5 @@
 #include "os/console.h"
 
-#include "os/file.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -106,11 +104,16 @@ static int replace_file(struct arena *arena, const char *path, const char *text)
     return error;
 }
 
+/* A link is replaced, not followed: root may be writing into another user's folder. */
+static bool is_stream(const char *path)
+{
+    struct stat facts;
+    if (gv_starts(path, "/dev/std") || gv_starts(path, "/dev/fd/")) return true;
+    return lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISLNK(facts.st_mode);
+}
+
 const char *gv_publish_file(struct arena *arena, const char *path, const char *text)
 {
-    struct file_facts facts = gv_file_facts(path);
-    if (facts.exists && !facts.is_regular)
-        return words_for(arena, write_and_close(open(path, O_WRONLY | O_CLOEXEC), text));
-    /* Replace what a link points to, not the link. */
-    return words_for(arena, replace_file(arena, gv_or(gv_real_path(arena, path), path), text));
+    if (!is_stream(path)) return words_for(arena, replace_file(arena, path, text));
+    return words_for(arena, write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), text));
 }
