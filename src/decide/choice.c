@@ -159,6 +159,17 @@ static const char *why_chosen(const struct device *device)
     return reasons[tier_of(device)];
 }
 
+/* A driver that knows of MIG slices without listing them gives a process only one. */
+static bool is_a_second_slice(const struct decision *d, const struct device *device)
+{
+    bool one_at_a_time = false, has_one = false;
+    EACH (struct route *, route, d->routes)
+        one_at_a_time |= (*route)->native == device->chosen->native && (*route)->seen.index < 0;
+    for (struct device **earlier = d->devices.at; one_at_a_time && *earlier != device; earlier++)
+        has_one |= (*earlier)->chosen && (*earlier)->chosen->native == device->chosen->native;
+    return has_one;
+}
+
 static void keep_best_tier(struct decision *d)
 {
     size_t kept = 0;
@@ -174,6 +185,9 @@ static void keep_best_tier(struct decision *d)
         } else if (d->request->max_devices && kept == d->request->max_devices &&
                    !device->chosen->named) {
             leave(device, "beyond --max-devices");
+            device->over_limit = true;
+        } else if (is_a_second_slice(d, device)) {
+            leave(device, "CUDA gives a process only one MIG slice");
             device->over_limit = true;
         } else {
             device->facts.reason = why_chosen(device);

@@ -17,7 +17,10 @@ const struct trial *gv_need(struct decision *d, const struct order *order)
     d->misses++;
     EACH (const struct order, wanted, *d->wanted)
         if (gv_same_order(wanted, order)) return NULL;
-    APPEND(d->arena, *d->wanted, *order);
+    /* The caller may go on editing its setup. */
+    struct order copy = *order;
+    copy.setup.edits = gv_edited(d->arena, order->setup.edits, (variable_list){0});
+    APPEND(d->arena, *d->wanted, copy);
     return NULL;
 }
 

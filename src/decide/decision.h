@@ -72,7 +72,7 @@ struct device {
     const struct adapter *adapter;
     bool named;
     const char *exclusion; /* how the user's options or masks leave it out */
-    bool over_limit;       /* --max-devices leaves it out */
+    bool over_limit;       /* it works, but no more devices can be taken */
     struct route *chosen;
 };
 

@@ -100,12 +100,21 @@ static bool is_first_route(suspect_list suspects, size_t count)
     return true;
 }
 
+/* Whether the route's driver is hidden whenever all its routes are, so that it was not tried apart.
+ */
+static bool brings_its_driver(const struct route *route)
+{
+    return route->native && route->api->has_loader && !route->backend;
+}
+
 /* The first `count` suspects fail together, and pass without the last of them. */
 static void convict(struct decision *d, suspect_list suspects, size_t count, const struct run *run)
 {
     struct suspect last = suspects.at[count - 1];
     if (last.standing) {
         drop_driver(d, last.standing, run);
+    } else if (brings_its_driver(last.route) && gv_fatal(run->trial->outcome.status)) {
+        drop_driver(d, last.route->native, run);
     } else if (run->missing && is_first_route(suspects, count)) {
         /* Nothing is known against it, and gpuvet may be what is wrong: so it is not hidden. */
         last.route->reachable = false;

@@ -1,0 +1,161 @@
+/* Building pretend machines, and reading their plans. */
+#include "pretend.h"
+
+#include "config/rules.h"
+#include "model/plan_json.h"
+#include "model/shapes.h"
+#include "pretend_child.h"
+#include "unit.h"
+
+#include <string.h>
+
+enum { MOST_ROUNDS = 64 };
+
+struct machine *new_machine(struct arena *arena, const char *os)
+{
+    struct machine *machine = NEW(arena, struct machine);
+    machine->arena = arena;
+    machine->survey.inventory.os = os;
+    assert_null(gv_built_in_rules(arena, &machine->rules));
+    return machine;
+}
+
+struct pretend_driver *add_ggml_only(struct machine *machine, const char *api)
+{
+    struct pretend_driver *driver = NEW(machine->arena, struct pretend_driver);
+    driver->api = api;
+    APPEND(machine->arena, machine->drivers, driver);
+    return driver;
+}
+
+struct pretend_driver *add_driver(struct machine *machine, const char *api, const char *name)
+{
+    struct pretend_driver *driver = add_ggml_only(machine, api);
+    driver->id = name;
+    driver->is_native = true;
+    APPEND(machine->arena, machine->survey.inventory.drivers,
+           (struct driver){.id = name, .api = api, .library = name, .manifest = name});
+    return driver;
+}
+
+struct gpu *add_gpu(struct machine *machine, struct pretend_driver *driver, struct sighting seen)
+{
+    struct gpu *gpu = NEW(machine->arena, struct gpu);
+    gpu->seen = seen;
+    gpu->seen.api = driver->api;
+    gpu->driver = driver;
+    APPEND(machine->arena, driver->gpus, gpu);
+    return gpu;
+}
+
+void use_llama(struct machine *machine, const char *apis)
+{
+    struct inventory *inventory = &machine->survey.inventory;
+    inventory->program = (struct program){.path = "/app/llama-cli",
+                                          .folder = "/app",
+                                          .ggml = "/app/libggml.so",
+                                          .ggml_base = "/app/libggml-base.so",
+                                          .is_llama = true,
+                                          .loads_plugins = true};
+    text_list names = gv_split(machine->arena, gv_format(machine->arena, "%s,cpu", apis), ',');
+    EACH (const char *, api, names) {
+        const char *path = gv_format(machine->arena, "/app/libggml-%s.so", *api);
+        APPEND(machine->arena, inventory->drivers,
+               (struct driver){.id = path, .api = *api, .library = path, .form = FORM_PLUGIN});
+    }
+}
+
+void set_variable(struct machine *machine, const char *name, const char *value)
+{
+    gv_set(machine->arena, &machine->survey.variables, name, value);
+}
+
+static const char *plan_text(const struct machine *machine, const struct plan *plan)
+{
+    json_t *json = gv_plan_json(plan, &machine->survey.inventory, plan->setup.edits);
+    return gv_dump(machine->arena, json, JSON_COMPACT);
+}
+
+static void assert_replays(const struct machine *machine)
+{
+    struct survey copy = {0};
+    struct plan plan;
+    const char *record = gv_encode(machine->arena, &gv_survey_shape, &machine->survey);
+    assert_null(gv_decode(machine->arena, &gv_survey_shape, record, strlen(record), &copy));
+    gv_decide(machine->arena, &copy, machine->rules, &machine->request, NULL, &plan);
+    assert_string_equal(plan_text(machine, &plan), plan_text(machine, &machine->plan));
+}
+
+const struct plan *vet(struct machine *machine)
+{
+    machine->survey.trials.count = 0;
+    for (int round = 0;; round++) {
+        order_list wanted = {0};
+        assert_true(round < MOST_ROUNDS);
+        gv_decide(machine->arena, &machine->survey, machine->rules, &machine->request, &wanted,
+                  &machine->plan);
+        if (!wanted.count) break;
+        EACH (const struct order, order, wanted) {
+            struct trial trial = carry_out(machine, order);
+            APPEND(machine->arena, machine->survey.trials, trial);
+        }
+    }
+    assert_false(machine->arena->failed);
+    assert_replays(machine);
+    return &machine->plan;
+}
+
+const char *chosen(const struct machine *machine)
+{
+    text_list names = {0};
+    EACH (const struct plan_device, device, machine->plan.devices)
+        EACH (const struct plan_route, route, device->routes)
+            if (route->selected)
+                APPEND(machine->arena, names,
+                       gv_format(machine->arena, "%s:%s", route->api, device->name));
+    return gv_join(machine->arena, names, " ");
+}
+
+const struct plan_device *device_called(const struct machine *machine, const char *name)
+{
+    EACH (const struct plan_device, device, machine->plan.devices)
+        if (gv_same(device->name, name) || gv_same(device->id, name)) return device;
+    fail_msg("there is no device called %s", name);
+    return NULL;
+}
+
+const struct plan_route *route_of(const struct machine *machine, const char *name, const char *api)
+{
+    const struct plan_device *device = device_called(machine, name);
+    EACH (const struct plan_route, route, device->routes)
+        if (gv_same(route->api, api)) return route;
+    fail_msg("%s has no %s route", name, api);
+    return NULL;
+}
+
+const struct plan_driver *driver_called(const struct machine *machine, const char *name)
+{
+    EACH (const struct plan_driver, driver, machine->plan.drivers)
+        if (gv_same(gv_base_name(driver->library), name)) return driver;
+    fail_msg("there is no driver called %s", name);
+    return NULL;
+}
+
+const char *edit_of(const struct machine *machine, const char *name)
+{
+    const struct variable *edit = gv_variable(machine->plan.setup.edits, name);
+    return !edit ? "(none)" : edit->value ? edit->value : "(unset)";
+}
+
+void assert_mentions(const char *text, const char *part)
+{
+    if (!gv_mentions(text, part)) fail_msg("\"%s\" is not in: %s", part, gv_or(text, "(nothing)"));
+}
+
+void assert_warns(const struct machine *machine, const char *text)
+{
+    text_list warnings = {0};
+    EACH (const struct notice, notice, machine->plan.notices)
+        if (notice->level == LEVEL_WARNING) APPEND(machine->arena, warnings, notice->text);
+    assert_mentions(gv_join(machine->arena, warnings, "\n"), text);
+}

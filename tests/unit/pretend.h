@@ -1,0 +1,72 @@
+/* A machine that exists only as data, and answers orders as its children would. It reads masks by
+ * the vendors' rules, with code of its own, so it can also say what a program would get to see. */
+#ifndef GPUVET_TESTS_PRETEND_H
+#define GPUVET_TESTS_PRETEND_H
+
+#include "decide/decide.h"
+
+#define GIB(count) ((uint64_t)(count) << 30)
+
+/* One device as one driver shows it. */
+struct gpu {
+    struct sighting seen;   /* what the native API says */
+    int hardware;           /* the truth: equal for all views of one device */
+    struct outcome failure; /* of its checks */
+    const char *cured_by;   /* a variable under which it passes */
+    const char *spoilt_by;  /* a variable under which it loses copies from other devices */
+    bool kills_listing;     /* while it is visible */
+    bool ggml_says_discrete, ggml_has_no_id;
+    const struct pretend_driver *driver;
+};
+typedef LIST(struct gpu *) gpu_list;
+
+struct pretend_driver {
+    const char *api, *id;
+    bool is_native;                     /* else only ggml knows it */
+    struct outcome listing;             /* how loading it fails */
+    const struct pretend_driver *rival; /* loading both aborts */
+    size_t most_at_once;                /* listing more devices fails */
+    gpu_list gpus;
+};
+
+struct machine {
+    struct arena *arena;
+    struct survey survey;
+    struct request request;
+    rule_list rules;
+    LIST(struct pretend_driver *) drivers;
+    const char *bad_layer; /* the switch of a layer that crashes every Vulkan check */
+    struct plan plan;
+};
+
+/* With the built-in rules. */
+struct machine *new_machine(struct arena *arena, const char *os);
+/* A driver in the inventory. Its id and library are `name`. */
+struct pretend_driver *add_driver(struct machine *machine, const char *api, const char *name);
+/* Devices that only the program's backend for `api` lists. */
+struct pretend_driver *add_ggml_only(struct machine *machine, const char *api);
+struct gpu *add_gpu(struct machine *machine, struct pretend_driver *driver, struct sighting seen);
+/* Makes the program a llama.cpp with a plugin for each API in a comma-separated list. */
+void use_llama(struct machine *machine, const char *apis);
+void set_variable(struct machine *machine, const char *name, const char *value);
+
+/* Runs the loop to its end, and checks that the survey, saved and read back, gives the same plan.
+ */
+const struct plan *vet(struct machine *machine);
+/* What the program gets to list under a setup, in order. */
+gpu_list program_sees(const struct machine *machine, const struct setup *setup);
+/* Whether the program gets through loading and listing under a setup. */
+bool program_survives(const struct machine *machine, const struct setup *setup);
+
+/* "hip:Name vulkan:Other", best first. */
+const char *chosen(const struct machine *machine);
+const struct plan_device *device_called(const struct machine *machine, const char *name);
+const struct plan_route *route_of(const struct machine *machine, const char *name, const char *api);
+const struct plan_driver *driver_called(const struct machine *machine, const char *name);
+/* The value of an edit; "(unset)" if it removes the variable, "(none)" if there is no such edit. */
+const char *edit_of(const struct machine *machine, const char *name);
+/* Fails the test unless a warning holds this text. */
+void assert_warns(const struct machine *machine, const char *text);
+void assert_mentions(const char *text, const char *part);
+
+#endif

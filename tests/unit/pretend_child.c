@@ -1,0 +1,254 @@
+#include "pretend_child.h"
+
+/* One pretend process. */
+struct process {
+    const struct machine *machine;
+    struct arena *arena;
+    variable_list environment;
+    LIST(const struct pretend_driver *) loaded;
+    gpu_list listed;
+    struct trial trial;
+};
+
+static struct gpu *entry_of(gpu_list gpus, const char *entry)
+{
+    uint64_t index;
+    if (gv_parse_number(entry, &index)) return index < gpus.count ? gpus.at[index] : NULL;
+    EACH (struct gpu *, gpu, gpus)
+        if (gv_same((*gpu)->seen.token, entry)) return *gpu;
+    return NULL;
+}
+
+/* A bad entry ends the list. */
+static gpu_list masked(const struct process *process, gpu_list gpus, const char *mask)
+{
+    if (!mask) return gpus;
+    gpu_list kept = {0};
+    text_list entries = gv_split(process->arena, mask, ',');
+    EACH (const char *, entry, entries) {
+        struct gpu *gpu = entry_of(gpus, *entry);
+        if (!gpu) break;
+        APPEND(process->arena, kept, gpu);
+    }
+    return kept;
+}
+
+static gpu_list visible(const struct process *process, const struct pretend_driver *driver)
+{
+    const char *cuda = gv_value(process->environment, "CUDA_VISIBLE_DEVICES");
+    const char *hip = gv_value(process->environment, "HIP_VISIBLE_DEVICES");
+    gpu_list gpus = driver->gpus;
+    if (gv_same(driver->api, "hip")) {
+        gpus = masked(process, gpus, gv_value(process->environment, "ROCR_VISIBLE_DEVICES"));
+        return masked(process, gpus, hip ? hip : cuda);
+    }
+    if (gv_same(driver->api, "level-zero"))
+        return masked(process, gpus, gv_value(process->environment, "ZE_AFFINITY_MASK"));
+    if (!gv_same(driver->api, "cuda")) return gpus;
+    gpus = masked(process, gpus, cuda);
+    if (gpus.count && gpus.at[0]->seen.partition) gpus.count = 1; /* one MIG slice a process */
+    return gpus;
+}
+
+static bool is_offered(const struct process *process, const struct pretend_driver *driver)
+{
+    bool windows = gv_same(process->machine->survey.inventory.os, "windows");
+    bool vulkan = gv_same(driver->api, "vulkan");
+    const char *list = gv_value(process->environment, vulkan    ? "VK_DRIVER_FILES"
+                                                      : windows ? OPENCL_FILTER_VARIABLE
+                                                                : "OCL_ICD_VENDORS");
+    if (!list || (!vulkan && !gv_same(driver->api, "opencl"))) return true;
+    return gv_listed(gv_split(process->arena, list,
+                              windows  ? ';'
+                              : vulkan ? ':'
+                                       : '\n'),
+                     driver->id);
+}
+
+static void spoil(struct process *process, struct outcome failure)
+{
+    if (!gv_fatal(process->trial.outcome.status)) process->trial.outcome = failure;
+}
+
+static void load(struct process *process, const struct pretend_driver *driver, gpu_list *listing)
+{
+    const struct outcome abort = {STATUS_CRASHED, STAGE_ENUMERATE, NULL, "SIGABRT"};
+    gpu_list gpus = visible(process, driver);
+    EACH (const struct pretend_driver *, other, process->loaded)
+        if (driver->rival == *other || (*other)->rival == driver) spoil(process, abort);
+    APPEND(process->arena, process->loaded, driver);
+    if (driver->listing.status) spoil(process, driver->listing);
+    if (driver->most_at_once && gpus.count > driver->most_at_once)
+        spoil(process, (struct outcome){STATUS_BUSY, STAGE_ENUMERATE, NULL, "out of memory"});
+    EACH (struct gpu *, gpu, gpus) {
+        if ((*gpu)->kills_listing) spoil(process, abort);
+        APPEND(process->arena, *listing, *gpu);
+    }
+}
+
+static gpu_list load_api(struct process *process, const char *api, const char *only, bool native)
+{
+    gpu_list listing = {0};
+    EACH (struct pretend_driver *, driver, process->machine->drivers)
+        if (gv_same((*driver)->api, api) && ((*driver)->is_native || !native) &&
+            (only ? gv_same((*driver)->id, only) : is_offered(process, *driver)))
+            load(process, *driver, &listing);
+    return listing;
+}
+
+static gpu_list ggml_vulkan(const struct process *process, gpu_list raw)
+{
+    const char *mask = gv_value(process->environment, "GGML_VK_VISIBLE_DEVICES");
+    if (mask) {
+        gpu_list picked = masked(process, raw, mask);
+        return picked.count == gv_split(process->arena, mask, ',').count ? picked : (gpu_list){0};
+    }
+    gpu_list taken = {0};
+    EACH (struct gpu *, gpu, raw) {
+        const struct sighting *seen = &(*gpu)->seen;
+        bool skip = seen->kind == KIND_SOFTWARE || seen->ggml_lacks;
+        EACH (struct gpu *, earlier, taken)
+            skip |= seen->uuid && gv_same((*earlier)->seen.uuid, seen->uuid);
+        if (!skip) APPEND(process->arena, taken, *gpu);
+    }
+    return taken;
+}
+
+static struct sighting through_ggml(const struct process *process, const struct gpu *gpu,
+                                    const struct driver *backend, int index)
+{
+    static const char *const prefixes[][2] = {{"cuda", "CUDA"},     {"hip", "ROCm"},
+                                              {"vulkan", "Vulkan"}, {"sycl", "SYCL"},
+                                              {"hexagon", "HTP"},   {"metal", "MTL"}};
+    bool says_discrete =
+        gpu->ggml_says_discrete || gpu->seen.kind == KIND_SOFTWARE || !gpu->seen.kind;
+    struct sighting seen = {.api = backend->api,
+                            .backend = backend->id,
+                            .name = gpu->seen.name,
+                            .label = "GPUOpenCL",
+                            .pci = gpu->ggml_has_no_id ? NULL : gpu->seen.pci,
+                            .kind = says_discrete ? KIND_DISCRETE : gpu->seen.kind,
+                            .memory_bytes = gpu->seen.memory_bytes,
+                            .offers_host_compute = gpu->seen.offers_host_compute};
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (gv_same(prefixes[i][0], backend->api))
+            seen.label = gv_format(process->arena, "%s%d", prefixes[i][1], index);
+    return seen;
+}
+
+static void sight(struct process *process, gpu_list listing, const struct driver *backend)
+{
+    EACH (struct gpu *, gpu, listing) {
+        int index = (int)(gpu - listing.at);
+        struct sighting seen = backend ? through_ggml(process, *gpu, backend, index) : (*gpu)->seen;
+        seen.index = index;
+        seen.offers_host_compute &= backend != NULL;
+        APPEND(process->arena, process->trial.sightings, seen);
+        APPEND(process->arena, process->listed, *gpu);
+    }
+    if (backend || listing.count != 1 || !listing.at[0]->seen.token ||
+        !listing.at[0]->seen.partition)
+        return;
+    EACH (struct gpu *, slice, listing.at[0]->driver->gpus) { /* as NVML tells */
+        struct sighting seen = (*slice)->seen;
+        seen.index = -1;
+        if (*slice == listing.at[0]) continue;
+        APPEND(process->arena, process->trial.sightings, seen);
+        APPEND(process->arena, process->listed, *slice);
+    }
+}
+
+static void list_all(struct process *process, const struct order *order)
+{
+    const struct inventory *inventory = &process->machine->survey.inventory;
+    bool through_backends = false;
+    text_list apis = {0};
+    EACH (const char *, id, order->drivers) {
+        const struct driver *backend = gv_find_driver(inventory, *id);
+        if (!gv_is_backend(backend)) continue;
+        through_backends = true;
+        gpu_list listing = load_api(process, backend->api, NULL, false);
+        sight(process, gv_same(backend->api, "vulkan") ? ggml_vulkan(process, listing) : listing,
+              backend);
+    }
+    EACH (const char *, id, order->drivers) {
+        const char *api = gv_find_driver(inventory, *id)->api;
+        if (through_backends || gv_listed(apis, api)) continue;
+        APPEND(process->arena, apis, api);
+        sight(process, load_api(process, api, order->together ? NULL : *id, true), NULL);
+    }
+}
+
+static struct outcome check(const struct process *process, const struct gpu *gpu, bool has_peer)
+{
+    const char *layer = process->machine->bad_layer;
+    if (layer && gv_same(gpu->seen.api, "vulkan") && !gv_value(process->environment, layer))
+        return (struct outcome){STATUS_CRASHED, STAGE_CONTEXT, NULL, "SIGSEGV"};
+    if (has_peer && gpu->spoilt_by && gv_value(process->environment, gpu->spoilt_by))
+        return (struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_PEER_COPY, NULL};
+    bool cured = gpu->cured_by && gv_value(process->environment, gpu->cured_by);
+    return gpu->failure.status && !cured ? gpu->failure : (struct outcome){.status = STATUS_OK};
+}
+
+static void check_all(struct process *process, const struct order *order)
+{
+    bool has_peer = false;
+    for (size_t i = 0; i < process->listed.count; i++) {
+        struct sighting *seen = &process->trial.sightings.at[i];
+        if (!gv_order_checks(process->arena, order, seen)) continue;
+        seen->outcome = check(process, process->listed.at[i], has_peer);
+        if (gv_fatal(seen->outcome.status)) return;
+        has_peer = order->together;
+        seen->pinned = STATUS_OK;
+        if (seen->offers_host_compute) seen->host_compute = seen->outcome.status;
+    }
+}
+
+static struct process start(const struct machine *machine, const struct setup *setup)
+{
+    return (struct process){.machine = machine,
+                            .arena = machine->arena,
+                            .environment =
+                                gv_edited(machine->arena, machine->survey.variables, setup->edits)};
+}
+
+struct trial carry_out(const struct machine *machine, const struct order *order)
+{
+    struct process process = start(machine, &order->setup);
+    struct trial *trial = &process.trial;
+    trial->order = *order;
+    list_all(&process, order);
+    if (trial->outcome.status) {
+        trial->sightings.count = 0;
+        return *trial;
+    }
+    trial->outcome.status = trial->sightings.count ? STATUS_OK : STATUS_NO_DEVICES;
+    check_all(&process, order);
+    return *trial;
+}
+
+static struct process start_program(const struct machine *machine, const struct setup *setup)
+{
+    struct process process = start(machine, setup);
+    struct order order = {.together = true};
+    EACH (const struct driver, driver, machine->survey.inventory.drivers)
+        if (!gv_listed(setup->withheld, driver->library))
+            APPEND(machine->arena, order.drivers, driver->id);
+    list_all(&process, &order);
+    return process;
+}
+
+bool program_survives(const struct machine *machine, const struct setup *setup)
+{
+    return !gv_fatal(start_program(machine, setup).trial.outcome.status);
+}
+
+gpu_list program_sees(const struct machine *machine, const struct setup *setup)
+{
+    struct process process = start_program(machine, setup);
+    gpu_list seen = {0};
+    for (size_t i = 0; i < process.listed.count; i++)
+        if (process.trial.sightings.at[i].index >= 0)
+            APPEND(machine->arena, seen, process.listed.at[i]);
+    return seen;
+}
