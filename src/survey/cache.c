@@ -98,8 +98,8 @@ bool gv_cache_find(struct cache *cache, struct trial *trial)
     uint64_t key = gv_order_key(&cache->stamper, &trial->order);
     struct cache_entry entry;
     if (!gv_read_entry(arena, gv_entry_path(arena, cache->folder, key), &entry)) return false;
-    if (entry.key != key || !gv_same_order(&entry.trial.order, &trial->order)) return false;
-    if (!still_holds(cache, &entry)) return false;
+    entry.trial.order = trial->order;
+    if (entry.key != key || !still_holds(cache, &entry)) return false;
     *trial = entry.trial;
     trial->cached = true;
     EACH (struct sighting, sighting, trial->sightings) sighting->free_bytes = 0;

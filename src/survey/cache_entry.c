@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TEXT_CHECKSUM, TEXT_NUMBERS, TEXT_TRIAL, TEXT_LIBRARIES };
+enum { TEXT_CHECKSUM, TEXT_NUMBERS, TEXT_ORDER, TEXT_TRIAL, TEXT_LIBRARIES };
 
 static const char *checksum(struct arena *arena, text_list texts)
 {
@@ -27,7 +27,10 @@ const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, 
         APPEND(arena, words, gv_format(arena, "%" PRIx64, numbers[i]));
     APPEND(arena, texts, "");
     APPEND(arena, texts, gv_join(arena, words, " "));
-    APPEND(arena, texts, gv_encode(arena, &gv_trial_shape, &entry->trial));
+    struct trial results = entry->trial;
+    results.order = (struct order){0};
+    APPEND(arena, texts, gv_encode(arena, &gv_order_shape, &entry->trial.order));
+    APPEND(arena, texts, gv_encode(arena, &gv_trial_shape, &results));
     EACH (const char *, library, entry->libraries) APPEND(arena, texts, *library);
     *size = 0;
     if (arena->failed) return "";
@@ -69,6 +72,7 @@ bool gv_unpack_entry(struct arena *arena, const char *bytes, size_t size, struct
     *entry = (struct cache_entry){
         .libraries = {texts.at + TEXT_LIBRARIES, texts.count - TEXT_LIBRARIES, 0}};
     read_numbers(texts.at[TEXT_NUMBERS], entry);
+    entry->order_json = texts.at[TEXT_ORDER];
     const char *json = texts.at[TEXT_TRIAL];
     if (gv_decode(arena, &gv_trial_shape, json, strlen(json), &entry->trial)) return false;
     EACH (const struct sighting, sighting, entry->trial.sightings)
@@ -148,10 +152,17 @@ static bool lacks_library(struct outcome outcome)
            (outcome.stage != STAGE_COMPUTE && outcome.status == STATUS_ERROR);
 }
 
+/* These checks go further where a compiler or a BLAS library is installed. */
+static bool uses_what_it_finds(const struct sighting *sighting)
+{
+    return !sighting->backend && sighting->outcome.status != STATUS_UNTESTED &&
+           (gv_same(sighting->api, "cuda") || gv_same(sighting->api, "hip"));
+}
+
 bool gv_may_lack_library(const struct trial *trial)
 {
     EACH (const struct sighting, sighting, trial->sightings)
-        if (lacks_library(sighting->outcome)) return true;
+        if (lacks_library(sighting->outcome) || uses_what_it_finds(sighting)) return true;
     return lacks_library(trial->outcome);
 }
 

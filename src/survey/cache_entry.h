@@ -1,7 +1,7 @@
 /* One kept trial, and its form in a file. No I/O happens here.
  *
- * The file is a row of texts that each end with NUL: a checksum of the rest, the numbers, the trial
- * as JSON, and the libraries. Every launch reads it, so the long part needs no parser. */
+ * The file is a row of texts that each end with NUL: a checksum of the rest, the numbers, the order
+ * and the trial as JSON, and the libraries. Every launch reads it, so little has to be parsed. */
 #ifndef GPUVET_SURVEY_CACHE_ENTRY_H
 #define GPUVET_SURVEY_CACHE_ENTRY_H
 
@@ -15,6 +15,7 @@ struct cache_entry {
     struct limits limits;
     struct trial trial;
     text_list libraries;
+    const char *order_json; /* unpacking leaves `trial.order` empty: who has the key knows it */
 };
 
 const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, size_t *size);

@@ -87,7 +87,9 @@ static json_t *describe_entry(const struct kept_file *file, bool *failed)
     struct arena scratch = {0};
     struct cache_entry entry;
     json_t *json = NULL;
-    if (gv_read_entry(&scratch, file->path, &entry)) {
+    if (gv_read_entry(&scratch, file->path, &entry) &&
+        !gv_decode(&scratch, &gv_order_shape, entry.order_json, strlen(entry.order_json),
+                   &entry.trial.order)) {
         EACH (struct sighting, sighting, entry.trial.sightings) sighting->free_bytes = 0;
         json = gv_to_json(&gv_trial_shape, &entry.trial);
         json_t *saved = json_integer((json_int_t)(file->facts.modified_ns / 1000000000));

@@ -196,8 +196,9 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
         hash = hash_values(hash, session, displays);
         EACH (const struct layer, layer, inventory->layers) hash = gv_hash(hash, layer->name);
     }
-    /* Native checks go further for a program: through its vendor's BLAS. */
-    if (order->action == ACTION_CHECK) hash = gv_hash_number(hash, program->path != NULL);
+    /* CUDA's check goes further for a program: through cuBLAS. */
+    if (order->action == ACTION_CHECK && reaches(inventory, order, "cuda"))
+        hash = gv_hash_number(hash, program->path != NULL);
     if (order->together && program->ggml_base) {
         hash = hash_texts(gv_hash(hash, program->folder), program->apis);
         hash = gv_hash_number(hash, 2U * program->is_llama + program->loads_plugins);

@@ -256,6 +256,7 @@ def test_clearing_leaves_what_a_running_program_needs(pair):
     assert vendors.startswith(str(pair.root / "cache/files"))
     shown = json.loads(pair.gpuvet("cache", "show", "--json").out)
     assert shown["folder"] == str(pair.root / "cache")
+    assert all(trial["order"]["drivers"] for trial in shown["trials"])
     assert len(shown["trials"]) == len(entries(pair)) >= 2
     assert pair.gpuvet("cache", "clear").status == 0
     assert entries(pair) == []
