@@ -122,7 +122,7 @@ def test_the_real_cuda_stub_is_named(machine):
 
 
 def test_the_real_hiprtc_compiles_the_kernel(machine):
-    """The stand-in runtime loads only a code object that has the kernel, for the device's target."""
+    """The stand-in runtime loads only a code object with the kernel, for the device's target."""
     targets = ["gfx1036", "gfx1151", "gfx1201", "gfx90a:sramecc+:xnack-"]
     devices = [f"name={target},arch={target}" for target in targets]
     library = runtimes.hip(machine, *devices, hiprtc=False, rocblas=False)

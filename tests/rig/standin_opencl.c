@@ -181,7 +181,8 @@ static cl_int finish(cl_command_queue queue)
     return queue ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
 }
 
-cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *list, cl_uint *count)
+cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                              cl_uint *num_platforms)
 {
     table = (cl_icd_dispatch){.clGetDeviceIDs = get_devices,
                               .clGetDeviceInfo = get_info,
@@ -198,8 +199,8 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *list, cl_uint *count
                               .clSetKernelArg = set_argument,
                               .clEnqueueNDRangeKernel = launch,
                               .clFinish = finish};
-    if (room) list[0] = (void *)&platform;
-    if (count) *count = 1;
+    if (num_entries) platforms[0] = (void *)&platform;
+    if (num_platforms) *num_platforms = 1;
     /* As NVIDIA's driver does with no GPU. */
     return start(&standin, CL_DEVICE_NOT_FOUND);
 }
