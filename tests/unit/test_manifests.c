@@ -216,6 +216,19 @@ static void each_opencl_loader_reads_its_own_variables(void **state)
     }
 }
 
+static void an_older_khronos_loader_needs_the_final_slash(void **state)
+{
+    struct tree *tree = *state;
+    put_opencl(tree);
+    put_variable(tree, "OCL_ICD_VENDORS", "~/vendors");
+    PUT_BINARY(tree, khronos.loader, .symbol = "OCL_ICD_FILENAMES %s%s %s/%s");
+    assert_string_equal(drivers(tree, khronos, "opencl"), "~/vendors/a.icd");
+    PUT_BINARY(tree, khronos.loader, .symbol = "OCL_ICD_FILENAMES %s%s");
+    assert_string_equal(drivers(tree, khronos, "opencl"), "");
+    put_variable(tree, "OCL_ICD_VENDORS", "~/vendors/");
+    assert_string_equal(drivers(tree, khronos, "opencl"), "~/vendors/a.icd");
+}
+
 static void an_opencl_library_counts_once_and_a_bad_one_says_why(void **state)
 {
     struct tree *tree = *state;
@@ -250,6 +263,7 @@ int main(void)
         TREE_TEST(a_manifest_is_read_as_leniently_as_the_loader_reads_it),
         TREE_TEST(only_layers_that_are_on_are_listed),
         TREE_TEST(each_opencl_loader_reads_its_own_variables),
+        TREE_TEST(an_older_khronos_loader_needs_the_final_slash),
         TREE_TEST(an_opencl_library_counts_once_and_a_bad_one_says_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -98,6 +98,22 @@ static void add_places(const struct opencl *opencl, text_list places)
     }
 }
 
+static bool loader_mentions(const struct opencl *opencl, const char *text)
+{
+    return opencl->loader->presence == LIBRARY_FOUND &&
+           gv_file_mentions(opencl->arena, opencl->loader->path,
+                            (struct extent){0, MOST_LOADER_BYTES}, text);
+}
+
+/* The CUDA toolkit's copy joins the folder and a file's name with nothing between them. */
+static bool finds_vendors(const struct opencl *opencl)
+{
+    if (gv_ends(opencl->vendors, "/")) return true;
+    return *opencl->vendors &&
+           !(loader_mentions(opencl, "OCL_ICD_FILENAMES") && loader_mentions(opencl, "%s%s") &&
+             !loader_mentions(opencl, "%s/%s"));
+}
+
 static void add_as_khronos(const struct opencl *opencl)
 {
     bool trusted = !opencl->inventory->elevated;
@@ -107,7 +123,7 @@ static void add_as_khronos(const struct opencl *opencl)
         if (**name) add_named_library(opencl, *name);
     if (!trusted || !opencl->vendors || opencl->finder->format == FORMAT_PE)
         add_places(opencl, registered(opencl));
-    else if (*opencl->vendors)
+    else if (finds_vendors(opencl))
         add_folder(opencl, opencl->vendors);
 }
 
@@ -142,13 +158,6 @@ static void add_as_ocl_icd(const struct opencl *opencl)
         add_named_library(opencl, vendors);
 }
 
-static bool loader_reads(const struct opencl *opencl, const char *variable)
-{
-    return opencl->loader->presence == LIBRARY_FOUND &&
-           gv_file_mentions(opencl->arena, opencl->loader->path,
-                            (struct extent){0, MOST_LOADER_BYTES}, variable);
-}
-
 static bool loaders_agree(const struct opencl *opencl)
 {
     if (!gv_empty(opencl->filenames) || !gv_empty(opencl->vendor_path)) return false;
@@ -170,8 +179,8 @@ void gv_add_opencl(struct finder *finder, const struct library *loader, struct i
         return;
     }
     /* Each names a variable that the other lacks. One that is neither gets the drivers of both. */
-    bool ocl_icd = loader_reads(&opencl, "OPENCL_VENDOR_PATH");
-    bool khronos = loader_reads(&opencl, "OCL_ICD_FILENAMES");
+    bool ocl_icd = loader_mentions(&opencl, "OPENCL_VENDOR_PATH");
+    bool khronos = loader_mentions(&opencl, "OCL_ICD_FILENAMES");
     if (khronos || !ocl_icd) add_as_khronos(&opencl);
     if (ocl_icd || !khronos) add_as_ocl_icd(&opencl);
 }
