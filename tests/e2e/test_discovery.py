@@ -54,7 +54,7 @@ def both_load(machine, use, api, variables, expected):
         ({"VK_ADD_DRIVER_FILES": "~/more/c.json"}, "abc"),
         ({"VK_ICD_FILENAMES": "~/more"}, "c"),
         ({"VK_ICD_FILENAMES": "~/more", "VK_DRIVER_FILES": "~/data/vulkan/icd.d"}, "b"),
-        ({"VK_LOADER_DRIVERS_DISABLE": "a*"}, "b"),
+        ({"VK_LOADER_DRIVERS_DISABLE": "A.j*"}, "b"),
         ({"VK_LOADER_DRIVERS_DISABLE": "*", "VK_LOADER_DRIVERS_SELECT": "a.json"}, "a"),
     ],
 )
