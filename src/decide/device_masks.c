@@ -173,7 +173,9 @@ static void mask_api(struct decision *d, const struct api *api, struct setup *se
     route_list kept = {0};
     EACH (struct route *, each, d->routes) {
         struct route *route = *each;
-        if (route->api != api || route->hidden) continue;
+        /* Level Zero's mask neither counts nor hides NPUs. */
+        if (route->api != api || route->hidden || (api->mask && route->native_kind == KIND_NPU))
+            continue;
         route->hidden = all_goes || (can_mask && route->hiding != KEEP &&
                                      !rests_on(route->device->chosen, api));
         narrowed |= route->hidden;

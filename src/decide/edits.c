@@ -4,6 +4,7 @@
 #include "decide/hiding.h"
 #include "decide/layers.h"
 #include "decide/masks.h"
+#include "decide/vulkan.h"
 
 #define EXTRA_BACKEND "GGML_BACKEND_PATH"
 
@@ -49,6 +50,18 @@ void gv_hide_fatal_icds(struct decision *d, struct setup *setup)
     hide_fatal(d, "opencl", setup);
 }
 
+/* A mask cannot be relied on to pick between two copies of one Vulkan driver. */
+static bool is_spare_copy(const struct decision *d, const struct standing *icd)
+{
+    if (!gv_all_routes_go(d, icd, HIDE_FROM_GGML)) return false;
+    EACH (struct route *, route, d->routes)
+        EACH (struct route *, other, (*route)->device->routes)
+            if ((*route)->native == icd && (*other)->api == icd->api && (*other)->hiding == KEEP &&
+                gv_looks_same(&(*route)->seen, &(*other)->seen))
+                return true;
+    return false;
+}
+
 static void hide_icds(struct decision *d, const char *api, struct setup *setup)
 {
     const struct standing *backend = gv_backend_for(d, gv_api(api));
@@ -58,8 +71,8 @@ static void hide_icds(struct decision *d, const char *api, struct setup *setup)
                   (gv_must_go(d, backend) || gv_all_routes_go(d, backend, HIDE));
     EACH (struct standing, icd, d->standings)
         if (is_icd_of(icd, api))
-            icd->hidden =
-                starve || gv_must_go(d, icd) || (!has_mask && gv_all_routes_go(d, icd, HIDE));
+            icd->hidden = starve || gv_must_go(d, icd) ||
+                          (has_mask ? is_spare_copy(d, icd) : gv_all_routes_go(d, icd, HIDE));
     offer_the_rest(d, api, setup);
     EACH (struct route *, route, d->routes)
         if (gv_is_api((*route)->api, api) && ((*route)->native ? (*route)->native->hidden : starve))

@@ -193,6 +193,7 @@ static void tell_of_choice(struct decision *d, bool any_untested)
         else
             APPEND(d->arena, used, text);
     }
+    const char *program = d->request->command.count ? d->request->command.at[0] : NULL;
     bool cpu_was_asked_for =
         d->request->compute == COMPUTE_CPU || gv_alike(d->llama.devices, "none");
     if (used.count)
@@ -201,9 +202,9 @@ static void tell_of_choice(struct decision *d, bool any_untested)
         gv_tell(d, LEVEL_INFO, "using the CPU, as you asked");
     else if (!d->plan->refusal && !any_untested && !d->llama.devices)
         gv_tell(d, LEVEL_WARNING,
-                "no usable GPU was found, so using the CPU; `gpuvet explain%s%s` says why",
-                d->has_ggml && d->request->command.count ? " --for " : "",
-                d->has_ggml && d->request->command.count ? d->request->command.at[0] : "");
+                "no usable %s was found, so using the CPU; `gpuvet explain%s%s` says why",
+                d->request->compute && !(d->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
+                d->has_ggml && program ? " --for " : "", d->has_ggml && program ? program : "");
 }
 
 void gv_write_notices(struct decision *d)

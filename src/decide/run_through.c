@@ -16,6 +16,16 @@ bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
     return standing->api->has_loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
 }
 
+/* A child checks every device that has a tag, also one that failed and could not be hidden. */
+static bool shares_tag_with_failed(const struct decision *d, const struct route *route)
+{
+    EACH (struct route *, other, d->routes)
+        if (!(*other)->hidden && gv_failed((*other)->verdict.outcome.status) &&
+            gv_same((*other)->tag, route->tag))
+            return true;
+    return false;
+}
+
 /* The order for the rehearsal. False if something that cannot be hidden would spoil it anyway. */
 static bool make_order(struct decision *d, const struct setup *setup, struct order *order)
 {
@@ -33,7 +43,8 @@ static bool make_order(struct decision *d, const struct setup *setup, struct ord
     EACH (struct route *, route, d->routes) {
         if (!gv_is_in_use(*route)) continue;
         if (gv_failed((*route)->verdict.outcome.status)) return false;
-        if ((*route)->verdict.outcome.status != STATUS_OK) continue;
+        if ((*route)->verdict.outcome.status != STATUS_OK || shares_tag_with_failed(d, *route))
+            continue;
         gv_add_once(d->arena, &order->only, (*route)->tag);
         order->action = ACTION_CHECK;
     }

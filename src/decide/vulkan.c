@@ -16,7 +16,7 @@ static bool is_vulkan_route(const struct route *route)
     return gv_is_api(route->api, "vulkan") && route->native;
 }
 
-static bool looks_same(const struct sighting *a, const struct sighting *b)
+bool gv_looks_same(const struct sighting *a, const struct sighting *b)
 {
     return gv_same(a->name, b->name) && gv_same(a->uuid, b->uuid) && gv_same(a->pci, b->pci) &&
            gv_same(a->driver_name, b->driver_name);
@@ -44,7 +44,8 @@ static bool listed_before(const struct decision *d, const struct standing *icd,
                           const struct sighting *seen)
 {
     EACH (struct route *, route, d->routes)
-        if (d->inventory->elevated && (*route)->native != icd && looks_same(&(*route)->seen, seen))
+        if (d->inventory->elevated && (*route)->native != icd &&
+            gv_looks_same(&(*route)->seen, seen))
             return true;
     return false;
 }
@@ -60,19 +61,21 @@ void gv_list_vulkan(struct decision *d)
     }
 }
 
-static void number_from(struct decision *d, const struct trial *trial)
+/* Drivers as the loader finds them, and devices as each driver lists them. */
+static int by_discovery(const void *x, const void *y)
 {
-    int index = 0;
+    const struct route *a = *(struct route *const *)x, *b = *(struct route *const *)y;
+    return a->native == b->native ? a->position - b->position : a->native < b->native ? -1 : 1;
+}
+
+static void number_from(route_list routes, const struct trial *trial)
+{
     EACH (const struct sighting, seen, trial->sightings) {
-        EACH (struct route *, each, d->routes) {
-            struct route *route = *each;
-            if (!is_vulkan_route(route) || route->native->hidden || route->raw_index >= 0 ||
-                !looks_same(&route->seen, seen))
-                continue;
-            route->raw_index = index;
+        EACH (struct route *, route, routes) {
+            if ((*route)->raw_index >= 0 || !gv_looks_same(&(*route)->seen, seen)) continue;
+            (*route)->raw_index = (int)(seen - trial->sightings.at);
             break;
         }
-        index++;
     }
 }
 
@@ -87,12 +90,17 @@ const struct trial *gv_number_vulkan(struct decision *d, const struct setup *set
     }
     /* One driver's own listing stands, unless a layer that sorted it is now off. */
     const struct trial *trial = listings > 1 || d->layers_off.count ? gv_need(d, &order) : NULL;
-    bool listed = trial && trial->outcome.status == STATUS_OK;
-    int next = 0;
-    EACH (struct route *, route, d->routes)
-        if (is_vulkan_route(*route))
-            (*route)->raw_index = listed || (*route)->native->hidden ? -1 : next++;
-    if (listed) number_from(d, trial);
+    route_list routes = {0};
+    EACH (struct route *, route, d->routes) {
+        if (!is_vulkan_route(*route)) continue;
+        (*route)->raw_index = -1;
+        if (!(*route)->native->hidden) APPEND(d->arena, routes, *route);
+    }
+    gv_sort_by(routes, by_discovery);
+    if (trial && trial->outcome.status == STATUS_OK)
+        number_from(routes, trial);
+    else
+        EACH (struct route *, route, routes) (*route)->raw_index = (int)(route - routes.at);
     return trial && gv_failed(trial->outcome.status) ? trial : NULL;
 }
 
@@ -186,7 +194,8 @@ static route_list to_check(struct decision *d, const struct standing *icd,
     EACH (struct route *, route, d->routes) {
         if ((*route)->native != icd || !taken) continue;
         EACH (const struct finding, finding, native->findings) {
-            if (taken[finding->position] || !looks_same(&finding->seen, &(*route)->seen)) continue;
+            if (taken[finding->position] || !gv_looks_same(&finding->seen, &(*route)->seen))
+                continue;
             taken[finding->position] = true;
             if (worth_checking(d, *route) && APPEND(d->arena, routes, *route))
                 APPEND(d->arena, *indices, gv_format(d->arena, "%d", finding->position));

@@ -15,6 +15,8 @@ void gv_check_vulkan(struct decision *d);
 const struct trial *gv_number_vulkan(struct decision *d, const struct setup *setup);
 /* The routes that have a raw_index, in that order. */
 route_list gv_vulkan_listing(struct decision *d);
+/* Whether nothing in the loader's listing tells two devices, or their drivers, apart. */
+bool gv_looks_same(const struct sighting *a, const struct sighting *b);
 /* Whether ggml lists this route when no mask is set. */
 bool gv_ggml_takes(const struct route *route);
 

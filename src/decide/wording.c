@@ -2,6 +2,8 @@
 
 #include "decide/rules.h"
 
+#include <string.h>
+
 const char gv_permission_advice[] =
     "join the group that owns the node (render or video) and log in again, or pass the node into "
     "the container";
@@ -137,11 +139,11 @@ static const char *summary(struct decision *d, const struct verdict *verdict, co
     if (outcome.status == STATUS_MASKED)
         return gv_format(d->arena, "is hidden by %s", gv_or(outcome.detail, "a variable"));
     const struct cause *cause = find_cause(verdict);
-    const char *why = cause && cause->meaning              ? cause->meaning
-                      : gv_same(outcome.detail, "SIGABRT") ? NULL
-                                                           : outcome.detail;
-    return gv_format(d->arena, "%s%s%s%s%s", verb(outcome), place(d, outcome), company,
-                     gv_empty(why) ? "" : ": ", gv_or(why, ""));
+    const char *what = gv_format(d->arena, "%s%s%s", verb(outcome), place(d, outcome), company);
+    if (cause && cause->meaning) return gv_format(d->arena, "%s: %s", what, cause->meaning);
+    if (gv_empty(outcome.detail) || gv_same(outcome.detail, "SIGABRT")) return what;
+    bool is_aside = gv_fatal(outcome.status) && !strchr(outcome.detail, '(');
+    return gv_format(d->arena, is_aside ? "%s (%s)" : "%s: %s", what, outcome.detail);
 }
 
 const char *gv_summary(struct decision *d, const struct verdict *verdict)

@@ -1,5 +1,6 @@
 #include "model/codec.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -258,6 +259,17 @@ const char *gv_dump(struct arena *arena, json_t *json, size_t flags)
     return whole ? text : "";
 }
 
+json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
+                json_error_t *error)
+{
+    errno = 0;
+    json_t *json = json_loadb(text, size, flags, error);
+    if (errno != ENOMEM && (json || error->text[0])) return json;
+    arena->failed = true;
+    json_decref(json);
+    return NULL;
+}
+
 const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value)
 {
     return gv_dump(arena, gv_to_json(shape, value), JSON_COMPACT);
@@ -267,7 +279,7 @@ const char *gv_decode(struct arena *arena, const struct shape *shape, const char
                       void *value)
 {
     json_error_t error;
-    json_t *json = json_loadb(text, size, 0, &error);
+    json_t *json = gv_load(arena, text, size, 0, &error);
     if (!json) return gv_or(gv_copy(arena, error.text), "out of memory");
     const char *problem = gv_from_json(arena, shape, json, value);
     json_decref(json);

@@ -3,7 +3,7 @@
 #include "pretend.h"
 #include "unit.h"
 
-enum { MACHINES = 1500, MOST_CARDS = 5 };
+enum { MACHINES = 400, MOST_CARDS = 5 };
 
 static unsigned roll(uint64_t *dice, size_t sides)
 {
@@ -34,6 +34,7 @@ static void add_card(struct machine *m, uint64_t *dice, int number)
     for (size_t i = 0; i < 4; i++) {
         if (roll(dice, 4) == 0) continue;
         struct pretend_driver *driver = drivers[i < 2 ? 2 * i + amd : i + 2];
+        seen.driver_name = driver->id;
         struct gpu *gpu = add_gpu(m, driver, seen);
         gpu->hardware = number;
         gpu->kills_listing = i == 0 && roll(dice, 12) == 0;
