@@ -65,9 +65,10 @@ def test_a_software_device_is_no_accelerator(machine):
 
 
 def test_the_cache_is_not_trusted(machine):
-    machine.ggml("hip", GOOD)
+    library = machine.ggml("hip", GOOD)
     assert check(machine)[0] == 0
-    machine.ggml("hip", GOOD + ",fault=wrong")
+    # The card breaks, and no library changes.
+    library.with_suffix(".so.conf").write_text(f"backend=hip\n{GOOD},fault=wrong\n")
     assert check(machine, "--no-fresh")[0] == 2
 
 
