@@ -74,7 +74,9 @@ def test_the_programs_options_are_its_own(machine):
 
 def test_quiet_keeps_errors_and_verbose_adds_detail(shared):
     def said(*options):
-        return shared.gpuvet("env", "--for", shared.program, "--exclude", "Second", *options).said
+        return shared.gpuvet(
+            "env", "--for", shared.program, "--exclude", "Second,Gone", *options
+        ).said
 
     assert said("--quiet") == []
     assert set() < set(said()) < set(said("--verbose"))

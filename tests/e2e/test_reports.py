@@ -13,7 +13,7 @@ import unicodedata
 
 import pytest
 
-HOSTILE = "Evil\033[2J ```` <img src=x> @all \u202e$(id)"
+HOSTILE = "Evil\033[2J ` ``` <img src=x> @all \u202e$(id)"
 LONG = "超级显卡" * 3 + "X" * 24
 
 

@@ -145,15 +145,15 @@ static void settings_read_as_people_write_them(void **state)
                               "--Max_Devices: '2' ; two\n"
                               "require gpu\n"
                               "exclude = GPU#2\n"
-                              "check = \"my test\" -x 'a # b'; true\n"
-                              "ggml = lib\n"
+                              "check = \"my test\" -x 'a # b' ; true\n"
+                              "ggml = lib # here\n"
                               "for = ~/bin/llama-cli"));
     const struct request *request = &((gpuvet_request *)*state)->request;
     assert_string_equal(joined(*state, request->apis), "vulkan|cuda");
     assert_int_equal(request->max_devices, 2);
     assert_true(request->require_gpu);
     assert_string_equal(joined(*state, request->excluded), "GPU#2");
-    assert_string_equal(request->check, "\"my test\" -x 'a # b'; true");
+    assert_string_equal(request->check, "\"my test\" -x 'a # b' ; true");
     assert_string_equal(request->ggml, "/etc/lib");
     assert_string_equal(joined(*state, request->command), "/home/ada/bin/llama-cli");
 }
