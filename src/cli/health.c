@@ -26,12 +26,16 @@ static void judge_device(struct arena *arena, const json_t *device, struct healt
         gv_format(arena, "%s (%s)", gv_or(gv_shown(arena, device, "name"), "a device"),
                   gv_or(gv_shown(arena, device, "id"), ""));
     size_t faults = health->faults.count;
-    EACH_IN (route, device, "routes")
-        if (gv_is_faulty(route))
-            APPEND(arena, health->faults,
-                   gv_format(arena, "%s through %s: %s", who,
-                             gv_or(gv_shown(arena, route, "api"), ""),
-                             gv_outcome_words(arena, route)));
+    EACH_IN (route, device, "routes") {
+        /* Jobs that are not started through gpuvet get no remedy. */
+        const char *remedy = gv_shown(arena, route, "remedy");
+        if (!remedy && !gv_is_faulty(route)) continue;
+        const char *fault = gv_is_faulty(route) ? gv_outcome_words(arena, route)
+                                                : gv_format(arena, "works only with %s", remedy);
+        APPEND(arena, health->faults,
+               gv_format(arena, "%s through %s: %s", who, gv_or(gv_shown(arena, route, "api"), ""),
+                         fault));
+    }
 
     if (gv_is_usable(device)) {
         health->usable++;
@@ -77,7 +81,9 @@ static enum verdict verdict_of(const struct health *health)
 static const char *reason_of(struct arena *arena, const struct health *health)
 {
     const char *reason = gv_counted(arena, health->usable, "usable accelerator");
-    if (!health->usable) reason = "no usable accelerator";
+    if (!health->usable)
+        reason =
+            health->unknown.count ? "no accelerator is known to work" : "no usable accelerator";
     if (health->busy) reason = gv_format(arena, "%s (%zu busy)", reason, health->busy);
     if (health->usable < health->expected)
         reason = gv_format(arena, "%s, %zu expected", reason, health->expected);
@@ -94,6 +100,9 @@ struct health gv_judge_health(struct arena *arena, const json_t *plan, size_t ex
     EACH_IN (device, plan, "devices")
         if (gv_is_watched(device)) judge_device(arena, device, &health);
     EACH_IN (driver, plan, "drivers") judge_driver(arena, plan, driver, &health);
+    EACH_IN (notice, plan, "notices")
+        if (gv_starts(gv_raw(notice, "text"), "turning off the Vulkan layer"))
+            APPEND(arena, health.faults, gv_shown(arena, notice, "text"));
     health.verdict = verdict_of(&health);
     health.reason = reason_of(arena, &health);
     return health;

@@ -95,10 +95,10 @@ static bool anything_chosen(const json_t *plan)
 static const char *conclusion(struct arena *arena, const json_t *plan)
 {
     if (anything_chosen(plan)) return "A program would use what is marked with *.";
-    const char *outcome = gv_raw(plan, "refusal") ? "not be started" : "use the CPU";
     EACH_IN (driver, plan, "drivers")
-        if (gv_is_notable(driver) && gv_has_status(driver, "untested"))
-            outcome = "choose for itself among the untested drivers";
+        if (gv_is_notable(driver) && gv_has_status(driver, "untested") && !gv_raw(plan, "refusal"))
+            return "Some drivers are untested, so a program would choose among them by itself.";
+    const char *outcome = gv_raw(plan, "refusal") ? "not be started" : "use the CPU";
     const char *finding = "No accelerator was found";
     if (gv_length(plan, "devices")) finding = "No device is chosen";
     if (!gv_length(plan, "devices") && !gv_length(plan, "drivers"))

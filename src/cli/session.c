@@ -1,9 +1,10 @@
 #include "cli/session.h"
 
 #include "cli/layout.h"
+#include "model/codec.h"
 #include "os/console.h"
 
-#include <errno.h>
+#include <string.h>
 
 enum { NOT_EXECUTABLE_STATUS = 126, NOT_FOUND_STATUS = 127, PROGRESS_AFTER_SECONDS = 2 };
 
@@ -214,10 +215,9 @@ int gv_open_plan(struct session *session, bool announce)
 int gv_parse_reply(struct session *session, const char *json)
 {
     json_decref(session->json);
-    /* jansson may drop a character instead of failing when memory runs out. */
-    errno = 0;
-    session->json = json ? json_loads(json, 0, NULL) : NULL;
-    return session->json && errno != ENOMEM ? 0 : gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    json_error_t error;
+    session->json = json ? gv_load(session->arena, json, strlen(json), 0, &error) : NULL;
+    return session->json ? 0 : gv_status_for(session, GPUVET_NO_MEMORY, NULL);
 }
 
 int gv_close_session(struct session *session, int status)

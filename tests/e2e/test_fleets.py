@@ -50,6 +50,20 @@ def test_a_failed_driver_degrades_unless_left_out(machine):
     assert check(machine, "--api", "hip")[0] == 0
 
 
+def test_needing_a_remedy_degrades_until_it_is_in_place(machine):
+    machine.ggml("hip", IGPU + ",fault=hostrace")
+    status, line = check(machine)
+    assert (status, line.endswith("works only with HIP_LAUNCH_BLOCKING=1")) == (1, True)
+    assert check(machine, env={"HIP_LAUNCH_BLOCKING": "1"})[0] == 0
+
+
+def test_a_broken_layer_degrades(machine):
+    machine.vulkan("good", GOOD)
+    machine.broken_layer()
+    result = machine.gpuvet("check")
+    assert (result.status, "VK_LAYER_TEST_fault" in result.out) == (1, True)
+
+
 def test_nothing_usable(machine):
     assert check(machine) == (2, "CRITICAL: no usable accelerator")
     machine.ggml("hip", BAD)
