@@ -6,6 +6,7 @@
 #include "os/system.h"
 #include "survey/cache_folder.h"
 #include "survey/libraries.h"
+#include "survey/sighting.h"
 
 enum {
     LOCK_FILES = 256, /* they are never removed, so surveys share them */
@@ -82,13 +83,31 @@ static bool is_more_patient(const struct limits *now, const struct limits *then)
            now->busy > then->busy || now->long_busy > then->long_busy;
 }
 
-static bool still_holds(struct cache *cache, const struct cache_entry *entry)
+static bool write_entry(const struct cache *cache, const struct cache_entry *entry)
 {
-    if (gv_timed_out(&entry->trial) && is_more_patient(&cache->session->limits, &entry->limits))
+    struct arena scratch = {0};
+    size_t size;
+    const char *bytes = gv_pack_entry(&scratch, entry, &size);
+    const char *path = gv_entry_path(&scratch, cache->folder, entry->key);
+    bool written = !scratch.failed && !cache->session->arena->failed &&
+                   !gv_write_file(&scratch, path, bytes, size);
+    gv_arena_free(&scratch);
+    return written;
+}
+
+static bool still_holds(struct cache *cache, struct cache_entry *entry)
+{
+    if (gv_trial_has(&entry->trial, STATUS_TIMEOUT) &&
+        is_more_patient(&cache->session->limits, &entry->limits))
         return false;
     if (entry->files != stamp_entry(cache, entry)) return false;
-    return entry->folders == stamp_folders(cache) ||
-           entry->rivals == stamp_rivals(cache, entry->libraries);
+    uint64_t folders = stamp_folders(cache);
+    if (entry->folders == folders) return true;
+    if (entry->rivals != stamp_rivals(cache, entry->libraries)) return false;
+    /* The change was harmless. Spare later launches the longer look. */
+    entry->folders = folders;
+    write_entry(cache, entry);
+    return true;
 }
 
 bool gv_cache_find(struct cache *cache, struct trial *trial)
@@ -176,7 +195,6 @@ void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct
     if (!cache->root) return;
     struct session *session = cache->session;
     struct arena scratch = {0};
-    const char *path = gv_entry_path(&scratch, cache->folder, ticket.key);
     gv_forget_stamps(&cache->stamper);
     bool kept = false;
     if (gv_is_lasting(trial) && gv_cache_ticket(cache, &trial->order).files == ticket.files) {
@@ -185,12 +203,9 @@ void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct
         entry.files = stamp_entry(cache, &entry);
         entry.folders = stamp_folders(cache);
         entry.rivals = stamp_rivals(cache, entry.libraries);
-        size_t size;
-        const char *bytes = gv_pack_entry(&scratch, &entry, &size);
-        kept = !scratch.failed && !session->arena->failed &&
-               !gv_write_file(&scratch, path, bytes, size);
+        kept = !scratch.failed && write_entry(cache, &entry);
     }
     cache->has_written |= kept;
-    if (!kept) gv_remove(&scratch, path);
+    if (!kept) gv_remove(&scratch, gv_entry_path(&scratch, cache->folder, ticket.key));
     gv_arena_free(&scratch);
 }

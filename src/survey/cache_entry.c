@@ -131,7 +131,8 @@ static bool is_lasting_outcome(struct outcome outcome, const char *output)
 {
     if (outcome.status == STATUS_BUSY || outcome.status == STATUS_NO_PERMISSION) return false;
     if (outcome.status == STATUS_UNTESTED) return !outcome.detail;
-    return !gv_failed(outcome.status) ||
+    /* Whatever a hung driver has printed, no launch should wait for it twice. */
+    return !gv_failed(outcome.status) || outcome.status == STATUS_TIMEOUT ||
            !(sounds_passing(outcome.detail) || sounds_passing(output));
 }
 
@@ -164,11 +165,4 @@ bool gv_may_lack_library(const struct trial *trial)
     EACH (const struct sighting, sighting, trial->sightings)
         if (lacks_library(sighting->outcome) || uses_what_it_finds(sighting)) return true;
     return lacks_library(trial->outcome);
-}
-
-bool gv_timed_out(const struct trial *trial)
-{
-    EACH (const struct sighting, sighting, trial->sightings)
-        if (sighting->outcome.status == STATUS_TIMEOUT) return true;
-    return trial->outcome.status == STATUS_TIMEOUT;
 }

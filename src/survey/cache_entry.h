@@ -27,6 +27,5 @@ bool gv_unpack_entry(struct arena *arena, const char *bytes, size_t size,
 bool gv_is_lasting(const struct trial *trial);
 /* Whether something may have been missing that no list of loaded libraries can show. */
 bool gv_may_lack_library(const struct trial *trial);
-bool gv_timed_out(const struct trial *trial);
 
 #endif

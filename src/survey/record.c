@@ -120,7 +120,12 @@ static const char *tidy_order(struct arena *arena, const struct inventory *inven
     if (!problem) problem = too_many(arena, "only", order->only.count, MAX_SIGHTINGS);
     if (problem) return problem;
     trim_all(arena, order->drivers);
-    trim_all(arena, order->only);
+    EACH (const char *, tag, order->only) {
+        /* An API, a space and a name, which is trimmed as the sighting's is. */
+        const char *text = gv_trim(arena, *tag), *space = strchr(text, ' ');
+        *tag = space ? gv_format(arena, "%.*s %s", (int)(space - text), text, gv_trim(arena, space))
+                     : text;
+    }
     trim_all(arena, order->setup.withheld);
     EACH (const char *, id, order->drivers) {
         if (!gv_find_driver(inventory, *id))
@@ -140,6 +145,7 @@ static const char *tidy_trial(struct arena *arena, const struct inventory *inven
     trial->outcome = gv_clip_outcome(arena, trial->outcome);
     trial->ggml_version = gv_trim(arena, trial->ggml_version);
     EACH (struct sighting, sighting, trial->sightings) {
+        sighting->name = gv_trim(arena, sighting->name);
         problem = gv_tidy_sighting(arena, sighting);
         sighting->backend = gv_trim(arena, sighting->backend);
         if (problem) return in_item(arena, "sightings", sighting - trial->sightings.at, problem);

@@ -210,7 +210,7 @@ static bool is_vocabulary(const char *key)
     static const char *const keys[] = {
         "status", "stage", "action", "form",  "kind",          "pinned",       "host_compute",
         "check",  "api",   "apis",   "os",    "pci",           "architecture", "opencl_filter",
-        "label",  "uuid",  "luid",   "token", "kernel_driver", "kfd_node"};
+        "label",  "uuid",  "luid",   "token", "kernel_driver", "kfd_node",     "off_variable"};
     for (size_t i = 0; i < COUNT(keys); i++)
         if (gv_same(key, keys[i])) return true;
     return false;
@@ -237,7 +237,11 @@ static void each_text(struct redactor *redactor, const char *key, json_t *json,
     size_t index;
     if (json_is_string(json)) visit(redactor, key, json);
     json_array_foreach (json, index, inner) each_text(redactor, key, inner, visit);
-    json_object_foreach (json, inner_key, inner) each_text(redactor, inner_key, inner, visit);
+    /* A user called vk has no claim on the name VK_DRIVER_FILES. */
+    bool is_variable = gv_same(key, "variables") || gv_same(key, "edits");
+    json_object_foreach (json, inner_key, inner)
+        if (!is_variable || !gv_same(inner_key, "name"))
+            each_text(redactor, inner_key, inner, visit);
 }
 
 static int longest_first(const void *a, const void *b)

@@ -4,6 +4,7 @@
 #include "model/message.h"
 #include "model/shapes.h"
 #include "os/host.h"
+#include "survey/sighting.h"
 
 enum {
     MAX_WORKING = 8,
@@ -203,23 +204,30 @@ static bool attend(const struct runner *runner, struct job *job)
     return true;
 }
 
+/* Other probes may have held the lock, the memory or the exclusive device that it needed. */
+static const char *reason_to_retry(const struct job *job)
+{
+    const struct transcript *transcript = &job->transcript;
+    if (!job->had_company) return NULL;
+    if (job->condemned && !transcript->done) return job->condemned;
+    if (!transcript->stages && !transcript->done) return "the probe did not start";
+    return gv_trial_has(&transcript->trial, STATUS_BUSY) ? "a device was busy" : NULL;
+}
+
 static void conclude(struct runner *runner, const struct job *job)
 {
     struct session *session = runner->session;
-    const struct transcript *transcript = &job->transcript;
+    const struct trial *trial = &job->transcript.trial;
+    const char *reason = reason_to_retry(job);
     if (session->arena->failed) return;
-    /* The others may have held a lock, or the memory, that it was waiting for. */
-    bool timed_out = job->condemned && !transcript->done;
-    if (job->had_company && (timed_out || !(transcript->stages || transcript->done))) {
-        gv_log_detail(
-            session, "trying %s again, alone: %s",
-            gv_order_subject(session->arena, &session->survey->inventory, &transcript->trial.order),
-            gv_or(job->condemned, "the probe did not start"));
-        APPEND(session->arena, runner->retries, job->index);
+    if (!reason) {
+        runner->hooks->finished(runner->hooks->user, job->index, trial, job->transcript.loaded);
         return;
     }
-    runner->hooks->finished(runner->hooks->user, job->index, &transcript->trial,
-                            transcript->loaded);
+    gv_log_detail(session, "trying %s again, alone: %s",
+                  gv_order_subject(session->arena, &session->survey->inventory, &trial->order),
+                  reason);
+    APPEND(session->arena, runner->retries, job->index);
 }
 
 static void tell_progress(const struct runner *runner)

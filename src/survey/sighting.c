@@ -4,6 +4,13 @@
 
 enum { UUID_DIGITS = 32, LUID_DIGITS = 16, MAX_API_BYTES = 64 };
 
+bool gv_trial_has(const struct trial *trial, enum status status)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (sighting->outcome.status == status) return true;
+    return trial->outcome.status == status;
+}
+
 const char *gv_clip(struct arena *arena, const char *text, size_t limit)
 {
     if (!text) return NULL;
@@ -72,11 +79,13 @@ const char *gv_tidy_luid(struct arena *arena, const char **luid, const char *pro
 
 const char *gv_tidy_sighting(struct arena *arena, struct sighting *sighting)
 {
-    const char **names[] = {&sighting->name,          &sighting->label,       &sighting->token,
-                            &sighting->architecture,  &sighting->driver_name, &sighting->ggml_lacks,
-                            &sighting->driver_version};
+    const char **names[] = {&sighting->label,        &sighting->token,
+                            &sighting->architecture, &sighting->driver_name,
+                            &sighting->ggml_lacks,   &sighting->driver_version};
     for (size_t i = 0; i < COUNT(names); i++)
         *names[i] = gv_clip(arena, gv_trim(arena, *names[i]), MAX_NAME_BYTES);
+    /* Not trimmed: an order names devices to a child by what the child calls them. */
+    sighting->name = gv_clip(arena, sighting->name, MAX_NAME_BYTES);
     sighting->backend = gv_clip(arena, sighting->backend, MAX_PATH_BYTES);
     sighting->outcome = gv_clip_outcome(arena, sighting->outcome);
 

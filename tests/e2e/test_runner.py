@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from rig import compile_program, slight
+from rig import REPOSITORY, compile_program, slight
 from rig.slight import driver, loads, wait_until
 
 CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
@@ -57,6 +57,14 @@ def test_a_timeout_beside_others_is_retried_alone(machine):
     assert loads(machine).count("stuck") == 2
     assert driver(machine.scan("--timeout", "1"), "shy")["status"] == "no-devices"
     assert loads(machine) == []
+
+
+def test_busy_beside_others_is_retried_alone(machine):
+    library = slight.add(machine, "crowded", "crowded")
+    assert driver(machine.scan(), "crowded")["status"] == "busy"
+    library.with_suffix(".so.seen").unlink()
+    slight.add(machine, "other")
+    assert driver(machine.scan(), "crowded")["status"] == "no-devices"
 
 
 def test_stalled_children_make_room_up_to_32(machine):
@@ -156,6 +164,35 @@ def test_a_renamed_gpuvet_is_its_own_probe(machine):
     machine.install(shutil.which("false"), "bin/gpuvet")
     report = json.loads(machine.execute(renamed, "scan", "--json").out)
     assert driver(report, "sound")["status"] == "no-devices"
+
+
+@pytest.fixture
+def host(machine):
+    flags = f"-I{REPOSITORY}/include", machine.executable.with_name("libgpuvet.a"), "-ljansson"
+    return machine.install(compile_program("progress_host.c", *flags, "-ldl"), "bin/gpuvet")
+
+
+def test_a_host_called_gpuvet_is_not_taken_for_the_probe(machine, host):
+    slight.add(machine, "sound")
+    machine.install(shutil.which("false"), "gpuvet")
+    sound = driver(
+        json.loads(machine.execute(host, env={"PATH": f".::{host.parent}"}).out), "sound"
+    )
+    assert (sound["status"], sound["detail"]) == ("untested", "the gpuvet executable was not found")
+    found = machine.execute(host, env={"PATH": f"{host.parent}:{machine.executable.parent}"})
+    assert driver(json.loads(found.out), "sound")["status"] == "no-devices"
+
+
+def test_progress_names_what_is_awaited_and_ends_once(machine, host):
+    slight.add(machine, "stuck\x1b", "hang")
+    env = {"GPUVET_PROBE": machine.executable, "GPUVET_TIMEOUT": "1"}
+    calls = [line.split(" ", 1) for line in machine.execute(host, env=env).err.splitlines()]
+    seconds, phrases = zip(*calls, strict=True)
+    assert phrases.index("over") == len(phrases) - 1
+    assert phrases[-2] == r"stuck\x1b.so (loading)"
+    assert float(seconds[-2]) > 0.5
+    assert 4 <= len(calls) <= 12 * float(seconds[-2]) + 2
+    assert machine.execute(host, env=env).err == ""
 
 
 def test_few_descriptors_only_cost_time(machine):

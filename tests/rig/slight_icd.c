@@ -6,6 +6,7 @@
  *   work     uses a tenth of a second of processor time
  *   gate     sleeps until the file "open" appears beside the log
  *   shy      hangs the first time that it is loaded
+ *   crowded  is out of memory the first time that it is asked for platforms
  *   hang     sleeps for ever
  *   poll     hangs, but wakes 50 times a second, as does a daemon that it starts
  *   chatter  hangs, and keeps saying so
@@ -41,7 +42,7 @@ __attribute__((constructor)) static void crash(void)
 
 #else
 
-enum { NO_PLATFORM = -1001, POLL_US = 20000, NAP_US = 250000 };
+enum { NO_PLATFORM = -1001, NO_MEMORY = -6, POLL_US = 20000, NAP_US = 250000 };
 
 static char mode[32], log_path[4096];
 static const char *library;
@@ -59,6 +60,13 @@ static int is(const char *word)
     return strcmp(mode, word) == 0;
 }
 
+static int is_first_time(void)
+{
+    char path[sizeof log_path + 16];
+    snprintf(path, sizeof path, "%s.seen", library);
+    return symlink("seen", path) == 0;
+}
+
 static void behave(void)
 {
     char path[sizeof log_path + 16];
@@ -66,8 +74,7 @@ static void behave(void)
     while (is("work") && clock() < CLOCKS_PER_SEC / 10) continue;
     snprintf(path, sizeof path, "%.*s/open", (int)(strrchr(log_path, '/') - log_path), log_path);
     while (is("gate") && access(path, F_OK) != 0) usleep(POLL_US);
-    snprintf(path, sizeof path, "%s.seen", library);
-    if (is("hang") || (is("shy") && symlink("seen", path) == 0))
+    if (is("hang") || (is("shy") && is_first_time()))
         for (;;) pause();
     if (is("poll") && fork() >= 0)
         for (;;) usleep(POLL_US);
@@ -102,7 +109,7 @@ int clIcdGetPlatformIDsKHR(unsigned room, void **platforms, unsigned *count)
 #ifdef IMPORTS
     slight_part();
 #endif
-    return NO_PLATFORM;
+    return is("crowded") && is_first_time() ? NO_MEMORY : NO_PLATFORM;
 }
 
 void *clGetExtensionFunctionAddress(const char *name)

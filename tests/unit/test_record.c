@@ -62,7 +62,9 @@ static void names_that_are_also_hardware_change_no_fact(void **state)
                         "NVIDIA H100 /home/user/libnvidia-ml.so user@host");
     struct survey survey = survey_of(*state, NULL, NULL, 0);
     survey.trials.at[0].outcome.status = STATUS_BUSY;
-    survey = through_record(*state, &survey, "busy", "list", "/");
+    gv_set(*state, &survey.variables, "VK_DRIVER_FILES", "/srv/vk/a.json");
+    survey = through_record(*state, &survey, "vk", "busy", "/");
+    assert_string_equal(gv_value(survey.variables, "VK_DRIVER_FILES"), "/srv/user/a.json");
     assert_int_equal(survey.trials.at[0].outcome.status, STATUS_BUSY);
 }
 
@@ -204,6 +206,7 @@ static void passing_troubles_are_not_kept(void **state)
     assert_true(lasts(STATUS_CRASHED, "SIGSEGV", "no kernels"));
     assert_true(lasts(STATUS_UNTESTED, NULL, NULL));
     assert_true(lasts(STATUS_OK, NULL, "Permission denied"));
+    assert_true(lasts(STATUS_TIMEOUT, NULL, "Permission denied"));
     assert_false(lasts(STATUS_BUSY, NULL, NULL));
     assert_false(lasts(STATUS_NO_PERMISSION, NULL, NULL));
     assert_false(lasts(STATUS_UNTESTED, "the probe ran out of memory", NULL));
