@@ -1,0 +1,25 @@
+"""Windows on ARM64 compiles and links. The first run is slow: zig builds its C runtime."""
+
+import os
+import struct
+
+from windows.windows_parts import build_gpuvet
+
+from rig import conda_prefix
+
+
+def processor_of(image):
+    header = struct.unpack_from("<I", image, 0x3C)[0]
+    return struct.unpack_from("<H", image, header + 4)[0]
+
+
+def test_it_builds_for_arm64():
+    env = os.environ | {"PATH": f"{conda_prefix('zig', 'zig')}/bin:{os.environ['PATH']}"}
+    # -pedantic refuses the extensions that MSVC lacks.
+    options = "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0 -g0 -pedantic -fno-sanitize=all -Qunused-arguments"
+
+    folder = build_gpuvet("arm64", "zig-windows-arm64", *options, target="gpuvet", env=env)
+
+    executable, library = ((folder / f).read_bytes() for f in ("gpuvet.exe", "filter/OpenCL.dll"))
+    assert processor_of(executable) == processor_of(library) == 0xAA64
+    assert library in executable

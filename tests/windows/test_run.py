@@ -1,0 +1,97 @@
+"""`gpuvet run` must not be noticed by the program or by whoever started it."""
+
+import pytest
+import windows_parts as parts
+from windows_pc import shown, windows_path
+
+AWKWARD = ["", " ", "a b", "\t", '"', '""', 'a"b c', "\\", "a b\\", '\\"', 'a\\\\"b', "*", "é文😀"]
+SYNTAX = ["a&b", "|", "<in", ">out", "^", "(", "%PATH%", "%", "!PATH!", "a,b;c=d"]
+
+
+def test_arguments_arrive_exactly(pc):
+    arguments = [*AWKWARD, *SYNTAX, "line\nbreak", "--", "--json", "x" * 20000]
+
+    assert shown(pc.gpuvet("run", "--", pc.tool, "show", *arguments)) == arguments
+
+
+def test_the_environment_and_the_streams_arrive(pc):
+    values = {"Mixed_Case": "é文😀=x", "zebra": '"%a%"'}
+    result = pc.gpuvet("run", "--", pc.tool, "get", *values, "UNSET", env=values)
+    assert shown(result) == [*values.values(), None]
+
+    assert pc.gpuvet("run", "--", pc.tool, "copy", stdin=b"input\n").out == "input\n"
+
+
+@pytest.mark.parametrize("code", [0x103, 0xC0000409, 0xFFFFFFFF])
+def test_the_whole_exit_code_comes_back(pc, code):
+    assert pc.full_status(pc.exe, "run", "--", pc.tool, "exit", f"{code:x}") == code
+
+
+def test_a_program_is_found_as_cmd_would(pc):
+    pc.install(parts.tool(), "a; b/on-path.exe")
+    path = f'"{windows_path(pc.folder / "a; b")}"'
+    (pc.folder / "notes.txt").write_text("no program")
+
+    assert pc.gpuvet("run", "--", "ON-PATH", "exit", "7", env={"WINEPATH": path}).status == 7
+    assert pc.gpuvet("run", "--", "tool", "exit", "8", cwd=pc.tool.parent).status == 8
+    assert pc.gpuvet("run", "--", "tools/tool", "exit", "9").status == 9
+    assert pc.gpuvet("run", "--", "tool").status == 127
+    assert pc.gpuvet("run", "--", ".\\notes.txt").status == 126
+
+
+def test_long_and_unicode_paths(pc):
+    deep = pc.folder.joinpath(*["földer 文件 " + "x" * 50] * 5)
+    program = pc.install(parts.tool(), deep / "prögram.exe")
+    pc.env["GPUVET_CACHE_DIR"] = windows_path(deep / "cache")
+    pc.opencl_driver("card")
+
+    assert shown(pc.gpuvet("run", "--", program, "show", "here")) == ["here"]
+    assert list((deep / "cache").iterdir())
+    assert pc.gpuvet("record", deep / "récord.json").status == 0
+    assert pc.scan("--replay", deep / "récord.json")["devices"][0]["name"] == "card"
+
+
+def test_ctrl_c_reaches_the_program_once_and_gpuvet_waits(pc):
+    result = pc.run(pc.tool, "console", "screen", pc.exe, "run", "--", pc.tool, "count-interrupts")
+
+    assert result.status == 41
+
+
+def test_a_console_shows_unicode(pc):
+    pc.opencl_driver("Карта-é")
+
+    assert pc.run(pc.tool, "console", "screen", pc.exe, "scan").status == 0
+
+    assert "Карта-é" in (pc.folder / "screen").read_text(encoding="utf-16-le")
+
+
+def test_ending_gpuvet_ends_the_program(pc):
+    assert pc.run(pc.tool, "kill", pc.exe, "run", "--", pc.tool, "sleep").status == 0
+
+    assert pc.processes_end("sleep")
+
+
+@pytest.fixture(params=["pass on.bat", "R&D.CMD"])
+def script(pc, request):
+    path = pc.folder / request.param
+    path.write_text(f'@"{windows_path(pc.tool)}" %*\n@exit /b %errorlevel%\n', newline="\r\n")
+    return path
+
+
+def test_a_batch_files_arguments_stay_arguments(pc, script):
+    attacks = ["&echo x>pwned", '"&echo x>pwned&"', '\\"&echo x>pwned', "%ATTACK%", "!ATTACK!"]
+    arguments = [*attacks, *SYNTAX, "", "a b", "a b\\", "plain"]
+    env = {"ATTACK": '"&echo x>pwned&"'}
+
+    result = pc.gpuvet("run", "--", script, "show", *arguments, env=env)
+
+    assert not (pc.folder / "pwned").exists()
+    assert shown(result) == arguments
+    assert pc.gpuvet("run", "--", script, "exit", "2a").status == 42
+
+
+def test_a_line_break_cannot_be_passed_to_a_batch_file(pc, script):
+    result = pc.gpuvet("run", "--", script, "show", "a\necho x>pwned")
+
+    assert result.status == 126 and "line break" in result.err
+    assert not (pc.folder / "pwned").exists()

@@ -1,0 +1,94 @@
+"""Cross-compiles gpuvet, and the fault DLLs and programs in parts/."""
+
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from rig import REPOSITORY, cached, need
+
+PARTS = Path(__file__).resolve().parent / "parts"
+COMPILER = "x86_64-w64-mingw32-gcc"
+
+
+def call(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, **options)
+    output = (done.stdout + done.stderr).decode(errors="replace")
+    assert done.returncode == 0, output
+    return done.stdout.decode()
+
+
+def build_gpuvet(name, toolchain, *options, target="all", env=None):
+    """Builds in build/NAME, with warnings as errors, and gives that folder."""
+    folder = REPOSITORY / "build" / name
+    jansson = call(REPOSITORY / "scripts/jansson-source").strip()
+    options = [
+        f"-DCMAKE_TOOLCHAIN_FILE={REPOSITORY}/cmake/toolchains/{toolchain}.cmake",
+        f"-DGPUVET_JANSSON_SOURCE={jansson}",
+        "-DGPUVET_WERROR=ON",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        *options,
+    ]
+    call("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", *options, env=env)
+    call("cmake", "--build", folder, "-j", os.cpu_count(), "--target", target, env=env)
+    return folder
+
+
+@functools.cache
+def mingw_build():
+    need(shutil.which(COMPILER), "mingw-w64 (Debian: gcc-mingw-w64-x86-64-win32)")
+    # Unoptimised, which compiles several times faster.
+    return build_gpuvet("windows", "mingw-w64", "-DCMAKE_BUILD_TYPE=None")
+
+
+def part_flags():
+    return ["-Wall", "-Wextra", "-Wconversion", "-isystem", mingw_build() / "khronos"]
+
+
+def compiled(name, source, *flags):
+    """`flags` may name DLLs to import."""
+    kind = ["-shared", "-Wl,--export-all-symbols"] if name.endswith(".dll") else []
+
+    def make(path):
+        # The name inside a DLL is what its importers ask for, so it is made under the final one.
+        scratch = path.parent / "scratch" / name
+        scratch.parent.mkdir(exist_ok=True)
+        call(COMPILER, *part_flags(), "-Werror", *kind, PARTS / source, *flags, "-o", scratch)
+        scratch.rename(path)
+
+    return cached(name, [PARTS / source, *sorted(PARTS.glob("*.h")), *flags], make)
+
+
+def tool():
+    return compiled("tool.exe", "tool.c", "-municode")
+
+
+def opencl_loader():
+    return compiled("OpenCL.dll", "opencl_loader.c")
+
+
+def opencl_driver(needs_absent_dll=False):
+    if not needs_absent_dll:
+        return compiled("driver.dll", "opencl_driver.c")
+    absent = compiled("absent.dll", "opencl_loader.c", "-DclGetPlatformIDs=absent")
+    return compiled("driver.dll", "opencl_driver.c", "-DNEEDS_ABSENT_DLL", absent)
+
+
+def ggml_base():
+    return compiled("ggml-base.dll", "ggml_base.c")
+
+
+def ggml_plugin():
+    return compiled("plugin.dll", "ggml_backend.c", ggml_base())
+
+
+def ggml_program(links_opencl):
+    """The files of the program's folder."""
+    libraries = [ggml_base()]
+    flags = ["-DLINKS_OPENCL"] if links_opencl else []
+    if links_opencl:
+        imports = ggml_base(), opencl_loader()
+        libraries.append(compiled("ggml-opencl.dll", "ggml_backend.c", *flags, *imports))
+    libraries.append(compiled("ggml.dll", "ggml_registry.c", *flags, *libraries))
+    return [compiled("program.exe", "ggml_program.c", libraries[-1], ggml_base()), *libraries]

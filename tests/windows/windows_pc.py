@@ -1,0 +1,168 @@
+"""A pretend Windows machine: a folder, a registry and an environment in a private Wine prefix."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import windows_parts as parts
+
+from rig import need
+
+KHRONOS = r"HKEY_LOCAL_MACHINE\SOFTWARE\Khronos"
+CLASSES = r"HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\Class"
+DISPLAY_KEY = CLASSES + r"\{4d36e968-e325-11ce-bfc1-08002be10318}\0007"
+COMPONENT_KEY = CLASSES + r"\{5c4c3332-344d-483c-8739-259e934c9cc8}\0007"
+OPENCL_KEY = KHRONOS + r"\OpenCL\Vendors"
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def shown(result):
+    """What `tool show` or `tool get` printed."""
+    assert result.status == 0, result
+    return [
+        None if line == "-" else bytes.fromhex(line).decode("utf-16-be", "surrogatepass")
+        for line in result.out.splitlines()
+    ]
+
+
+@dataclass
+class Result:
+    status: int  # Wine keeps the low 8 bits; PC.full_status has all 32
+    out: str
+    err: str
+
+
+class Wine:
+    def __init__(self, prefix):
+        need(shutil.which("wine"), "Wine (Debian: wine and wine64)")
+        self.prefix = prefix
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(prefix),
+            "LANG": "C.UTF-8",
+            "WINEPREFIX": str(prefix),
+            "WINEDEBUG": "-all",
+            # Wine's own OpenCL and DXGI lead to the host's drivers. The rest only slows the start.
+            "WINEDLLOVERRIDES": "opencl,dxgi=n;mscoree,mshtml,winemenubuilder.exe=",
+        }
+        # To gpuvet a new server is a new boot, so one serves for the whole session.
+        self.call("wineserver", "--persistent")
+        self.call("wine", "wineboot", "--init")
+        (prefix / "drive_c/windows/system32/opencl.dll").unlink(missing_ok=True)
+
+    def call(self, *command, env=None, cwd=None, stdin=b""):
+        # Files, not pipes: Wine's services outlive the command and keep its streams.
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            options = {"env": self.env | (env or {}), "cwd": cwd, "timeout": 300}
+            done = subprocess.run(command, input=stdin, stdout=out, stderr=err, **options)
+            texts = []
+            for stream in out, err:
+                stream.seek(0)
+                texts.append(stream.read().decode(errors="replace").replace("\r\n", "\n"))
+        return Result(done.returncode, *texts)
+
+    def close(self):
+        self.call("wineserver", "--kill")
+        self.call("wineserver", "--wait")
+        shutil.rmtree(self.prefix)
+
+
+def registry_data(value):
+    if isinstance(value, int):
+        return f"dword:{value:08x}"
+    kind, text = (7, "\0".join(value) + "\0") if isinstance(value, list) else (1, value)
+    return f"hex({kind}):" + (text + "\0").encode("utf-16-le").hex(",")
+
+
+class PC:
+    def __init__(self, wine, folder):
+        self.wine, self.folder = wine, folder
+        # On its own, to show that the one file is enough.
+        self.exe = self.install(parts.mingw_build() / "gpuvet.exe", "gpuvet/gpuvet.exe")
+        self.tool = self.install(parts.tool(), "tools/tool.exe")
+        loader = self.install(parts.opencl_loader(), "system/OpenCL.dll")
+        self.env = {
+            "GPUVET_CACHE_DIR": windows_path(folder / "cache"),
+            "WINEPATH": windows_path(loader.parent),
+        }
+        self.pending = [f"[-{key}]" for key in (KHRONOS, DISPLAY_KEY, COMPONENT_KEY)]
+
+    def install(self, source, name, *sections):
+        """Copies a file. `sections` are the settings of a fault DLL, as dictionaries."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, path)
+        lines = []
+        for number, section in enumerate(sections):
+            lines += [f"[{number}]", *(f"{key}={value}" for key, value in section.items())]
+        if lines:
+            Path(f"{path}.ini").write_text("\r\n".join(lines), encoding="utf-16")
+        return path
+
+    def register(self, key, name, value):
+        escaped = name.replace("\\", "\\\\")
+        self.pending += [f"[{key}]", f'"{escaped}"={registry_data(value)}']
+
+    def opencl_driver(self, name, registered=True, needs_absent_dll=False, **settings):
+        source = parts.opencl_driver(needs_absent_dll)
+        path = self.install(source, f"drivers/{name}.dll", {"name": name} | settings)
+        if registered:
+            self.register(OPENCL_KEY, windows_path(path), 0)
+        return path
+
+    def ggml_program(self, folder="app", links_opencl=False):
+        files = parts.ggml_program(links_opencl)
+        return [self.install(file, f"{folder}/{file.name}") for file in files][0]
+
+    def plugin(self, program, api, *sections):
+        return self.install(parts.ggml_plugin(), program.parent / f"ggml-{api}.dll", *sections)
+
+    def run(self, *command, env=None, cwd=None, stdin=b""):
+        if self.pending:
+            file = self.folder / "pending.reg"
+            lines = ["Windows Registry Editor Version 5.00", *self.pending, ""]
+            file.write_text("\r\n".join(lines), encoding="utf-16")
+            assert self.wine.call("wine", "reg", "import", windows_path(file)).status == 0
+            self.pending = []
+        words = [windows_path(word) if isinstance(word, Path) else word for word in command]
+        options = {"env": self.env | (env or {}), "cwd": cwd or self.folder, "stdin": stdin}
+        return self.wine.call("wine", *words, **options)
+
+    def gpuvet(self, *arguments, **options):
+        return self.run(self.exe, *arguments, **options)
+
+    def scan(self, *arguments, **options):
+        result = self.gpuvet("scan", "--json", *arguments, **options)
+        assert result.status == 0, result
+        return json.loads(result.out)
+
+    def full_status(self, *command):
+        return int(self.run(self.tool, "status", *command).out.split()[-1], 16)
+
+    def processes_end(self, word):
+        """Whether this machine soon has no process left with `word` among its arguments."""
+        own = self.folder.name.encode()
+        for _ in range(100):
+            lines = []
+            for file in Path("/proc").glob("[0-9]*/cmdline"):
+                with contextlib.suppress(OSError):
+                    lines.append(file.read_bytes())
+            if not any(own in line and word.encode() in line.split(b"\0") for line in lines):
+                return True
+            time.sleep(0.1)
+        return False
+
+
+def events(library):
+    """What a fault DLL has logged."""
+    log = Path(f"{library}.log")
+    return log.read_text().split() if log.exists() else []
