@@ -15,6 +15,9 @@ static void print_route(struct session *session, const json_t *device, const jso
     const char *note = gv_has_status(route, "ok")
                            ? gv_shown(arena, gv_is(device, "selected") ? route : device, "reason")
                            : gv_outcome_words(arena, route);
+    /* The summary would only repeat the status beside it. */
+    if (gv_has_status(route, "untested") && gv_raw(route, "detail"))
+        note = gv_shown(arena, route, "detail");
     const char *remedy = gv_shown(arena, route, "remedy");
     if (remedy) note = gv_format(arena, "%s; needs %s", gv_or(note, "works"), remedy);
     PRINT_ROW(session, {NULL, MARK, PLAIN}, {mark_of(route), MARK, GREEN},

@@ -8,6 +8,8 @@ const char gv_permission_advice[] =
     "join the group that owns the node (render or video) and log in again, or pass the node into "
     "the container";
 
+static const char jit_advice[] = "unset CUDA_DISABLE_PTX_JIT";
+
 /* What a driver's last words mean. */
 static const struct cause {
     const char *words, *meaning, *next_step;
@@ -15,15 +17,15 @@ static const struct cause {
 #define NO_ROCBLAS "no rocBLAS kernels for it", "install a ROCm build that has this gfx target"
 #define NO_KERNELS                                                                                 \
     "this build has no kernels for it", "get a build made for this GPU's architecture"
+#define NO_JIT "it has no kernels ready, and compiling them is switched off", jit_advice
     {"TensileLibrary", NO_ROCBLAS},
     {"no kernel image is available", NO_KERNELS},
     {"invalid device function", NO_KERNELS},
     {"has no device code", NO_KERNELS},
+    {"turns off the PTX compiler", NULL, jit_advice},
     {"no kernels for", NULL, "get a build made for this GPU's architecture"},
-    {"JIT compilation was disabled", "it has no kernels ready, and compiling them is switched off",
-     "unset CUDA_DISABLE_PTX_JIT and CUDA_FORCE_PTX_JIT"},
-    {"JIT_COMPILATION_DISABLED", "it has no kernels ready, and compiling them is switched off",
-     "unset CUDA_DISABLE_PTX_JIT and CUDA_FORCE_PTX_JIT"},
+    {"JIT compilation was disabled", NO_JIT},
+    {"JIT_COMPILATION_DISABLED", NO_JIT},
     {"unsupported toolchain", "the driver is too old for this build's kernels",
      "update the driver"},
     {"driver version is insufficient", "the driver is too old for this build", "update the driver"},
@@ -36,14 +38,36 @@ static const struct cause {
     {"DeviceLost", "the device was lost", NULL},
 };
 
-static const struct cause *find_cause(const struct verdict *verdict)
+/* cuBLAS calls a kernel that it may not compile an internal error, so only the variable tells. */
+static bool lacks_jit(const struct decision *d, const struct verdict *verdict)
 {
+    return !gv_same(gv_or(gv_inherited(d, "CUDA_DISABLE_PTX_JIT"), "0"), "0") &&
+           gv_failed(verdict->outcome.status) && verdict->outcome.stage >= STAGE_COMPILE &&
+           verdict->trial && gv_mentions(verdict->trial->output, "CUDA error");
+}
+
+static const struct cause *find_cause(const struct decision *d, const struct verdict *verdict)
+{
+    static const struct cause no_jit = {NULL, NO_JIT};
     const char *output = verdict->trial ? verdict->trial->output : NULL;
     enum status status = verdict->outcome.status;
     for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(causes); i++)
         if (gv_mentions(verdict->outcome.detail, causes[i].words) ||
             (causes[i].meaning && gv_mentions(output, causes[i].words)))
             return &causes[i];
+    return lacks_jit(d, verdict) ? &no_jit : NULL;
+}
+
+/* ggml's CUDA, HIP and SYCL backends name the failed call's error on a line before they abort. */
+static const char *named_error(struct decision *d, const struct verdict *verdict)
+{
+    const size_t longest = 100;
+    text_list lines = gv_split(d->arena, verdict->trial ? verdict->trial->output : NULL, '\n');
+    EACH (const char *, line, lines) {
+        const char *space = strchr(*line, ' ');
+        if (gv_starts(space, " error: ") && strlen(*line) <= longest)
+            return gv_trim(d->arena, *line);
+    }
     return NULL;
 }
 
@@ -138,10 +162,11 @@ static const char *summary(struct decision *d, const struct verdict *verdict, co
     struct outcome outcome = verdict->outcome;
     if (outcome.status == STATUS_MASKED)
         return gv_format(d->arena, "is hidden by %s", gv_or(outcome.detail, "a variable"));
-    const struct cause *cause = find_cause(verdict);
+    const struct cause *cause = find_cause(d, verdict);
     const char *what = gv_format(d->arena, "%s%s%s", verb(outcome), place(d, outcome), company);
     if (cause && cause->meaning) return gv_format(d->arena, "%s: %s", what, cause->meaning);
-    if (gv_empty(outcome.detail) || gv_same(outcome.detail, "SIGABRT")) return what;
+    if (gv_same(outcome.detail, "SIGABRT")) outcome.detail = named_error(d, verdict);
+    if (gv_empty(outcome.detail)) return what;
     bool is_aside = gv_fatal(outcome.status) && !strchr(outcome.detail, '(');
     return gv_format(d->arena, is_aside ? "%s (%s)" : "%s: %s", what, outcome.detail);
 }
@@ -179,7 +204,7 @@ static const char *next_step(struct decision *d, const struct route *route, bool
     if (!gv_failed(status)) return NULL;
 
     const char *advice = gv_rule_advice(d, route, verdict->outcome);
-    const struct cause *cause = find_cause(verdict);
+    const struct cause *cause = find_cause(d, verdict);
     if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
     if (status == STATUS_NO_PERMISSION) return gv_permission_advice;
     if (status == STATUS_TIMEOUT)
@@ -208,7 +233,7 @@ const char *gv_driver_next_step(struct decision *d, const struct standing *stand
     struct outcome outcome = standing->verdict.outcome;
     if (standing->outscored) return NULL;
     if (outcome.status == STATUS_ERROR && outcome.stage == STAGE_LOAD &&
-        !find_cause(&route.verdict))
+        !find_cause(d, &route.verdict))
         return "install the library that it needs, or remove it";
     return next_step(d, &route, false);
 }
