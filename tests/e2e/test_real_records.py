@@ -56,4 +56,4 @@ def test_an_abort_of_unknown_cause_is_told_in_ggmls_words(machine):
     text = (RECORDS / "h100-llama-no-jit.json").read_text()
     (machine.root / "other.json").write_text(text.replace("CUDA_DISABLE_PTX_JIT", "CUDA_DISUSED"))
     route = machine.scan("--replay", "other.json")["devices"][0]["routes"][0]
-    assert route["summary"].endswith("multiply: CUDA error: an internal operation failed")
+    assert route["summary"].endswith("multiply (CUDA error: an internal operation failed)")
