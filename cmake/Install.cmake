@@ -45,8 +45,9 @@ install(FILES "${PROJECT_BINARY_DIR}/gpuvet.pc" DESTINATION "${CMAKE_INSTALL_LIB
 # The manual
 set(share "${CMAKE_INSTALL_DATAROOTDIR}")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${share}/doc/gpuvet" RENAME copyright)
-install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION "${share}/doc/gpuvet" OPTIONAL)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${share}/doc/gpuvet" OPTIONAL)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/ARCHITECTURE.md"
+  "${PROJECT_SOURCE_DIR}/SECURITY.md" DESTINATION "${share}/doc/gpuvet")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${share}/doc/gpuvet")
 if(NOT WIN32)
   file(GLOB pages CONFIGURE_DEPENDS "${packaging}/man/*.[1-8]")
   foreach(page IN LISTS pages)

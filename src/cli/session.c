@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
+#include "base/json.h"
 #include "cli/layout.h"
-#include "model/codec.h"
 #include "os/console.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "model/codec.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -247,27 +246,6 @@ const char *gv_from_json(struct arena *arena, const struct shape *shape, const j
     const char *problem = read_object(arena, shape, json, value);
     if (arena->failed) return "out of memory";
     return problem ? problem + strspn(problem, ".: ") : NULL;
-}
-
-const char *gv_dump(struct arena *arena, json_t *json, size_t flags)
-{
-    size_t size = json ? json_dumpb(json, NULL, 0, flags) : 0;
-    char *text = size ? gv_alloc(arena, size + 1, 1) : NULL;
-    bool whole = text && json_dumpb(json, text, size, flags) == size;
-    json_decref(json);
-    arena->failed |= !whole;
-    return whole ? text : "";
-}
-
-json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
-                json_error_t *error)
-{
-    errno = 0;
-    json_t *json = json_loadb(text, size, flags, error);
-    if (errno != ENOMEM && (json || error->text[0])) return json;
-    arena->failed = true;
-    json_decref(json);
-    return NULL;
 }
 
 const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value)

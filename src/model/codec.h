@@ -2,9 +2,8 @@
 #ifndef GPUVET_MODEL_CODEC_H
 #define GPUVET_MODEL_CODEC_H
 
+#include "base/json.h"
 #include "base/text.h"
-
-#include <jansson.h>
 
 enum field_type {
     FIELD_TEXT,
@@ -57,13 +56,7 @@ json_t *gv_to_json(const struct shape *shape, const void *value);
 const char *gv_from_json(struct arena *arena, const struct shape *shape, const json_t *json,
                          void *value);
 
-/* Takes the reference, which may be NULL. Gives "" and fails the arena if memory ran out. */
-const char *gv_dump(struct arena *arena, json_t *json, size_t flags);
-/* Parses JSON. Short of memory, jansson blames the text or drops characters; this fails the arena
- * instead. A new reference, or NULL. */
-json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
-                json_error_t *error);
-/* The same two steps for one line of JSON, without its newline. */
+/* The same, to and from one line of JSON, without its newline. */
 const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value);
 const char *gv_decode(struct arena *arena, const struct shape *shape, const char *text, size_t size,
                       void *value);

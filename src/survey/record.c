@@ -4,7 +4,6 @@
 #include "survey/json_lines.h"
 #include "survey/sighting.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { RECORD_FORMAT = 1, MAX_DEPTH = 32, MAX_ITEMS = 1024, MAX_TRIALS = 8192 };
@@ -194,10 +193,8 @@ const char *gv_read_record(struct arena *arena, const char *name, const char *te
         return gv_format(arena, "%s:%d: nested more than %d levels deep", name, line, MAX_DEPTH);
 
     json_error_t error;
-    errno = 0;
-    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    /* Short of memory, jansson blames the text or drops characters. */
-    arena->failed |= errno == ENOMEM;
+    json_t *json =
+        gv_load(arena, text, strlen(text), JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
     if (!json) return gv_format(arena, "%s:%d: not valid JSON: %s", name, error.line, error.text);
     const char *problem = read_survey(arena, json, survey);
     json_decref(json);

@@ -2,7 +2,6 @@
 
 #include "model/codec.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { MOST_LAYERS = 256 };
@@ -65,12 +64,10 @@ static json_t *parse_leniently(struct arena *arena, const char *text, json_error
     for (size_t i = 0; i < size; i++)
         spaced[i] = (char)((unsigned char)text[i] < ' ' ? ' ' : text[i]);
     json_t *valid = gv_json_text(spaced);
-    errno = 0;
-    json_t *json = valid ? json_loads(json_string_value(valid),
-                                      JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, error)
+    arena->failed |= !valid;
+    json_t *json = valid ? gv_load(arena, json_string_value(valid), json_string_length(valid),
+                                   JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, error)
                          : NULL;
-    /* jansson reports some failed allocations as bad syntax, and others without words. */
-    if (errno == ENOMEM || (!json && !error->text[0])) arena->failed = true;
     json_decref(valid);
     return json;
 }
