@@ -3,6 +3,14 @@
 #include "decide/edits.h"
 #include "decide/hiding.h"
 
+/* A mask hides a runtime's devices, and keeps no program from loading its library. */
+static bool is_loaded_though_masked(const struct decision *d, const struct standing *standing)
+{
+    text_list imported = d->inventory->program.apis;
+    return !standing->api->has_loader &&
+           (!imported.count || gv_listed(imported, standing->driver->api));
+}
+
 bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
 {
     const struct driver *driver = standing->driver;
@@ -13,6 +21,7 @@ bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
     if (d->has_ggml) return standing->api->has_loader && gv_backend_for(d, standing->api);
     /* A runtime that says no would only say it again, and an ICD can take its loader with it. */
     enum status status = standing->verdict.outcome.status;
+    if (status == STATUS_MASKED && is_loaded_though_masked(d, standing)) return true;
     return standing->api->has_loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
 }
 
@@ -26,18 +35,22 @@ static bool shares_tag_with_failed(const struct decision *d, const struct route 
     return false;
 }
 
+static bool is_kept_out(const struct decision *d, const struct setup *setup,
+                        const struct standing *standing)
+{
+    if (gv_is_backend(standing->driver)) return gv_is_withheld(setup, standing);
+    return standing->hidden && !is_loaded_though_masked(d, standing);
+}
+
 /* The order for the rehearsal. False if something that cannot be hidden would spoil it anyway. */
 static bool make_order(struct decision *d, const struct setup *setup, struct order *order)
 {
     *order = (struct order){.action = ACTION_LIST, .together = true, .setup = *setup};
     bool has_backend = false;
     EACH (const struct standing, standing, d->standings) {
-        bool is_backend = gv_is_backend(standing->driver);
-        if (!gv_gets_loaded(d, standing) ||
-            (is_backend ? gv_is_withheld(setup, standing) : standing->hidden))
-            continue;
+        if (!gv_gets_loaded(d, standing) || is_kept_out(d, setup, standing)) continue;
         if (gv_is_deadly(d, standing) && !standing->hidden && !standing->clashes) return false;
-        has_backend |= is_backend;
+        has_backend |= gv_is_backend(standing->driver);
         APPEND(d->arena, order->drivers, standing->driver->id);
     }
     EACH (struct route *, route, d->routes) {
