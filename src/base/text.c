@@ -106,9 +106,14 @@ const char *gv_printable(struct arena *arena, const char *text)
 
 text_list gv_split(struct arena *arena, const char *text, char separator)
 {
+    return gv_split_any(arena, text, (char[]){separator, '\0'});
+}
+
+text_list gv_split_any(struct arena *arena, const char *text, const char *separators)
+{
     text_list parts = {0};
     if (gv_empty(text)) return parts;
-    for (const char *end; (end = strchr(text, separator)) != NULL; text = end + 1)
+    for (const char *end; (end = strpbrk(text, separators)) != NULL; text = end + 1)
         APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(end - text)));
     APPEND(arena, parts, text);
     return parts;

@@ -32,6 +32,7 @@ size_t gv_utf8_length(const char *text);
 
 /* Keeps empty parts. Absent or empty text has no parts. */
 text_list gv_split(struct arena *arena, const char *text, char separator);
+text_list gv_split_any(struct arena *arena, const char *text, const char *separators);
 const char *gv_join(struct arena *arena, text_list parts, const char *separator);
 bool gv_listed(text_list list, const char *text);
 void gv_add_once(struct arena *arena, text_list *list, const char *text);

@@ -73,16 +73,17 @@ text_list gv_launch_environment(struct launch *launch)
 /* To the system's loader and Vulkan's, an empty or relative entry means the current folder. */
 static void drop_relative_folders(struct arena *arena, variable_list *environment)
 {
-    const char *const names[] = {gv_os_names.library_path, "XDG_CONFIG_DIRS", "XDG_CONFIG_HOME",
-                                 "XDG_DATA_DIRS", "XDG_DATA_HOME"};
+    const char *const names[] = {gv_os_names.library_path, "HOME",          "XDG_CONFIG_DIRS",
+                                 "XDG_CONFIG_HOME",        "XDG_DATA_DIRS", "XDG_DATA_HOME"};
+    const char separator[] = {gv_os_names.list_separator, '\0'};
     for (size_t i = 0; i < COUNT(names); i++) {
-        text_list folders =
-            gv_split(arena, gv_value(*environment, names[i]), gv_os_names.list_separator);
+        const char *breaks = i ? separator : gv_os_names.library_breaks;
+        text_list folders = gv_split_any(arena, gv_value(*environment, names[i]), breaks);
         text_list kept = {0};
         EACH (const char *, folder, folders)
             if (gv_is_absolute(*folder)) APPEND(arena, kept, *folder);
         if (kept.count == folders.count) continue;
-        const char *value = gv_join(arena, kept, (char[]){gv_os_names.list_separator, 0});
+        const char *value = gv_join(arena, kept, separator);
         gv_set(arena, environment, names[i], kept.count ? value : NULL);
     }
 }

@@ -9,6 +9,7 @@ struct os_names {
     const char *os;             /* "linux", "windows", "macos" */
     char list_separator;        /* in PATH and its like */
     const char *library_path;   /* the variable that adds folders to the search for libraries */
+    const char *library_breaks; /* the separators that the loader takes in it */
     const char *executable;     /* "" or ".exe" */
     const char *library_prefix; /* of ggml's libraries: "lib" or "" */
 };
@@ -27,6 +28,8 @@ const char *gv_host_name(struct arena *arena);
 const char *gv_host_user_name(struct arena *arena);
 /* The user and whatever else decides which devices may be opened, as opaque text. */
 const char *gv_host_credentials(struct arena *arena);
+/* The limits that children inherit and that can make a sound driver fail, as opaque text. */
+const char *gv_host_limits(struct arena *arena);
 
 enum user_folder { FOLDER_HOME, FOLDER_CACHE, FOLDER_SETTINGS, FOLDER_TEMPORARY };
 /* The OS's folder of that kind for this user, without any "gpuvet" at its end. */

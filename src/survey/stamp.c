@@ -95,8 +95,9 @@ void gv_start_stamping(struct stamper *stamper, const struct session *session)
     const struct program *program = &inventory->program;
     *stamper = (struct stamper){.session = session};
 
-    const char *texts[] = {GPUVET_VERSION, gv_system_epoch(arena), gv_host_credentials(arena),
-                           program->ggml, program->ggml_base};
+    const char *texts[] = {
+        GPUVET_VERSION,        gv_system_epoch(arena), gv_host_credentials(arena),
+        gv_host_limits(arena), program->ggml,          program->ggml_base};
     uint64_t hash = hash_texts(0, (text_list){texts, COUNT(texts), 0});
     hash = gv_hash_number(hash, stamp_file(stamper, session->probe));
     hash = gv_hash_number(hash, inventory->elevated);
@@ -279,7 +280,7 @@ text_list gv_search_folders(const struct session *session)
     const struct program *program = &session->survey->inventory.program;
     const char *inherited = gv_value(session->environment, gv_os_names.library_path);
     const text_list lists[] = {program->search_first,
-                               gv_split(arena, inherited, gv_os_names.list_separator),
+                               gv_split_any(arena, inherited, gv_os_names.library_breaks),
                                program->search_last};
     text_list folders = {0};
     for (size_t i = 0; i < COUNT(lists); i++)

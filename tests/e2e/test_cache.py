@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from rig import compile_library, need, slight
+from rig import compile_library, need, runtimes, slight
+from rig.report import route
 from rig.slight import driver, loads, wait_until
 
 CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
@@ -138,6 +139,67 @@ def test_another_build_of_gpuvet_starts_anew(pair):
     assert probed(pair) == ["one", "two"]
 
 
+@pytest.fixture
+def pretending(machine):
+    """See circumstances.c."""
+    machine.env["LD_PRELOAD"] = str(compile_library("circumstances.c", "-ldl"))
+    machine.env["PRETEND_ROOT"] = str(machine.root / "system")
+    return machine
+
+
+CARD_FOLDER = "sys/bus/pci/devices/0000:03:00.0"
+
+
+@pytest.mark.parametrize(
+    ("files", "env"),
+    [
+        ({"proc/sys/kernel/random/boot_id": "second"}, {}),
+        ({}, {"PRETEND_SLEPT": 2}),
+        ({}, {"PRETEND_GROUP": 44}),
+        ({"sys/bus/pci/devices/0000:04:00.0/class": "0x030200"}, {}),
+        ({f"{CARD_FOLDER}/device": "0x7550"}, {}),
+        ({f"{CARD_FOLDER}/uevent": "DRIVER=vfio-pci"}, {}),
+    ],
+    ids=["boot", "resume", "group", "added card", "other card", "other kernel driver"],
+)
+def test_another_state_of_the_machine_starts_anew(pretending, files, env):
+    def write(files):
+        for name, text in files.items():
+            path = pretending.root / "system" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\n")
+
+    write({"proc/sys/kernel/random/boot_id": "first", f"{CARD_FOLDER}/class": "0x030000"})
+    slight.add(pretending, "one")
+    assert [probed(pretending), probed(pretending)] == [["one"], []]
+    write(files)
+    assert [probed(pretending, env=env), probed(pretending, env=env)] == [["one"], []]
+
+
+def test_a_failure_under_a_tight_limit_is_not_held_against_the_driver(machine):
+    slight.add(machine, "deep", "deep")
+    limited = "sh", "-c", 'ulimit -s 256; exec "$0" scan --json', machine.executable
+    assert driver(json.loads(machine.execute(*limited).out), "deep")["status"] == "crashed"
+    assert driver(machine.scan(), "deep")["status"] == "no-devices"
+
+
+@pytest.mark.parametrize(("code", "status"), [(2, "busy"), (46, "busy"), (800, "no-permission")])
+def test_a_device_that_was_unavailable_is_tried_again(machine, code, status):
+    library = runtimes.cuda(machine, f"{CARD},arch=90,context={code}")
+    assert route(machine.scan(), "Card", "cuda")["status"] == status
+    settings = library.with_name(f"{library.name}.conf")
+    settings.write_text(settings.read_text().replace(f",context={code}", ""))
+    assert route(machine.scan(), "Card", "cuda")["status"] == "ok"
+
+
+def test_a_kept_timeout_says_how_to_try_again(machine):
+    slight.add(machine, "stuck", "hang")
+    first, second = (machine.gpuvet("run", "--timeout=0.5", "--", "true") for _ in range(2))
+    assert loads(machine) == ["stuck"]
+    assert first.said == second.said
+    assert any("stuck.so" in line and "--fresh" in line for line in second.said)
+
+
 def test_a_timeout_is_kept_until_the_user_is_more_patient(machine):
     slight.add(machine, "stuck", "hang")
     assert probed(machine, "--timeout", "0.8") == ["stuck"]
@@ -207,6 +269,10 @@ def replace_with_pipe(path):
 DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-30]),
     "verdict": lambda path: path.write_bytes(path.read_bytes().replace(b'"crashed"', b'"ok"     ')),
+    "empty": lambda path: path.write_bytes(b""),
+    "huge": lambda path: os.truncate(path, 1 << 32),
+    "folder": lambda path: (path.unlink(), path.mkdir()),
+    "loop": lambda path: (path.unlink(), path.symlink_to(path)),
     "writable": lambda path: path.chmod(0o666),
     "open folder": lambda path: path.parent.chmod(0o777),
     "pipe": replace_with_pipe,
@@ -223,6 +289,41 @@ def test_damage_costs_only_time(machine, damage):
     DAMAGE[damage](*entries(machine))
     assert driver(machine.scan(), "one")["status"] == "crashed"
     assert loads(machine) == ["one"]
+
+
+def test_one_drivers_entry_does_not_pass_for_anothers(pair):
+    one, two = entries(pair)
+    first, second = one.read_bytes(), two.read_bytes()
+    one.write_bytes(second)
+    two.write_bytes(first)
+    assert probed(pair) == ["one", "two"]
+
+
+@pytest.mark.parametrize("replace", [os.mkfifo, os.mkdir])
+def test_damaged_lock_files_cost_nothing(pair, replace):
+    folder = pair.root / "cache/trials"
+    for path in [*folder.glob("*.lock"), *folder.glob("*.pulse")]:
+        path.unlink()
+        replace(path)
+    slight.add(pair, "three")
+    assert [probed(pair), probed(pair)] == [["three"], []]
+
+
+@pytest.mark.parametrize("warm", [False, True])
+@pytest.mark.parametrize("trouble", ["PRETEND_FULL", "PRETEND_FROZEN"])
+def test_a_full_or_read_only_cache_still_hides_a_bad_driver(pretending, trouble, warm):
+    good = slight.add(pretending, "good")
+    slight.add(pretending, "bad")
+    if warm:
+        pretending.scan()
+    slight.add(pretending, "bad", "tell")
+    pretending.env[trouble] = str(pretending.root / "cache")
+    for _ in range(2):
+        loads(pretending)
+        result = pretending.gpuvet("run", "--", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
+        assert (result.status, result.out) == (0, f"{good}\n")
+        assert "bad" in loads(pretending)
+    assert not list(pretending.root.glob("cache/**/*.tmp"))
 
 
 def test_a_cache_that_cannot_be_written_fails_no_launch(machine):
@@ -261,3 +362,13 @@ def test_clearing_leaves_what_a_running_program_needs(pair):
     assert pair.gpuvet("cache", "clear").status == 0
     assert entries(pair) == []
     assert os.listdir(vendors)
+
+
+def test_clearing_during_launches_fails_none(machine):
+    good = slight.add(machine, "good")
+    slight.add(machine, "bad", "tell")
+    machine.start("sh", "-c", 'while "$0" cache clear; do sleep 0.01; done', machine.executable)
+    for _ in range(10):
+        result = machine.gpuvet("run", "--", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
+        assert (result.status, result.out) == (0, f"{good}\n")
+    assert loads(machine).count("bad") > 1

@@ -82,7 +82,7 @@ def loaded_by(machine, *arguments, env=None, cwd=None):
     return {line.split("calling init: ")[1] for line in lines if "calling init: " in line}
 
 
-@pytest.mark.parametrize("entries", [":/usr/share", "/usr/share:", ".", "../here"])
+@pytest.mark.parametrize("entries", [":/usr/share", "/usr/share:", ".", "../here", "/usr/share;."])
 def test_plain_scan_loads_nothing_from_the_current_folder(machine, entries):
     machine.vulkan("empty", driver="fault=enumerate:error")
     machine.opencl("needs-pocl", GOOD)
@@ -91,10 +91,12 @@ def test_plain_scan_loads_nothing_from_the_current_folder(machine, entries):
     names = "cuda.so.1 amdhip64.so.6 ze_loader.so.1 vulkan.so.1 OpenCL.so.1 vulkan_lvp.so"
     for name in f"{names} pocl.so.2 bare.so ggml.so ggml-base.so ggml-cuda.so".split():
         machine.install(bait, f"here/lib{name}")
-    machine.install(bait, "here/vulkan/implicit_layer.d/fault_vk_layer.so")
-    machine.install(rig.RIG / "fault_vk_layer.json", "here/vulkan/implicit_layer.d/layer.json")
+    for root in "here", "here/.config":
+        layers = f"{root}/vulkan/implicit_layer.d"
+        machine.install(bait, f"{layers}/fault_vk_layer.so")
+        machine.install(rig.RIG / "fault_vk_layer.json", f"{layers}/layer.json")
     lists = "LD_LIBRARY_PATH", "XDG_DATA_DIRS", "XDG_CONFIG_DIRS", "XDG_DATA_HOME", "ROCM_PATH"
-    env = dict.fromkeys(lists, entries)
+    env = {**dict.fromkeys(lists, entries), "HOME": entries, "XDG_CONFIG_HOME": None}
     loaded = loaded_by(machine, "scan", env=env, cwd=machine.root / "here")
     assert any(path.endswith("needs-pocl.so") for path in loaded)
     assert not [path for path in loaded if not path.startswith("/") or "/here/" in path]

@@ -4,6 +4,7 @@
  *   plain    does nothing
  *   nap      sleeps for a quarter of a second
  *   work     uses a tenth of a second of processor time
+ *   deep     uses a megabyte of stack
  *   gate     sleeps until the file "open" appears beside the log
  *   shy      hangs the first time that it is loaded
  *   crowded  is out of memory the first time that it is asked for platforms
@@ -67,9 +68,16 @@ static int is_first_time(void)
     return symlink("seen", path) == 0;
 }
 
+__attribute__((noinline)) static void use_stack(void)
+{
+    volatile char bytes[1 << 20];
+    for (size_t left = sizeof bytes; left; left--) bytes[left - 1] = 0;
+}
+
 static void behave(void)
 {
     char path[sizeof log_path + 16];
+    if (is("deep")) use_stack();
     if (is("nap")) usleep(NAP_US);
     while (is("work") && clock() < CLOCKS_PER_SEC / 10) continue;
     snprintf(path, sizeof path, "%.*s/open", (int)(strrchr(log_path, '/') - log_path), log_path);

@@ -19,6 +19,7 @@ const struct os_names gv_os_names = {
     .os = "linux",
     .list_separator = ':',
     .library_path = "LD_LIBRARY_PATH",
+    .library_breaks = ":;",
     .executable = "",
     .library_prefix = "lib",
 };

@@ -15,6 +15,7 @@ const struct os_names gv_os_names = {
     .os = "macos",
     .list_separator = ':',
     .library_path = "DYLD_LIBRARY_PATH",
+    .library_breaks = ":",
     .executable = "",
     .library_prefix = "lib",
 };

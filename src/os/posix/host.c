@@ -8,6 +8,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -78,6 +79,19 @@ const char *gv_host_credentials(struct arena *arena)
     for (int i = 0; i < count; i++)
         APPEND(arena, ids, gv_format(arena, "%lu", (unsigned long)groups[i]));
     return gv_join(arena, ids, ",");
+}
+
+const char *gv_host_limits(struct arena *arena)
+{
+    static const int resources[] = {RLIMIT_AS,      RLIMIT_DATA,   RLIMIT_STACK,
+                                    RLIMIT_MEMLOCK, RLIMIT_NOFILE, RLIMIT_NPROC};
+    text_list limits = {0};
+    for (size_t i = 0; i < COUNT(resources); i++) {
+        struct rlimit limit = {0};
+        getrlimit(resources[i], &limit);
+        APPEND(arena, limits, gv_format(arena, "%llu", (unsigned long long)limit.rlim_cur));
+    }
+    return gv_join(arena, limits, ",");
 }
 
 /* The XDG specification has relative paths ignored. */

@@ -10,6 +10,7 @@
 const struct os_names gv_os_names = {.os = "windows",
                                      .list_separator = ';',
                                      .library_path = "PATH",
+                                     .library_breaks = ";",
                                      .executable = ".exe",
                                      .library_prefix = ""};
 
@@ -97,6 +98,14 @@ const char *gv_host_credentials(struct arena *arena)
     ProcessIdToSessionId(GetCurrentProcessId(), &session);
     return gv_format(arena, "%s session %lu elevated %d", gv_or(gv_user_sid(arena), "unknown"),
                      session, gv_is_elevated(arena));
+}
+
+const char *gv_host_limits(struct arena *arena)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION job = {0};
+    QueryInformationJobObject(NULL, JobObjectExtendedLimitInformation, &job, sizeof job, NULL);
+    return gv_format(arena, "%llu,%llu", (unsigned long long)job.ProcessMemoryLimit,
+                     (unsigned long long)job.JobMemoryLimit);
 }
 
 static const char *folder_in(struct arena *arena, variable_list environment, const char *name)

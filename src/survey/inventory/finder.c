@@ -90,13 +90,9 @@ static text_list user_folders(struct finder *finder)
     if (finder->has_user_folders) return finder->user_folders;
     finder->has_user_folders = true;
     const char *value = gv_value(finder->environment, gv_os_names.library_path);
-    /* glibc takes either separator. */
-    text_list parts = gv_split(finder->arena, value, ';');
-    EACH (const char *, part, parts) {
-        text_list entries = {part, 1, 1};
-        if (**part) entries = gv_split(finder->arena, *part, gv_os_names.list_separator);
-        add_folders(finder, &finder->user_folders, entries, finder->program.path);
-    }
+    add_folders(finder, &finder->user_folders,
+                gv_split_any(finder->arena, value, gv_os_names.library_breaks),
+                finder->program.path);
     return finder->user_folders;
 }
 
