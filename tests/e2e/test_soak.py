@@ -1,0 +1,72 @@
+"""A sample of tests/full/test_long_soak.py, and what that has found."""
+
+import itertools
+
+import pytest
+
+from rig import compile_program, runtimes, soak, users
+from rig.random_machine import RandomMachine
+from rig.report import BAD, GOOD, THIRD, C, chosen
+
+
+def test_random_machines(gpuvet_path, tmp_path):
+    soak.check(gpuvet_path, range(1, 41), tmp_path)
+
+
+def quick_seeds(feature):
+    """Machines with this in their description, on which a program ends at once in any case."""
+    machines = (m for m in map(RandomMachine, itertools.count(1)) if feature in str(m))
+    return (m.seed for m in machines if not m.has_vulkan and "hang" not in str(m))
+
+
+@pytest.mark.parametrize(
+    ("script", "feature", "complaint"),
+    [
+        ("kill -SEGV $$", "", "the program was not started"),
+        ('exec "$program"', "=wrong", "bad device offered"),
+        ('exec "$program"', "with ggml", "one device too many"),
+        ('exec "$program"', "cuda load=", "no warning that"),
+        ('CUDA_VISIBLE_DEVICES=-1 exec "$gpuvet" "$@"', "cuda", "good device lost"),
+        ('unset HIP_VISIBLE_DEVICES; exec "$gpuvet" "$@"', "HIP_VISIBLE", "mask widened"),
+        ('shift; exec "$gpuvet" run --fresh "$@"', "", "in a repeat launch"),
+        ('sleep 60 & exec "$gpuvet" "$@"', "", "left running"),
+    ],
+)
+def test_a_broken_gpuvet_is_noticed(gpuvet_path, tmp_path, monkeypatch, script, feature, complaint):
+    monkeypatch.setattr(soak, "GRACE_SECONDS", 0.2)
+    broken = tmp_path / "broken"
+    broken.write_text(f"#!/bin/sh\ngpuvet='{gpuvet_path}'\nfor program; do :; done\n{script}\n")
+    broken.chmod(0o755)
+    seeds = itertools.islice(quick_seeds(feature), 50)
+    assert any(complaint in soak.try_machine(broken, seed, tmp_path).story for seed in seeds)
+
+
+@pytest.mark.parametrize(
+    ("line", "env"),
+    [("kernel=wrong", {}), ("integrated=1", {}), ("mode=0", {"CUDA_VISIBLE_DEVICES": "-1"})],
+    ids=["failed", "lesser", "masked by the user"],
+)
+def test_a_masked_runtime_still_clashes(machine, line, env):
+    """A mask hides the runtime's devices, and the program loads its library all the same."""
+    runtimes.cuda(machine, f"{BAD},arch=90,{line}")
+    machine.vulkan("rival", GOOD, driver="clash=libcuda.so")
+    machine.vulkan("peaceful", THIRD)
+    result = machine.gpuvet("run", "--", users.native(machine), env=env)
+    assert result.status == 0, result.said
+    assert ("vulkan", C, "Third") in users.told(result.out, "works")
+    assert any("rival.so" in line for line in result.said)
+
+
+def test_a_runtime_that_is_ruled_out_costs_no_driver(machine):
+    runtimes.cuda(machine, f"{BAD},arch=90")
+    machine.vulkan("rival", GOOD, driver="clash=libcuda.so")
+    assert chosen(machine.scan("--api", "vulkan")) == {"vulkan Good"}
+
+
+@pytest.mark.parametrize("env", [{}, {"CUDA_VISIBLE_DEVICES": "-1"}])
+def test_a_runtime_that_the_program_does_not_import_costs_no_driver(machine, env):
+    runtimes.cuda(machine, f"{BAD},arch=90,kernel=wrong")
+    machine.vulkan("rival", GOOD, driver="clash=libcuda.so")
+    flags = "-ldl", "-Wl,--no-as-needed", "-l:libvulkan.so.1"
+    program = machine.install(compile_program("native_user.c", *flags), "bin/imports-vulkan")
+    assert chosen(machine.scan("--for", program, env=env)) == {"vulkan Good"}
