@@ -83,14 +83,17 @@ const char *gv_host_credentials(struct arena *arena)
 
 const char *gv_host_limits(struct arena *arena)
 {
-    static const int resources[] = {RLIMIT_AS,      RLIMIT_DATA,   RLIMIT_STACK,
-                                    RLIMIT_MEMLOCK, RLIMIT_NOFILE, RLIMIT_NPROC};
+    /* No table of resources: their type differs between C libraries. */
+    struct rlimit found[6] = {0};
+    getrlimit(RLIMIT_AS, &found[0]);
+    getrlimit(RLIMIT_DATA, &found[1]);
+    getrlimit(RLIMIT_STACK, &found[2]);
+    getrlimit(RLIMIT_MEMLOCK, &found[3]);
+    getrlimit(RLIMIT_NOFILE, &found[4]);
+    getrlimit(RLIMIT_NPROC, &found[5]);
     text_list limits = {0};
-    for (size_t i = 0; i < COUNT(resources); i++) {
-        struct rlimit limit = {0};
-        getrlimit(resources[i], &limit);
-        APPEND(arena, limits, gv_format(arena, "%llu", (unsigned long long)limit.rlim_cur));
-    }
+    for (size_t i = 0; i < COUNT(found); i++)
+        APPEND(arena, limits, gv_format(arena, "%llu", (unsigned long long)found[i].rlim_cur));
     return gv_join(arena, limits, ",");
 }
 
