@@ -31,7 +31,8 @@ static const char *vendors_folder(struct launch *launch, const struct variable *
                 arena,
                 "cannot make a folder for %s (%s), so no OpenCL driver is hidden. " FILES_ADVICE,
                 edit->name, problem));
-    return folder;
+    /* The CUDA toolkit's loader puts the files' names right after it. */
+    return folder ? gv_format(arena, "%s/", folder) : NULL;
 }
 
 variable_list gv_launch_edits(struct launch *launch)

@@ -162,10 +162,10 @@ static void an_unfit_cache_gives_way_to_a_temporary_folder(void **state)
     assert_string_equal(vendors(scene, "/a.so"), folder);
     assert_int_equal(gv_list_folder(*state, "cache").count, 0);
 
-    const char *root = gv_folder_of(*state, folder);
+    const char *root = gv_folder_of(*state, gv_real_path(*state, folder));
     assert_true(rename(root, "moved") == 0 && symlink(absolute(*state, "moved"), root) == 0);
     folder = vendors(scene, "/a.so");
-    assert_string_not_equal(gv_folder_of(*state, folder), root);
+    assert_false(gv_starts(folder, gv_format(*state, "%s/", root)));
     assert_string_equal(icds(*state, folder), "/a.so\n");
     assert_int_equal(scene->launch.problems.count, 0);
 }
