@@ -127,13 +127,25 @@ static bool sounds_passing(const char *text)
     return false;
 }
 
+static bool failed_in_passing(struct outcome outcome, const char *output)
+{
+    /* Whatever a hung driver has printed, no launch should wait for it twice. */
+    return gv_failed(outcome.status) && outcome.status != STATUS_TIMEOUT &&
+           (sounds_passing(outcome.detail) || sounds_passing(output));
+}
+
+bool gv_failed_in_passing(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (failed_in_passing(sighting->outcome, trial->output)) return true;
+    return failed_in_passing(trial->outcome, trial->output);
+}
+
 static bool is_lasting_outcome(struct outcome outcome, const char *output)
 {
     if (outcome.status == STATUS_BUSY || outcome.status == STATUS_NO_PERMISSION) return false;
     if (outcome.status == STATUS_UNTESTED) return !outcome.detail;
-    /* Whatever a hung driver has printed, no launch should wait for it twice. */
-    return !gv_failed(outcome.status) || outcome.status == STATUS_TIMEOUT ||
-           !(sounds_passing(outcome.detail) || sounds_passing(output));
+    return !failed_in_passing(outcome, output);
 }
 
 bool gv_is_lasting(const struct trial *trial)

@@ -23,6 +23,8 @@ const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, 
 bool gv_unpack_entry(struct arena *arena, const char *bytes, size_t size,
                      struct cache_entry *entry);
 
+/* Whether something failed with words that show a shortage, or a kill from outside. */
+bool gv_failed_in_passing(const struct trial *trial);
 /* Whether a trial would go the same way again, as long as nothing that it depends on changes. */
 bool gv_is_lasting(const struct trial *trial);
 /* Whether something may have been missing that no list of loaded libraries can show. */

@@ -124,6 +124,12 @@ const char *gv_clear_cache(struct arena *arena, const char *root)
     if (!root) return NULL;
     const char *folder = gv_trials_folder(arena, root), *message = NULL;
     kept_list files = kept_files(arena, folder);
+    struct file_facts facts = gv_file_facts(root);
+    if (!files.count && facts.exists && !facts.is_private)
+        return gv_format(arena,
+                         "%s belongs to another user, or others may write to it, so no "
+                         "results are kept there; set GPUVET_CACHE_DIR to a folder of your own",
+                         root);
     EACH (const struct kept_file, file, files) {
         const char *problem = gv_remove(arena, file->path);
         if (problem && !message)

@@ -4,6 +4,7 @@
 #include "model/message.h"
 #include "model/shapes.h"
 #include "os/host.h"
+#include "survey/cache_entry.h"
 #include "survey/sighting.h"
 
 enum {
@@ -211,6 +212,7 @@ static const char *reason_to_retry(const struct job *job)
     if (!job->had_company) return NULL;
     if (job->condemned && !transcript->done) return job->condemned;
     if (!transcript->stages && !transcript->done) return "the probe did not start";
+    if (gv_failed_in_passing(&transcript->trial)) return "it was short of something";
     return gv_trial_has(&transcript->trial, STATUS_BUSY) ? "a device was busy" : NULL;
 }
 

@@ -79,6 +79,25 @@ def test_only_a_changed_or_added_driver_is_probed_again(pair):
     assert probed(pair) == []
 
 
+def test_the_programs_ggml_counts(machine):
+    machine.plugin_build()
+    (machine.root / "bin/libggml-vulkan.so").unlink()
+    base = machine.root / "lib/libggml-base.so.0"
+    machine.install(base.resolve(), "lib/libggml-base.so.0")
+    hip = machine.ggml("hip", CARD)
+    machine.ggml("cuda", "name=Other,uuid=b0,pci=0000:04:00.0")
+
+    def checked_anew():
+        routes = (d["routes"][0] for d in machine.scan("--for", machine.program)["devices"])
+        return {route["api"] for route in routes if not route["attempts"][0]["cached"]}
+
+    assert [checked_anew(), checked_anew()] == [{"cuda", "hip"}, set()]
+    touch(hip)
+    assert checked_anew() == {"hip"}
+    touch(base)
+    assert checked_anew() == {"cuda", "hip"}
+
+
 def test_naming_another_vulkan_driver_leaves_the_first_alone(machine):
     machine.vulkan("first", "name=First,uuid=a0")
     assert probed(machine) == ["First"]
@@ -372,3 +391,11 @@ def test_clearing_during_launches_fails_none(machine):
         result = machine.gpuvet("run", "--", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
         assert (result.status, result.out) == (0, f"{good}\n")
     assert loads(machine).count("bad") > 1
+
+
+def test_a_cache_that_is_not_in_use_is_not_said_to_be_cleared(machine):
+    (machine.root / "cache").mkdir()
+    assert machine.gpuvet("cache", "clear").status == 0
+    (machine.root / "cache").chmod(0o777)
+    result = machine.gpuvet("cache", "clear")
+    assert result.status == 1 and "GPUVET_CACHE_DIR" in result.err

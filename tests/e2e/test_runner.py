@@ -59,9 +59,10 @@ def test_a_timeout_beside_others_is_retried_alone(machine):
     assert loads(machine) == []
 
 
-def test_busy_beside_others_is_retried_alone(machine):
-    library = slight.add(machine, "crowded", "crowded")
-    assert driver(machine.scan(), "crowded")["status"] == "busy"
+@pytest.mark.parametrize(("mode", "status"), [("crowded", "busy"), ("squeezed", "crashed")])
+def test_a_shortage_beside_others_is_retried_alone(machine, mode, status):
+    library = slight.add(machine, "crowded", mode)
+    assert driver(machine.scan(), "crowded")["status"] == status
     library.with_suffix(".so.seen").unlink()
     slight.add(machine, "other")
     assert driver(machine.scan(), "crowded")["status"] == "no-devices"

@@ -12,6 +12,7 @@
  *   poll     hangs, but wakes 50 times a second, as does a daemon that it starts
  *   chatter  hangs, and keeps saying so
  *   full     says that it is out of memory, and aborts
+ *   squeezed does the same, but only the first time
  *   tell     prints some of its environment, and aborts
  *
  * It logs "load NAME" and, if it lives, "leave NAME". With -DPART it is instead a library for the
@@ -87,11 +88,12 @@ static void behave(void)
     if (is("poll") && fork() >= 0)
         for (;;) usleep(POLL_US);
     for (; is("chatter"); usleep(POLL_US)) fputs("still waiting\n", stderr);
-    if (is("full")) fputs("slight: out of memory\n", stderr);
+    int is_full = is("full") || (is("squeezed") && is_first_time());
+    if (is_full) fputs("slight: out of memory\n", stderr);
     for (char **entry = environ; is("tell") && *entry; entry++)
         if (strstr(*entry, "LD_") || strstr(*entry, "GGML_") || strstr(*entry, "SLIGHT_"))
             fprintf(stderr, "%s\n", *entry);
-    if (is("full") || is("tell")) abort();
+    if (is_full || is("tell")) abort();
 }
 
 __attribute__((constructor)) static void start(void)
