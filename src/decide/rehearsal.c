@@ -1,6 +1,7 @@
 /* Choosing until a choice survives its rehearsal. Where one fails, the least valuable thing that
  * makes it fail is found by halving, and is dropped. */
 #include "decide/choice.h"
+#include "decide/edits.h"
 #include "decide/hiding.h"
 #include "decide/remedies.h"
 #include "decide/run_through.h"
@@ -163,8 +164,21 @@ static bool needs_stronger_means(struct decision *d, const struct run *run)
     return run->result == RUN_FAILED && run->setup.opencl_filter && take_up(&d->resorts.mirror);
 }
 
+/* Where the program would get another OpenCL.dll, the filter hides nothing. */
+static void expose_opencl(struct decision *d, const struct setup *setup)
+{
+    const struct api *opencl = gv_api("opencl");
+    EACH (struct standing, standing, d->standings)
+        if (standing->api == opencl && !gv_is_withheld(setup, standing)) standing->hidden = false;
+    EACH (struct route *, route, d->routes)
+        if ((*route)->api == opencl)
+            (*route)->hidden = (*route)->backend && (*route)->backend->hidden;
+}
+
 static void note_rehearsal(struct decision *d, const struct run *run)
 {
+    if (run->result == RUN_FAILED && gv_same(run->failure.check, CHECK_FILTER))
+        expose_opencl(d, &run->setup);
     d->plan->setup = run->setup;
     d->plan->rehearsed = run->result == RUN_PASSED;
     if (run->result == RUN_FAILED)

@@ -101,8 +101,10 @@ static const char *why_driver_stays(const struct decision *d, const struct stand
 {
     if (standing->driver->form == FORM_LINKED) return "the program is linked against it";
     if (gv_is_backend(standing->driver)) return "no variable stops ggml from loading it from there";
-    if (d->inventory->elevated && standing->api->has_loader)
+    if (d->inventory->elevated && gv_is_api(standing->api, "vulkan"))
         return "the Vulkan loader ignores its variables in an elevated process";
+    if (gv_is_api(standing->api, "opencl") && d->plan->setup.opencl_filter)
+        return "the program would load another OpenCL.dll than gpuvet's";
     return "no variable keeps a program from loading it";
 }
 

@@ -44,6 +44,7 @@ enum kind {
 #define CHECK_PINNED "pinned-buffers"     /* copies to and from pinned host memory */
 #define CHECK_HOST_BUFFERS "host-buffers" /* back-to-back graphs that read host memory */
 #define CHECK_PEER_COPY "peer-copy"       /* a copy from another device */
+#define CHECK_FILTER "opencl-filter"      /* that the program would get gpuvet's OpenCL.dll */
 #define CHECK_COMMAND "command"           /* the user's --check */
 
 struct outcome {

@@ -6,7 +6,6 @@
 #include "model/inventory.h"
 
 #define OPENCL_FILTER_FILE "OpenCL.dll"
-#define CHECK_OPENCL_FILTER "opencl-filter"
 
 /* Makes this process find libraries as the program would under this setup. Call it once, before
  * anything is loaded. */

@@ -72,11 +72,11 @@ static struct outcome list_natives(struct probe *probe)
     return all;
 }
 
-/* Without the filter that the plan relies on, the drivers that it hides would be loaded. */
+/* Without the filter that the order relies on, the drivers that it hides would be loaded. */
 static bool is_filtered(struct probe *probe)
 {
-    if (!probe->order->together || probe->order->setup.opencl_filter == FILTER_NONE) return true;
-    gv_enter(probe, STAGE_LOAD, CHECK_OPENCL_FILTER);
+    if (probe->order->setup.opencl_filter == FILTER_NONE) return true;
+    gv_enter(probe, STAGE_LOAD, CHECK_FILTER);
     const char *problem = gv_filter_in_force(probe->arena);
     return !problem || gv_fail(probe, STATUS_ERROR, "%s", problem);
 }
