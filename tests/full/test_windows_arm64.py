@@ -16,7 +16,10 @@ def processor_of(image):
 def test_it_builds_for_arm64():
     env = os.environ | {"PATH": f"{conda_prefix('zig', 'zig')}/bin:{os.environ['PATH']}"}
     # -pedantic refuses the extensions that MSVC lacks.
-    options = "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0 -g0 -pedantic -fno-sanitize=all -Qunused-arguments"
+    options = (
+        "-DCMAKE_BUILD_TYPE=None",
+        "-DCMAKE_C_FLAGS=-O0 -g0 -pedantic -fno-sanitize=all -Qunused-arguments",
+    )
 
     folder = build_gpuvet("arm64", "zig-windows-arm64", *options, target="gpuvet", env=env)
 

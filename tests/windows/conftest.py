@@ -19,5 +19,5 @@ def wine(tmp_path_factory):
 
 
 @pytest.fixture
-def pc(wine, tmp_path_factory):
-    return PC(wine, tmp_path_factory.mktemp("pc"))
+def pc(wine, windows_build, tmp_path_factory):
+    return PC(wine, windows_build, tmp_path_factory.mktemp("pc"))

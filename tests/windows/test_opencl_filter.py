@@ -76,7 +76,11 @@ def test_a_filter_that_cannot_be_put_in_force_is_reported(pc):
 def test_the_filter_passes_calls_to_the_listed_drivers_only(pc, windows_build):
     client = parts.compiled("client.exe", "opencl_client.c")
     pc.opencl_driver("fatal", fault="fail-fast")
-    listed = [pc.opencl_driver("öld"), pc.folder / "absent.dll", pc.opencl_driver("new", icd2="yes")]
+    listed = [
+        pc.opencl_driver("öld"),
+        pc.folder / "absent.dll",
+        pc.opencl_driver("new", icd2="yes"),
+    ]
 
     def call(value):
         env = {"GPUVET_OPENCL_DRIVERS": value} if value else {}

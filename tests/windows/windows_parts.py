@@ -1,15 +1,23 @@
 """Cross-compiles gpuvet, and the fault DLLs and programs in parts/."""
 
 import functools
+import hashlib
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 from rig import REPOSITORY, cached, need
+from rig.parts import locked
 
 PARTS = Path(__file__).resolve().parent / "parts"
 COMPILER = "x86_64-w64-mingw32-gcc"
+# Three quarters of the time that <windows.h> takes go to x86's intrinsics, which nothing here uses.
+NO_INTRINSICS = [
+    *("-D_X86INTRIN_H_INCLUDED", "-D_EMMINTRIN_H_INCLUDED"),  # gcc
+    *("-D__X86INTRIN_H", "-D__EMMINTRIN_H"),  # clang
+    *("-U__MMX__", "-U__SSE__", "-U__SSE2__"),  # Khronos' headers
+]
 
 
 def call(*command, **options):
@@ -30,8 +38,9 @@ def build_gpuvet(name, toolchain, *options, target="all", env=None):
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         *options,
     ]
-    call("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", *options, env=env)
-    call("cmake", "--build", folder, "-j", os.cpu_count(), "--target", target, env=env)
+    with locked(f"build-{hashlib.sha256(bytes(folder)).hexdigest()[:20]}"):
+        call("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", *options, env=env)
+        call("cmake", "--build", folder, "-j", os.cpu_count(), "--target", target, env=env)
     return folder
 
 
@@ -39,11 +48,19 @@ def build_gpuvet(name, toolchain, *options, target="all", env=None):
 def mingw_build():
     need(shutil.which(COMPILER), "mingw-w64 (Debian: gcc-mingw-w64-x86-64-win32)")
     # Unoptimised, which compiles several times faster.
-    return build_gpuvet("windows", "mingw-w64", "-DCMAKE_BUILD_TYPE=None")
+    options = "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={' '.join(NO_INTRINSICS)}"
+    return build_gpuvet("windows", "mingw-w64", *options)
 
 
 def part_flags():
-    return ["-Wall", "-Wextra", "-Wconversion", "-isystem", mingw_build() / "khronos"]
+    return [
+        "-Wall",
+        "-Wextra",
+        "-Wconversion",
+        *NO_INTRINSICS,
+        "-isystem",
+        mingw_build() / "khronos",
+    ]
 
 
 def compiled(name, source, *flags):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,6 +20,8 @@ CLASSES = r"HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\Class"
 DISPLAY_KEY = CLASSES + r"\{4d36e968-e325-11ce-bfc1-08002be10318}\0007"
 COMPONENT_KEY = CLASSES + r"\{5c4c3332-344d-483c-8739-259e934c9cc8}\0007"
 OPENCL_KEY = KHRONOS + r"\OpenCL\Vendors"
+WINE_DLLS = "wine/x86_64-windows"
+STOOD_IN_FOR = "opencl", "dxgi", "vulkan-1"  # Wine's own lead to the host's drivers
 
 
 def windows_path(path):
@@ -51,13 +54,25 @@ class Wine:
             "LANG": "C.UTF-8",
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
-            # Wine's own OpenCL and DXGI lead to the host's drivers. The rest only slows the start.
-            "WINEDLLOVERRIDES": "opencl,dxgi=n;mscoree,mshtml,winemenubuilder.exe=",
+            "WINEDLLOVERRIDES": ",".join(STOOD_IN_FOR) + "=n",
+            "PATHEXT": ".COM;.EXE;.BAT;.CMD",
         }
+        self.lay_out()
         # To gpuvet a new server is a new boot, so one serves for the whole session.
         self.call("wineserver", "--persistent")
-        self.call("wine", "wineboot", "--init")
-        (prefix / "drive_c/windows/system32/opencl.dll").unlink(missing_ok=True)
+
+    def lay_out(self):
+        """Links Wine's DLLs. Its own set-up would copy 700 MB, and add services and drivers."""
+        found = [*Path("/usr").glob(f"lib*/{WINE_DLLS}"), *Path("/usr").glob(f"lib/*/{WINE_DLLS}")]
+        windows = self.prefix / "drive_c/windows"
+        for folder in windows / "system32", windows / "temp", self.prefix / "dosdevices":
+            folder.mkdir(parents=True)
+        (self.prefix / "dosdevices/c:").symlink_to(windows.parent)
+        (self.prefix / "dosdevices/z:").symlink_to("/")
+        (self.prefix / ".update-timestamp").write_text("disable")
+        for file in need(found, f"/usr/lib/{WINE_DLLS}")[0].iterdir():
+            if file.stem not in STOOD_IN_FOR:
+                (windows / "system32" / file.name).symlink_to(file)
 
     def call(self, *command, env=None, cwd=None, stdin=b""):
         # Files, not pipes: Wine's services outlive the command and keep its streams.
@@ -84,15 +99,15 @@ def registry_data(value):
 
 
 class PC:
-    def __init__(self, wine, folder):
+    def __init__(self, wine, build, folder):
         self.wine, self.folder = wine, folder
         # On its own, to show that the one file is enough.
-        self.exe = self.install(parts.mingw_build() / "gpuvet.exe", "gpuvet/gpuvet.exe")
+        self.exe = self.install(build / "gpuvet.exe", "gpuvet/gpuvet.exe")
         self.tool = self.install(parts.tool(), "tools/tool.exe")
         loader = self.install(parts.opencl_loader(), "system/OpenCL.dll")
         self.env = {
             "GPUVET_CACHE_DIR": windows_path(folder / "cache"),
-            "WINEPATH": windows_path(loader.parent),
+            "WINEPATH": windows_path(loader.parent) + r";C:\windows\system32",
         }
         self.pending = [f"[-{key}]" for key in (KHRONOS, DISPLAY_KEY, COMPONENT_KEY)]
 
@@ -150,13 +165,13 @@ class PC:
 
     def processes_end(self, word):
         """Whether this machine soon has no process left with `word` among its arguments."""
-        own = self.folder.name.encode()
+        own = re.compile(rf"{self.folder.parent.name}.{self.folder.name}\b".encode())
         for _ in range(100):
             lines = []
             for file in Path("/proc").glob("[0-9]*/cmdline"):
                 with contextlib.suppress(OSError):
                     lines.append(file.read_bytes())
-            if not any(own in line and word.encode() in line.split(b"\0") for line in lines):
+            if not any(own.search(line) and word.encode() in line.split(b"\0") for line in lines):
                 return True
             time.sleep(0.1)
         return False

@@ -13,9 +13,10 @@ cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint 
     wchar_t path[PATH_ROOM];
     cl_uint count = 0;
     RegOpenKeyW(HKEY_LOCAL_MACHINE, L"SOFTWARE\\Khronos\\OpenCL\\Vendors", &key);
-    for (DWORD i = 0; !RegEnumValueW(key, i, path, &(DWORD){PATH_ROOM}, NULL, NULL, NULL, NULL);
-         i++) {
-        HMODULE driver = LoadLibraryW(path);
+    for (DWORD i = 0;; i++) {
+        DWORD room = PATH_ROOM, type = 0, off = 1, size = sizeof off;
+        if (RegEnumValueW(key, i, path, &room, NULL, &type, (BYTE *)&off, &size)) break;
+        HMODULE driver = type == REG_DWORD && !off ? LoadLibraryW(path) : NULL;
         if (!driver) continue;
         void *(*find)(const char *) =
             (void *)GetProcAddress(driver, "clGetExtensionFunctionAddress");
