@@ -78,12 +78,12 @@ struct device {
 
 /* What llama.cpp's arguments and variables say. */
 struct llama_use {
-    const char *devices;     /* the user's list: -dev, else LLAMA_ARG_DEVICE */
-    bool names_labels;       /* any option holds ggml's names of devices */
-    bool uses_rpc;           /* a list of local devices would shut out the remote ones */
-    bool loads_plugins;      /* an option makes even a linked build look for plugins */
-    bool takes_all;          /* --split-mode tensor, which skips the default choice */
-    const char *by_position; /* an option that counts devices, such as --main-gpu */
+    const char *devices; /* the user's list: -dev, else LLAMA_ARG_DEVICE */
+    bool names_labels;   /* any option holds ggml's names of devices */
+    bool uses_rpc;       /* a list of local devices would shut out the remote ones */
+    bool loads_plugins;  /* an option makes even a linked build look for plugins */
+    bool takes_all;      /* --split-mode tensor, which skips the default choice */
+    const char *main_gpu, *tensor_split; /* these count devices by position */
 };
 
 /* Stronger means of hiding, each taken up only when a rehearsal shows the need. */

@@ -81,13 +81,23 @@ static void hide_icds(struct decision *d, const char *api, struct setup *setup)
         if (standing == backend && starve) standing->hidden = true;
 }
 
+static bool has_icd_that_cannot_go(const struct decision *d, const struct standing *backend)
+{
+    EACH (const struct standing, icd, d->standings)
+        if (d->inventory->elevated && gv_is_api(backend->api, "vulkan") &&
+            is_icd_of(icd, "vulkan") && gv_is_deadly(d, icd))
+            return true;
+    return false;
+}
+
 /* Whether the program has to start without this backend, because no variable would do. */
 static bool needs_withholding(const struct decision *d, const struct standing *backend)
 {
     bool has_lever = backend->api->has_loader || gv_can_mask(d, backend->api);
+    if (has_icd_that_cannot_go(d, backend)) return true;
     if (gv_must_go(d, backend)) {
-        if (backend->unwanted) return !has_lever;
-        if (backend->left_out || backend->clashes) return !has_lever || d->resorts.mirror;
+        if (backend->unwanted || backend->left_out || backend->clashes)
+            return !has_lever || d->resorts.mirror;
         bool lever_cures = backend->api->has_loader ? backend->verdict.outcome.stage != STAGE_LOAD
                                                     : backend->mask_cures;
         return backend->outscored || !lever_cures;
@@ -120,6 +130,8 @@ static void withhold(struct decision *d, struct standing *backend, struct setup 
     if (!gv_is_withheld(setup, backend)) return;
     backend->hidden = true;
     EACH (struct route *, route, d->routes) (*route)->hidden |= (*route)->backend == backend;
+    EACH (struct standing, icd, d->standings)
+        icd->hidden |= icd->api == backend->api && has_icd_that_cannot_go(d, backend);
 }
 
 static void withhold_backends(struct decision *d, struct setup *setup)

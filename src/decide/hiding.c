@@ -59,7 +59,10 @@ struct selection {
 static enum hiding hiding_of_healthy(const struct decision *d, const struct route *route,
                                      struct selection selection)
 {
-    if (!d->knows_ggml || !route->reachable || !selection.certain || d->llama.devices) return KEEP;
+    if (!d->knows_ggml || !route->reachable || !selection.certain) return KEEP;
+    /* Its remedy would act on the chosen devices too, and slow them. */
+    if (route->remedy.count) return HIDE_FROM_GGML;
+    if (d->llama.devices) return KEEP;
     bool llama_passes_it_over = d->inventory->program.is_llama && !d->llama.takes_all &&
                                 route->ggml_kind == KIND_INTEGRATED && selection.has_discrete;
     return llama_passes_it_over && !route->device->chosen ? KEEP : HIDE_FROM_GGML;

@@ -213,7 +213,8 @@ static const char *natural_id(struct decision *d, const struct device *device)
     if (uuid) return gv_format(d->arena, "uuid-%s", uuid);
     const char *luid = first_id(d, device, KEY_LUID, true);
     if (luid) return gv_format(d->arena, "luid-%s", luid);
-    return slug(d, gv_format(d->arena, "%s %s", best->seen.api, best->seen.name));
+    const char *api = gv_format(d->arena, "%s ", best->seen.api), *name = best->seen.name;
+    return slug(d, gv_starts(name, api) ? name : gv_format(d->arena, "%s%s", api, name));
 }
 
 static bool id_is_taken(const struct decision *d, const char *id)

@@ -1,12 +1,14 @@
 #include "decide/llama.h"
 
+#include "base/spelling.h"
 #include "decide/choice.h"
+#include "decide/positions.h"
 
 #include <string.h>
 
 #define DEVICE_VARIABLE "LLAMA_ARG_DEVICE"
 
-enum meaning { DEVICES, OTHER_DEVICES, BUFFER_TYPES, BY_POSITION, SPLIT_MODE, RPC, LISTS };
+enum meaning { DEVICES, OTHER_DEVICES, BUFFER_TYPES, POSITION, SHARES, SPLIT_MODE, RPC, LISTS };
 
 static const struct option {
     enum meaning meaning;
@@ -17,8 +19,9 @@ static const struct option {
     {OTHER_DEVICES, "--spec-draft-device", NULL, NULL},
     {BUFFER_TYPES, "--override-tensor", "-ot", "LLAMA_ARG_OVERRIDE_TENSOR"},
     {BUFFER_TYPES, "--override-tensor-draft", "-otd", NULL},
-    {BY_POSITION, "--main-gpu", "-mg", "LLAMA_ARG_MAIN_GPU"},
-    {BY_POSITION, "--tensor-split", "-ts", "LLAMA_ARG_TENSOR_SPLIT"},
+    {BUFFER_TYPES, "--spec-draft-override-tensor", NULL, NULL},
+    {POSITION, "--main-gpu", "-mg", "LLAMA_ARG_MAIN_GPU"},
+    {SHARES, "--tensor-split", "-ts", "LLAMA_ARG_TENSOR_SPLIT"},
     {SPLIT_MODE, "--split-mode", "-sm", "LLAMA_ARG_SPLIT_MODE"},
     {RPC, "--rpc", NULL, "LLAMA_ARG_RPC"},
     {LISTS, "--list-devices", NULL, NULL},
@@ -38,6 +41,30 @@ static bool may_be_llama(const struct decision *d)
     return d->inventory->program.is_llama || !d->has_ggml;
 }
 
+/* The API of a name in the list, if --api or --compute rules that API out. */
+static const char *ruled_out_api(struct decision *d, const char *list)
+{
+    text_list names = gv_split(d->arena, gv_lower(d->arena, list), ',');
+    EACH (const struct standing, standing, d->standings) {
+        if (!standing->unwanted) continue;
+        const char *label = gv_is_api(standing->api, "opencl") ? "GPUOpenCL" : standing->api->label;
+        EACH (const char *, name, names)
+            if (label && gv_starts(*name, gv_lower(d->arena, label))) return standing->api->name;
+    }
+    return NULL;
+}
+
+/* llama.cpp takes `_` for `-` in a long option. */
+static bool is_flag(struct decision *d, const char *argument, const struct option *option)
+{
+    /* Many programs have a --device. */
+    bool long_flags = d->inventory->program.is_llama ||
+                      gv_mentions(gv_base_name(d->request->command.at[0]), "llama");
+    return gv_same(argument, option->short_flag) ||
+           (long_flags && gv_starts(argument, "--") &&
+            gv_same(gv_plain_word(d->arena, argument), option->flag));
+}
+
 /* In the order that llama.cpp applies them: variables, then arguments. */
 static use_list find_uses(struct decision *d)
 {
@@ -45,17 +72,13 @@ static use_list find_uses(struct decision *d)
     text_list command = d->request->command;
     for (size_t i = 0; may_be_llama(d) && i < COUNT(options); i++) {
         const char *value = options[i].variable ? gv_inherited(d, options[i].variable) : NULL;
-        if (value) APPEND(d->arena, uses, (struct use){&options[i], value, 0});
+        if (value && !(options[i].meaning == DEVICES && ruled_out_api(d, value)))
+            APPEND(d->arena, uses, (struct use){&options[i], value, 0});
     }
     for (size_t at = 1; may_be_llama(d) && at < command.count; at++) {
-        /* Many programs have a --device. */
-        bool long_flags =
-            d->inventory->program.is_llama || gv_mentions(gv_base_name(command.at[0]), "llama");
         for (size_t i = 0; i < COUNT(options); i++) {
             const struct option *option = &options[i];
-            if (!gv_same(command.at[at], option->short_flag) &&
-                !(long_flags && gv_same(command.at[at], option->flag)))
-                continue;
+            if (!is_flag(d, command.at[at], option)) continue;
             if (option->meaning != LISTS && ++at == command.count) break;
             APPEND(d->arena, uses, (struct use){option, command.at[at], at});
             break;
@@ -81,7 +104,8 @@ void gv_read_llama_use(struct decision *d)
         if (meaning == DEVICES && d->inventory->program.is_llama)
             llama->devices = gv_alike(use->value, "auto") ? NULL : use->value;
         if (meaning == SPLIT_MODE) llama->takes_all = gv_alike(use->value, "tensor");
-        if (meaning == BY_POSITION) llama->by_position = use->option->flag;
+        if (meaning == POSITION) llama->main_gpu = use->value;
+        if (meaning == SHARES) llama->tensor_split = use->value;
     }
 }
 
@@ -107,40 +131,65 @@ static piece_list cut(struct decision *d, const struct use *use)
     return pieces;
 }
 
+/* Unless masked, ggml shows a card that has several Vulkan drivers once, under one name. */
+static struct route *best_behind_name(const struct decision *d, struct route *route)
+{
+    if (!gv_is_api(route->api, "vulkan") || gv_inherited(d, VULKAN_MASK)) return route;
+    EACH (struct route *, other, route->device->routes)
+        if ((*other)->api == route->api && gv_can_choose(*other) && route->seen.uuid &&
+            gv_same((*other)->seen.uuid, route->seen.uuid))
+            return *other;
+    return route;
+}
+
 static struct route *route_called(const struct decision *d, const struct piece *piece)
 {
     EACH (struct route *, route, d->routes)
         if (piece->is_name && (*route)->reachable && gv_alike((*route)->user_label, piece->text))
-            return *route;
+            return best_behind_name(d, *route);
     return NULL;
 }
 
-/* -dev replaces the variable, which llama.cpp still refuses if it names a device that is gone. */
-static bool is_overridden(use_list uses, const struct use *use)
+/* The last list of devices replaces the others, which llama.cpp still refuses if they name a device
+ * that is gone. llama-bench runs each of its lists in turn. */
+static bool is_overridden(const struct decision *d, use_list uses, const struct use *use)
 {
+    if (use->option->meaning != DEVICES ||
+        (use->argument && gv_starts(gv_base_name(d->request->command.at[0]), "llama-bench")))
+        return false;
     for (const struct use *later = use + 1; later < uses.at + uses.count; later++)
-        if (!use->argument && use->option->meaning == DEVICES && later->option == use->option)
-            return true;
+        if (later->option == use->option) return true;
     return false;
+}
+
+static void warn_of_unknown_name(struct decision *d, const char *name)
+{
+    const char *api = ruled_out_api(d, name);
+    if (api)
+        gv_tell(d, LEVEL_WARNING,
+                "the program is asked for %s, but --api or --compute rules %s out, so it will not "
+                "find that device; drop one of the two",
+                name, api);
+    else if (d->knows_ggml && !d->llama.uses_rpc && !gv_alike(name, "none") &&
+             !gv_alike(name, "auto"))
+        gv_tell(d, LEVEL_WARNING,
+                "found no device that llama.cpp calls %s, and passed the name on as it is; see the "
+                "program's --list-devices",
+                name);
 }
 
 void gv_mark_llama_names(struct decision *d)
 {
     use_list uses = find_uses(d);
     EACH (const struct use, use, uses) {
-        if (!holds_labels(use) || is_overridden(uses, use)) continue;
+        if (!holds_labels(use) || is_overridden(d, uses, use)) continue;
         piece_list pieces = cut(d, use);
         EACH (const struct piece, piece, pieces) {
             struct route *route = route_called(d, piece);
             bool chooses = use->value == d->llama.devices;
             if (route) route->mentioned = true;
             if (route) route->named |= chooses;
-            if (!route && chooses && piece->is_name && d->knows_ggml && !d->llama.uses_rpc &&
-                !gv_alike(piece->text, "none"))
-                gv_tell(d, LEVEL_WARNING,
-                        "found no device that llama.cpp calls %s, and passed the name on as it is; "
-                        "see the program's --list-devices",
-                        piece->text);
+            if (!route && chooses && piece->is_name) warn_of_unknown_name(d, piece->text);
         }
     }
 }
@@ -167,18 +216,12 @@ static void translate_uses(struct decision *d)
         if (gv_same(value, use->value) || d->arena->failed) continue;
         if (!use->argument)
             gv_set(d->arena, &d->plan->setup.edits, use->option->variable, value);
-        else if (value)
-            d->plan->command.at[use->argument] = value;
+        else if (value || is_overridden(d, uses, use))
+            d->plan->command.at[use->argument] = gv_or(value, "none");
         if (value)
             gv_tell(d, LEVEL_DETAIL, "%s %s is now %s, since hiding devices renumbers the rest",
                     use->option->flag, use->value, value);
     }
-}
-
-/* A backend that ggml calls an accelerator is always used, and cannot be named. */
-static bool is_nameable(const struct route *route)
-{
-    return route->backend && route->label && (route->ggml_kind != KIND_NPU || route->api->name);
 }
 
 /* By default llama.cpp takes each GPU once, and integrated ones only if it has no other. How many
@@ -187,12 +230,12 @@ static bool default_could_differ(const struct decision *d)
 {
     size_t others = 0, integrated = 0;
     EACH (struct route *, route, d->routes)
-        if (is_nameable(*route))
+        if (gv_is_nameable(*route))
             ++*((*route)->ggml_kind == KIND_INTEGRATED ? &integrated : &others);
     if (!others && integrated > 1) return true;
     EACH (struct route *, each, d->routes) {
         const struct route *route = *each;
-        if (!is_nameable(route)) continue;
+        if (!gv_is_nameable(route)) continue;
         bool taken = route->ggml_kind != KIND_INTEGRATED || !others || d->llama.takes_all;
         if (taken != route->selected || (route->selected && !gv_surely_loaded(d, route)))
             return true;
@@ -219,46 +262,40 @@ static bool can_name_devices(const struct decision *d)
     return any || !any_unproven;
 }
 
-/* llama.cpp's own order, which --tensor-split goes by: backends as they load, then by number. */
-static int by_listing(const void *x, const void *y)
-{
-    const struct route *a = *(struct route *const *)x, *b = *(struct route *const *)y;
-    if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;
-    size_t a_size = strlen(a->label), b_size = strlen(b->label);
-    return a_size == b_size ? strcmp(a->label, b->label) : a_size < b_size ? -1 : 1;
-}
-
 static void name_devices(struct decision *d)
 {
-    route_list chosen = {0};
+    route_list chosen = gv_chosen_in_llama_order(d);
     text_list labels = {0};
-    EACH (struct route *, route, d->routes)
-        if ((*route)->selected && is_nameable(*route)) APPEND(d->arena, chosen, *route);
-    gv_sort_by(chosen, by_listing);
     EACH (struct route *, route, chosen) gv_add_once(d->arena, &labels, (*route)->label);
     gv_set(d->arena, &d->plan->setup.edits, DEVICE_VARIABLE,
            gv_or(gv_join(d->arena, labels, ","), "none"));
 }
 
-static void warn_of_positions(struct decision *d)
+/* A variable is often left over, and would stop the program for naming a device that is hidden. */
+static void drop_ruled_out_variable(struct decision *d)
 {
-    bool changed = gv_variable(d->plan->setup.edits, DEVICE_VARIABLE) != NULL;
-    EACH (struct route *, route, d->routes)
-        changed |= (*route)->hidden && (*route)->reachable &&
-                   (*route)->native_kind != KIND_SOFTWARE &&
-                   (*route)->verdict.outcome.status != STATUS_MASKED;
-    if (changed && d->llama.by_position && !d->llama.devices)
-        gv_tell(d, LEVEL_WARNING,
-                "%s counts devices by position, and the list of devices has changed; it is passed "
-                "on as it is, so check that it fits the devices in use",
-                d->llama.by_position);
+    const char *list = may_be_llama(d) ? gv_inherited(d, DEVICE_VARIABLE) : NULL;
+    const char *api = ruled_out_api(d, list);
+    if (!api) return;
+    gv_set(d->arena, &d->plan->setup.edits, DEVICE_VARIABLE, NULL);
+    gv_tell(d, LEVEL_WARNING,
+            "ignoring " DEVICE_VARIABLE "=%s, since --api or --compute rules %s out; unset it",
+            list, api);
 }
 
 void gv_steer_llama(struct decision *d)
 {
     EACH (const char *, argument, d->request->command)
         APPEND(d->arena, d->plan->command, *argument);
+    drop_ruled_out_variable(d);
     translate_uses(d);
     if (can_name_devices(d) && default_could_differ(d)) name_devices(d);
-    warn_of_positions(d);
+    gv_warn_of_positions(d);
+}
+
+void gv_point_llama_at(struct decision *d, const struct route *route, variable_list *edits)
+{
+    bool can_name = d->inventory->program.is_llama && gv_is_nameable(route);
+    if (can_name || gv_inherited(d, DEVICE_VARIABLE))
+        gv_set(d->arena, edits, DEVICE_VARIABLE, can_name ? route->label : NULL);
 }

@@ -24,7 +24,8 @@ static const char *own_mask(const struct decision *d, const struct api *api)
 const char *gv_user_mask(const struct decision *d, const struct api *api)
 {
     const char *own = own_mask(d, api);
-    return !own && has_rocr(d, api) && gv_inherited(d, ROCR_MASK) ? ROCR_MASK : own;
+    const char *rocr = has_rocr(d, api) ? gv_inherited(d, ROCR_MASK) : NULL;
+    return rocr && (!own || !*rocr || *rocr == '-') ? ROCR_MASK : own;
 }
 
 /* The list in the user's selector, or NULL if there is more to it than one list. */
@@ -69,8 +70,16 @@ static text_list user_entries(const struct decision *d, const struct api *api)
     return entries;
 }
 
+/* An empty mask has no entries, like none at all, but leaves nothing to pick from. */
+static bool is_emptied(const struct decision *d, const struct api *api)
+{
+    const char *name = gv_user_mask(d, api);
+    return name && gv_empty(gv_inherited(d, name));
+}
+
 size_t gv_mask_limit(const struct decision *d, const struct api *api)
 {
+    if (is_emptied(d, api)) return 0;
     size_t count = user_entries(d, api).count;
     return count ? count : MOST_DEVICES;
 }
@@ -115,6 +124,7 @@ static void mask_in_rocr(const struct decision *d, const struct api *api, text_l
 void gv_mask(const struct decision *d, const struct api *api, bool rocr, position_list keep,
              variable_list *edits)
 {
+    if (is_emptied(d, api)) keep.count = 0;
     text_list entries = pick(d, user_entries(d, api), keep);
     if (rocr)
         mask_in_rocr(d, api, entries, edits);

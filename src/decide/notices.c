@@ -16,20 +16,6 @@ static const char *size_in_words(struct decision *d, uint64_t bytes)
                : gv_format(d->arena, "%llu MiB", (unsigned long long)(bytes / mib));
 }
 
-/* "Radeon Graphics (hip, gfx1036)" */
-static const char *title(struct decision *d, const struct route *route, const char *more)
-{
-    const struct plan_device *facts = &route->device->facts;
-    text_list parts = {0};
-    APPEND(d->arena, parts, route->seen.api);
-    if (more) APPEND(d->arena, parts, more);
-    EACH (struct device *, other, d->devices)
-        if (*other != route->device && gv_same((*other)->facts.name, facts->name) &&
-            !route->selected)
-            gv_add_once(d->arena, &parts, facts->id);
-    return gv_format(d->arena, "%s (%s)", facts->name, gv_join(d->arena, parts, ", "));
-}
-
 static bool has_routes(const struct decision *d, const struct standing *standing)
 {
     EACH (struct route *, route, d->routes)
@@ -86,7 +72,7 @@ static bool tell_of_untested(struct decision *d)
         if (!route->selected || route->verdict.outcome.status != STATUS_UNTESTED ||
             (route->backend && route->backend->verdict.outcome.status == STATUS_UNTESTED))
             continue;
-        APPEND(d->arena, names, title(d, route, NULL));
+        APPEND(d->arena, names, gv_title(d, route, NULL));
         cause = gv_or(cause, route->verdict.outcome.detail);
     }
     if (names.count)
@@ -107,7 +93,7 @@ static bool driver_has_said_it(const struct decision *d, const struct route *rou
 static void tell_of_route(struct decision *d, const struct route *route)
 {
     enum status status = route->verdict.outcome.status;
-    const char *name = title(d, route, route->seen.architecture);
+    const char *name = gv_title(d, route, route->seen.architecture);
     const char *summary =
         with_next_step(d, gv_route_summary(d, route), gv_route_next_step(d, route));
     bool is_bad = gv_failed(status) || status == STATUS_BUSY;
@@ -118,6 +104,15 @@ static void tell_of_route(struct decision *d, const struct route *route)
                                route->clashes ? NULL : gv_route_next_step(d, route)));
     else if (is_bad && !route->device->exclusion && !driver_has_said_it(d, route))
         gv_tell(d, LEVEL_WARNING, "skipping %s: %s", name, summary);
+    else if (route->remedy.count && route->hidden && !route->device->chosen)
+        gv_tell(d, LEVEL_WARNING,
+                "skipping %s: %s; it passes with %s, so name it with --device to use it that way",
+                name, gv_summary(d, &route->cured), gv_describe_edits(d, route->remedy));
+    else if (route->named && route->device->exclusion)
+        gv_tell(d, LEVEL_WARNING,
+                "using %s, which is %s, since the program's own list of devices names it; take it "
+                "off that list to leave it out",
+                name, route->device->exclusion);
     else if (!route->selected)
         gv_tell(d, LEVEL_DETAIL, "not using %s: %s", name,
                 route->device->chosen ? "another route leads to it" : route->device->facts.reason);
@@ -180,13 +175,27 @@ static void tell_of_gaps(struct decision *d)
                 "this process is elevated, so Vulkan drivers are not probed apart");
 }
 
+/* An inherited mask is easily forgotten. */
+static const char *masks_in_the_way(struct decision *d)
+{
+    text_list names = {0};
+    EACH (const struct standing, standing, d->standings)
+        if (standing->verdict.outcome.status == STATUS_MASKED && standing->verdict.trial)
+            gv_add_once(d->arena, &names, standing->verdict.outcome.detail);
+    EACH (struct route *, route, d->routes)
+        if ((*route)->verdict.outcome.status == STATUS_MASKED &&
+            (*route)->native_kind != KIND_SOFTWARE)
+            gv_add_once(d->arena, &names, (*route)->verdict.outcome.detail);
+    return names.count ? gv_format(d->arena, " under %s", gv_join(d->arena, names, " and ")) : "";
+}
+
 static void tell_of_choice(struct decision *d, bool any_untested)
 {
     text_list used = {0};
     for (size_t i = 0, twins = 1; i < d->devices.count && d->devices.at[i]->chosen; i++) {
         const struct device *device = d->devices.at[i];
         uint64_t bytes = device->facts.memory_bytes;
-        const char *text = title(d, device->chosen, bytes ? size_in_words(d, bytes) : NULL);
+        const char *text = gv_title(d, device->chosen, bytes ? size_in_words(d, bytes) : NULL);
         twins = used.count && gv_ends(used.at[used.count - 1], text) ? twins + 1 : 1;
         if (twins > 1)
             used.at[used.count - 1] = gv_format(d->arena, "%zu x %s", twins, text);
@@ -198,13 +207,14 @@ static void tell_of_choice(struct decision *d, bool any_untested)
         d->request->compute == COMPUTE_CPU || gv_alike(d->llama.devices, "none");
     if (used.count)
         gv_tell(d, LEVEL_INFO, "using %s", gv_join(d->arena, used, ", "));
-    else if (cpu_was_asked_for)
+    else if (cpu_was_asked_for && !d->plan->refusal)
         gv_tell(d, LEVEL_INFO, "using the CPU, as you asked");
     else if (!d->plan->refusal && !any_untested && !d->llama.devices)
         gv_tell(d, LEVEL_WARNING,
-                "no usable %s was found, so using the CPU; `gpuvet explain%s%s` says why",
+                "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
                 d->request->compute && !(d->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                d->has_ggml && program ? " --for " : "", d->has_ggml && program ? program : "");
+                masks_in_the_way(d), d->has_ggml && program ? " --for " : "",
+                d->has_ggml && program ? program : "");
 }
 
 void gv_write_notices(struct decision *d)

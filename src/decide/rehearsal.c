@@ -108,6 +108,25 @@ static bool brings_its_driver(const struct route *route)
     return route->native && route->api->has_loader && !route->backend;
 }
 
+/* One device may fail beside each of the others, and dropping those in turn would keep just it. So
+ * the route to drop is the least valuable one without which all the rest pass, if there is one. */
+static struct route *odd_one_out(struct decision *d, suspect_list suspects, size_t count,
+                                 const struct run *run)
+{
+    bool more_are_chosen = false;
+    for (size_t i = count; i < suspects.count; i++)
+        more_are_chosen |= suspects.at[i].route && suspects.at[i].route->selected;
+    for (size_t i = count; more_are_chosen && run->failure.stage == STAGE_COMPUTE && i--;) {
+        struct route *route = suspects.at[i].route;
+        if (!route) continue;
+        route->left_out = true;
+        bool rest_pass = gv_run_through(d).result == RUN_PASSED;
+        route->left_out = false;
+        if (rest_pass || gv_waiting(d)) return route;
+    }
+    return suspects.at[count - 1].route;
+}
+
 /* The first `count` suspects fail together, and pass without the last of them. */
 static void convict(struct decision *d, suspect_list suspects, size_t count, const struct run *run)
 {
@@ -124,7 +143,7 @@ static void convict(struct decision *d, suspect_list suspects, size_t count, con
             STATUS_UNTESTED,
             .detail = "it passed alone, but the program's loader does not list it"};
     } else if (!cure(d, suspects, count, run)) {
-        drop_route(d, last.route, run);
+        drop_route(d, odd_one_out(d, suspects, count, run), run);
     }
 }
 
@@ -190,12 +209,16 @@ static void note_rehearsal(struct decision *d, const struct run *run)
 
 void gv_rehearse(struct decision *d)
 {
-    /* Each turn drops a driver or a route, or takes up a remedy or one of the resorts. */
-    size_t turns = d->standings.count + 2 * d->routes.count + sizeof d->resorts;
+    /* Each turn drops a driver or a route, finds one busy, or takes up a remedy or a resort. */
+    size_t turns = d->standings.count + 3 * d->routes.count + sizeof d->resorts;
     for (; !gv_waiting(d); turns--) {
         gv_choose(d);
         struct run run = gv_run_through(d);
         if (turns && needs_stronger_means(d, &run)) continue;
+        if (turns && run.busy && run.result == RUN_PASSED) {
+            gv_settle(d, &run.busy->verdict, run.trial, run.failure);
+            continue;
+        }
         if (run.result == RUN_FAILED) {
             if (turns && mend(d, run)) continue;
             run = gv_run_through(d); /* the search has left its own marks on the routes */

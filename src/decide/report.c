@@ -134,10 +134,19 @@ static void report_unhidden(struct decision *d)
             route->verdict.outcome.status != STATUS_BUSY &&
             (route->device->facts.kind != KIND_SOFTWARE || !gv_can_choose(route)) &&
             !(route->backend && gv_is_deadly(d, route->backend)))
-            APPEND(d->arena, d->plan->unhidden,
-                   gv_format(d->arena, "%s (%s): %s", route->device->facts.name, route->seen.api,
-                             why_route_stays(d, route)));
+            APPEND(
+                d->arena, d->plan->unhidden,
+                gv_format(d->arena, "%s: %s", gv_title(d, route, NULL), why_route_stays(d, route)));
     }
+}
+
+static bool options_left_none(const struct decision *d)
+{
+    EACH (const struct standing, standing, d->standings)
+        if (standing->unwanted) return true;
+    EACH (struct route *, route, d->routes)
+        if (gv_can_choose(*route) && (*route)->device->facts.kind != KIND_SOFTWARE) return true;
+    return false;
 }
 
 void gv_write_plan(struct decision *d)
@@ -149,6 +158,7 @@ void gv_write_plan(struct decision *d)
     EACH (struct device *, device, d->devices) report_device(d, *device);
     report_unhidden(d);
     if (d->request->require_gpu && (!d->devices.count || !d->devices.at[0]->chosen))
-        d->plan->refusal =
-            "no GPU works, and --require-gpu forbids the CPU; `gpuvet explain` says why";
+        d->plan->refusal = gv_format(
+            d->arena, "%s, and --require-gpu forbids the CPU; `gpuvet explain` says why",
+            options_left_none(d) ? "the options leave no GPU that works" : "no GPU works");
 }

@@ -112,11 +112,30 @@ static struct route *native_twin(struct decision *d, const struct standing *back
     return NULL;
 }
 
+/* ggml's OpenCL device is one of those drivers' devices, but may go by a longer or shorter name. */
+static struct route *only_similar_twin(struct decision *d, const struct standing *backend,
+                                       const struct finding *finding)
+{
+    struct route *twin = NULL;
+    const char *name = gv_trim(d->arena, finding->seen.name);
+    if (!gv_is_api(backend->api, "opencl") || gv_empty(name)) return NULL;
+    EACH (struct route *, route, d->routes) {
+        const char *native_name = gv_trim(d->arena, (*route)->seen.name);
+        if ((*route)->api != backend->api || (*route)->backend || gv_empty(native_name) ||
+            !(gv_mentions(native_name, name) || gv_mentions(name, native_name)))
+            continue;
+        if (twin) return NULL;
+        twin = *route;
+    }
+    return twin;
+}
+
 static void add_backend_routes(struct decision *d, struct standing *backend,
                                const struct exam *exam)
 {
     EACH (const struct finding, finding, exam->findings) {
         struct route *route = native_twin(d, backend, finding);
+        if (!route) route = only_similar_twin(d, backend, finding);
         if (!route) route = add_route(d, backend->api, finding);
         if (!route) return;
         route->seen.api = backend->driver->api;

@@ -156,6 +156,10 @@ static void judge_route(struct decision *d, struct run *run, struct route *route
         run->missing = route;
         fail(run, (struct outcome){STATUS_ERROR, .detail = "it is no longer listed"});
     }
+    if (is_proven && seen && seen->outcome.status == STATUS_BUSY && run->result != RUN_FAILED) {
+        run->busy = route;
+        run->failure = seen->outcome;
+    }
     if (d->has_ggml) route->label = seen ? seen->label : NULL;
     if (seen && route->hiding != KEEP) route->hidden = false;
 }

@@ -13,6 +13,7 @@ struct run {
     const struct trial *trial; /* absent if none was needed or none is there */
     struct outcome failure;
     struct route *missing;  /* a chosen route that was not listed */
+    struct route *busy;     /* one that another job has taken since it was checked */
     bool vulkan_unforeseen; /* ggml's own choice of Vulkan devices was not the expected one */
 };
 

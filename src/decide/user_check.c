@@ -2,6 +2,7 @@
 #include "decide/choice.h"
 #include "decide/edits.h"
 #include "decide/hiding.h"
+#include "decide/llama.h"
 
 static bool is_candidate(const struct decision *d, const struct route *route)
 {
@@ -32,6 +33,7 @@ static void check_route(struct decision *d, struct route *route)
     struct order order = {
         .action = ACTION_COMMAND, .command = d->request->check, .setup = gv_make_edits(d).setup};
     if (d->misses > before) return;
+    gv_point_llama_at(d, route, &order.setup.edits);
     if (route->backend) APPEND(d->arena, order.drivers, route->backend->driver->id);
     if (route->native) APPEND(d->arena, order.drivers, route->native->driver->id);
     const struct trial *trial = gv_need(d, &order);

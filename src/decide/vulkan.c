@@ -157,7 +157,7 @@ static route_list picked_by_default(struct decision *d, route_list listing)
 static void apply_user_numbering(struct decision *d)
 {
     const char *mask = gv_inherited(d, VULKAN_MASK);
-    if (!mask && !d->llama.names_labels) return;
+    if (!mask && !d->llama.names_labels && !d->llama.main_gpu && !d->llama.tensor_split) return;
     struct setup setup = {.edits = gv_layer_edits(d)};
     gv_hide_fatal_vulkan(d, &setup);
     gv_number_vulkan(d, &setup);

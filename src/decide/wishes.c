@@ -125,19 +125,72 @@ static bool mask_is_partial(const struct decision *d, const struct api *api)
     return in_reach;
 }
 
+/* The vendor's cards that something identifies. */
+static device_list cards_of(struct decision *d, const struct api *api)
+{
+    device_list cards = {0};
+    EACH (struct device *, device, d->devices) {
+        const struct plan_device *facts = &(*device)->facts;
+        if (facts->vendor == api->vendor && facts->kind != KIND_NPU && (facts->pci || facts->uuid))
+            APPEND(d->arena, cards, *device);
+    }
+    return cards;
+}
+
+static bool is_in_mask(struct decision *d, const struct device *card, text_list entries)
+{
+    EACH (const char *, entry, entries)
+        EACH (struct route *, route, card->routes)
+            if (gv_starts(*entry, "GPU-") && gv_starts((*route)->seen.uuid, uuid_digits(d, *entry)))
+                return true;
+    return false;
+}
+
+/* Where the API itself has listed nothing, UUIDs still tell which cards are meant. */
+static bool spells_out_cards(struct decision *d, device_list cards, text_list entries)
+{
+    size_t meant = 0;
+    EACH (struct device *, card, cards) meant += is_in_mask(d, *card, entries);
+    return meant && meant == entries.count;
+}
+
+/* Indices do not, since only the API knows its order. */
+static void warn_of_unread_mask(struct decision *d, const struct api *api, const char *mask,
+                                device_list cards, text_list entries)
+{
+    size_t usable = 0;
+    uint64_t index;
+    EACH (struct device *, card, cards) {
+        bool can_choose = false;
+        EACH (struct route *, route, (*card)->routes) can_choose |= gv_can_choose(*route);
+        usable += can_choose;
+    }
+    EACH (const struct standing, standing, d->standings)
+        if (standing->api == api && standing->verdict.outcome.status == STATUS_MASKED) return;
+    if (usable > entries.count && entries.count && gv_parse_number(entries.at[0], &index) &&
+        !d->request->devices.count)
+        gv_tell(d, LEVEL_WARNING,
+                "cannot tell which cards %s=%s means without %s's own list, so other APIs may use "
+                "them all; name yours with --device",
+                mask, gv_inherited(d, mask), api->name);
+}
+
 /* Whoever gives a job some of a vendor's cards means the others for someone else. */
 static void extend_partial_mask(struct decision *d, const struct api *api)
 {
     const char *mask = gv_user_mask(d, api);
-    if (!mask || !mask_is_partial(d, api)) return;
-    EACH (struct device *, each, d->devices) {
-        struct device *device = *each;
-        const struct plan_device *facts = &device->facts;
-        if (facts->vendor != api->vendor || facts->kind == KIND_NPU || has_route(device, api) ||
-            (!facts->pci && !facts->uuid))
-            continue;
-        exclude(device, gv_format(d->arena, "hidden by %s=%s", mask, gv_inherited(d, mask)));
-        EACH (struct route *, route, device->routes)
+    if (!mask) return;
+    device_list cards = cards_of(d, api);
+    text_list entries = gv_split(d->arena, gv_inherited(d, mask), ',');
+    bool listed = mask_is_partial(d, api);
+    if (!listed && !spells_out_cards(d, cards, entries)) {
+        warn_of_unread_mask(d, api, mask, cards, entries);
+        return;
+    }
+    EACH (struct device *, card, cards) {
+        if (listed ? has_route(*card, api) : is_in_mask(d, *card, entries)) continue;
+        exclude(*card, gv_format(d->arena, "hidden by %s=%s", mask, gv_inherited(d, mask)));
+        EACH (struct route *, route, (*card)->routes)
             (*route)->verdict.outcome = (struct outcome){STATUS_MASKED, .detail = mask};
     }
 }

@@ -237,3 +237,16 @@ const char *gv_driver_next_step(struct decision *d, const struct standing *stand
         return "install the library that it needs, or remove it";
     return next_step(d, &route, false);
 }
+
+const char *gv_title(struct decision *d, const struct route *route, const char *more)
+{
+    const struct plan_device *facts = &route->device->facts;
+    text_list parts = {0};
+    APPEND(d->arena, parts, route->seen.api);
+    if (more) APPEND(d->arena, parts, more);
+    EACH (struct device *, other, d->devices)
+        if (*other != route->device && gv_same((*other)->facts.name, facts->name) &&
+            !route->selected)
+            gv_add_once(d->arena, &parts, facts->id);
+    return gv_format(d->arena, "%s (%s)", facts->name, gv_join(d->arena, parts, ", "));
+}

@@ -18,5 +18,7 @@ const char *gv_driver_summary(struct decision *d, const struct standing *standin
 const char *gv_route_next_step(struct decision *d, const struct route *route);
 const char *gv_driver_next_step(struct decision *d, const struct standing *standing);
 extern const char gv_permission_advice[];
+/* "Radeon Graphics (hip, gfx1036)", with the id if another device has that name. */
+const char *gv_title(struct decision *d, const struct route *route, const char *more);
 
 #endif

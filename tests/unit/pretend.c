@@ -70,6 +70,23 @@ void set_variable(struct machine *machine, const char *name, const char *value)
     gv_set(machine->arena, &machine->survey.variables, name, value);
 }
 
+void set_command(struct machine *machine, const char *line)
+{
+    machine->request.command = gv_split(machine->arena, line, ' ');
+}
+
+void add_rules(struct machine *machine, const char *text)
+{
+    const char *problem = gv_parse_rules(machine->arena, "rules.ini", text, &machine->rules);
+    if (problem) fail_msg("%s", problem);
+}
+
+struct sighting card(const char *name, const char *pci, uint32_t vendor)
+{
+    return (struct sighting){
+        .name = name, .pci = pci, .vendor = vendor, .kind = KIND_DISCRETE, .memory_bytes = GIB(16)};
+}
+
 static const char *plan_text(const struct machine *machine, const struct plan *plan)
 {
     json_t *json = gv_plan_json(plan, &machine->survey.inventory, plan->setup.edits);
@@ -152,10 +169,20 @@ void assert_mentions(const char *text, const char *part)
     if (!gv_mentions(text, part)) fail_msg("\"%s\" is not in: %s", part, gv_or(text, "(nothing)"));
 }
 
-void assert_warns(const struct machine *machine, const char *text)
+const char *command_of(const struct machine *machine)
+{
+    return gv_join(machine->arena, machine->plan.command, " ");
+}
+
+const char *warnings_of(const struct machine *machine)
 {
     text_list warnings = {0};
     EACH (const struct notice, notice, machine->plan.notices)
         if (notice->level == LEVEL_WARNING) APPEND(machine->arena, warnings, notice->text);
-    assert_mentions(gv_join(machine->arena, warnings, "\n"), text);
+    return gv_join(machine->arena, warnings, "\n");
+}
+
+void assert_warns(const struct machine *machine, const char *text)
+{
+    assert_mentions(warnings_of(machine), text);
 }

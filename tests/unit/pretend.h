@@ -7,6 +7,9 @@
 
 #define GIB(count) ((uint64_t)(count) << 30)
 
+/* A failure that no built-in remedy answers, except Metal's. */
+#define MISCOMPUTES ((struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, "softmax", NULL})
+
 /* One device as one driver shows it. */
 struct gpu {
     struct sighting seen;   /* what the native API says */
@@ -15,6 +18,11 @@ struct gpu {
     const char *cured_by;   /* a variable under which it passes */
     const char *spoilt_by;  /* a variable under which it loses copies from other devices */
     bool kills_listing;     /* while it is visible */
+    bool kills_rocr;        /* the same, even if only HIP's mask hides it */
+    bool spoils_siblings;   /* while it is visible, they fail as it does */
+    bool taken_meanwhile;   /* it is busy by the time of the rehearsal */
+    bool fails_command;     /* the user's --check fails while it is visible */
+    const char *ggml_name;  /* where it differs */
     bool ggml_says_discrete, ggml_has_no_id;
     const struct pretend_driver *driver;
 };
@@ -26,6 +34,7 @@ struct pretend_driver {
     struct outcome listing;             /* how loading it fails */
     const struct pretend_driver *rival; /* loading both aborts */
     size_t most_at_once;                /* listing more devices fails */
+    const char *teardown;               /* how a process that loaded it ends */
     gpu_list gpus;
 };
 
@@ -35,7 +44,9 @@ struct machine {
     struct request request;
     rule_list rules;
     LIST(struct pretend_driver *) drivers;
-    const char *bad_layer; /* the switch of a layer that crashes every Vulkan check */
+    const char *bad_layer;  /* the switch of a layer that crashes every Vulkan check */
+    const char *bad_plugin; /* the API of a backend that crashes as it loads */
+    const char *ggml_version;
     struct plan plan;
 };
 
@@ -49,6 +60,12 @@ struct gpu *add_gpu(struct machine *machine, struct pretend_driver *driver, stru
 /* Makes the program a llama.cpp with a plugin for each API in a comma-separated list. */
 void use_llama(struct machine *machine, const char *apis);
 void set_variable(struct machine *machine, const char *name, const char *value);
+/* The program's command line, with spaces between the arguments. */
+void set_command(struct machine *machine, const char *line);
+/* Adds the user's rules, given as the text of a file. */
+void add_rules(struct machine *machine, const char *text);
+/* A discrete card of 16 GiB. */
+struct sighting card(const char *name, const char *pci, uint32_t vendor);
 
 /* Runs the loop to its end, and checks that the survey, saved and read back, gives the same plan.
  */
@@ -65,6 +82,10 @@ const struct plan_route *route_of(const struct machine *machine, const char *nam
 const struct plan_driver *driver_called(const struct machine *machine, const char *name);
 /* The value of an edit; "(unset)" if it removes the variable, "(none)" if there is no such edit. */
 const char *edit_of(const struct machine *machine, const char *name);
+/* The command line that the program gets, with spaces between the arguments. */
+const char *command_of(const struct machine *machine);
+/* All warnings, one a line. */
+const char *warnings_of(const struct machine *machine);
 /* Fails the test unless a warning holds this text. */
 void assert_warns(const struct machine *machine, const char *text);
 void assert_mentions(const char *text, const char *part);

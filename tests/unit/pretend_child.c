@@ -1,5 +1,7 @@
 #include "pretend_child.h"
 
+#include <string.h>
+
 /* One pretend process. */
 struct process {
     const struct machine *machine;
@@ -33,17 +35,31 @@ static gpu_list masked(const struct process *process, gpu_list gpus, const char 
     return kept;
 }
 
+static gpu_list in_order_of(const struct process *process, gpu_list all, gpu_list some)
+{
+    gpu_list sorted = {0};
+    EACH (struct gpu *, gpu, all)
+        EACH (struct gpu *, kept, some)
+            if (*kept == *gpu) APPEND(process->arena, sorted, *gpu);
+    return sorted;
+}
+
 static gpu_list visible(const struct process *process, const struct pretend_driver *driver)
 {
     const char *cuda = gv_value(process->environment, "CUDA_VISIBLE_DEVICES");
     const char *hip = gv_value(process->environment, "HIP_VISIBLE_DEVICES");
     gpu_list gpus = driver->gpus;
+    if (gv_same(driver->api, "hip") && gv_same(process->machine->survey.inventory.os, "windows"))
+        return in_order_of(process, gpus, masked(process, gpus, hip ? hip : cuda));
     if (gv_same(driver->api, "hip")) {
         gpus = masked(process, gpus, gv_value(process->environment, "ROCR_VISIBLE_DEVICES"));
         return masked(process, gpus, hip ? hip : cuda);
     }
-    if (gv_same(driver->api, "level-zero"))
-        return masked(process, gpus, gv_value(process->environment, "ZE_AFFINITY_MASK"));
+    if (gv_same(driver->api, "level-zero") || gv_same(driver->api, "sycl"))
+        gpus = masked(process, gpus, gv_value(process->environment, "ZE_AFFINITY_MASK"));
+    const char *selector = gv_value(process->environment, "ONEAPI_DEVICE_SELECTOR");
+    if (gv_same(driver->api, "sycl") && selector)
+        return masked(process, gpus, strchr(selector, ':') + 1);
     if (!gv_same(driver->api, "cuda")) return gpus;
     gpus = masked(process, gpus, cuda);
     if (gpus.count && gpus.at[0]->seen.partition) gpus.count = 1; /* one MIG slice a process */
@@ -54,6 +70,7 @@ static bool is_offered(const struct process *process, const struct pretend_drive
 {
     bool windows = gv_same(process->machine->survey.inventory.os, "windows");
     bool vulkan = gv_same(driver->api, "vulkan");
+    if (vulkan && process->machine->survey.inventory.elevated) return true;
     const char *list = gv_value(process->environment, vulkan    ? "VK_DRIVER_FILES"
                                                       : windows ? OPENCL_FILTER_VARIABLE
                                                                 : "OCL_ICD_VENDORS");
@@ -78,6 +95,11 @@ static void load(struct process *process, const struct pretend_driver *driver, g
         if (driver->rival == *other || (*other)->rival == driver) spoil(process, abort);
     APPEND(process->arena, process->loaded, driver);
     if (driver->listing.status) spoil(process, driver->listing);
+    if (driver->teardown) process->trial.teardown = driver->teardown;
+    gpu_list started =
+        masked(process, driver->gpus, gv_value(process->environment, "ROCR_VISIBLE_DEVICES"));
+    EACH (struct gpu *, gpu, started)
+        if ((*gpu)->kills_rocr) spoil(process, abort);
     if (driver->most_at_once && gpus.count > driver->most_at_once)
         spoil(process, (struct outcome){STATUS_BUSY, STAGE_ENUMERATE, NULL, "out of memory"});
     EACH (struct gpu *, gpu, gpus) {
@@ -89,6 +111,7 @@ static void load(struct process *process, const struct pretend_driver *driver, g
 static gpu_list load_api(struct process *process, const char *api, const char *only, bool native)
 {
     gpu_list listing = {0};
+    if (gv_same(api, "vulkan") && process->machine->survey.inventory.elevated) only = NULL;
     EACH (struct pretend_driver *, driver, process->machine->drivers)
         if (gv_same((*driver)->api, api) && ((*driver)->is_native || !native) &&
             (only ? gv_same((*driver)->id, only) : is_offered(process, *driver)))
@@ -124,7 +147,7 @@ static struct sighting through_ggml(const struct process *process, const struct 
         gpu->ggml_says_discrete || gpu->seen.kind == KIND_SOFTWARE || !gpu->seen.kind;
     struct sighting seen = {.api = backend->api,
                             .backend = backend->id,
-                            .name = gpu->seen.name,
+                            .name = gv_or(gpu->ggml_name, gpu->seen.name),
                             .label = "GPUOpenCL",
                             .pci = gpu->ggml_has_no_id ? NULL : gpu->seen.pci,
                             .kind = says_discrete ? KIND_DISCRETE : gpu->seen.kind,
@@ -167,6 +190,9 @@ static void list_all(struct process *process, const struct order *order)
         const struct driver *backend = gv_find_driver(inventory, *id);
         if (!gv_is_backend(backend)) continue;
         through_backends = true;
+        process->trial.ggml_version = process->machine->ggml_version;
+        if (gv_same(backend->api, process->machine->bad_plugin))
+            spoil(process, (struct outcome){STATUS_CRASHED, STAGE_LOAD, NULL, "SIGSEGV"});
         gpu_list listing = load_api(process, backend->api, NULL, false);
         sight(process, gv_same(backend->api, "vulkan") ? ggml_vulkan(process, listing) : listing,
               backend);
@@ -179,8 +205,16 @@ static void list_all(struct process *process, const struct order *order)
     }
 }
 
-static struct outcome check(const struct process *process, const struct gpu *gpu, bool has_peer)
+static struct outcome check(const struct process *process, const struct gpu *gpu)
 {
+    bool has_peer = false, together = process->trial.order.together;
+    EACH (struct gpu *, other, process->listed) {
+        if (*other == gpu || (*other)->driver != gpu->driver) continue;
+        if ((*other)->spoils_siblings) return (*other)->failure;
+        has_peer = together;
+    }
+    if (together && gpu->taken_meanwhile)
+        return (struct outcome){.status = STATUS_BUSY, .stage = STAGE_CONTEXT};
     const char *layer = process->machine->bad_layer;
     if (layer && gv_same(gpu->seen.api, "vulkan") && !gv_value(process->environment, layer))
         return (struct outcome){STATUS_CRASHED, STAGE_CONTEXT, NULL, "SIGSEGV"};
@@ -192,13 +226,11 @@ static struct outcome check(const struct process *process, const struct gpu *gpu
 
 static void check_all(struct process *process, const struct order *order)
 {
-    bool has_peer = false;
     for (size_t i = 0; i < process->listed.count; i++) {
         struct sighting *seen = &process->trial.sightings.at[i];
         if (!gv_order_checks(process->arena, order, seen)) continue;
-        seen->outcome = check(process, process->listed.at[i], has_peer);
+        seen->outcome = check(process, process->listed.at[i]);
         if (gv_fatal(seen->outcome.status)) return;
-        has_peer = order->together;
         seen->pinned = STATUS_OK;
         if (seen->offers_host_compute) seen->host_compute = seen->outcome.status;
     }
@@ -217,6 +249,13 @@ struct trial carry_out(const struct machine *machine, const struct order *order)
     struct process process = start(machine, &order->setup);
     struct trial *trial = &process.trial;
     trial->order = *order;
+    if (order->action == ACTION_COMMAND) {
+        gpu_list seen = program_sees(machine, &order->setup);
+        trial->outcome = (struct outcome){.status = STATUS_OK};
+        EACH (struct gpu *, gpu, seen)
+            if ((*gpu)->fails_command) trial->outcome.status = STATUS_ERROR;
+        return *trial;
+    }
     list_all(&process, order);
     if (trial->outcome.status) {
         trial->sightings.count = 0;

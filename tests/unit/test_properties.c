@@ -38,7 +38,9 @@ static void add_card(struct machine *m, uint64_t *dice, int number)
         struct gpu *gpu = add_gpu(m, driver, seen);
         gpu->hardware = number;
         gpu->kills_listing = i == 0 && roll(dice, 12) == 0;
+        gpu->kills_rocr = i == 0 && amd && roll(dice, 16) == 0;
         spoil_sometimes(dice, gpu);
+        gpu->spoils_siblings = i == 0 && amd && gpu->failure.status && roll(dice, 2);
     }
 }
 
@@ -46,6 +48,17 @@ static void add_mask(struct machine *m, uint64_t *dice, const char *name)
 {
     static const char *const masks[] = {"0", "1", "1,0", "0,2", "2,1,0", "", "-1"};
     if (roll(dice, 5) == 0) set_variable(m, name, masks[roll(dice, COUNT(masks))]);
+}
+
+static void add_wishes(struct machine *m, uint64_t *dice)
+{
+    static const char *const apis[] = {"vulkan", "vulkan,cuda,hip", "hip,cuda", "opencl,hip"};
+    struct request *request = &m->request;
+    if (roll(dice, 4) == 0) request->apis = gv_split(m->arena, apis[roll(dice, COUNT(apis))], ',');
+    if (roll(dice, 4) == 0) request->max_devices = 1 + roll(dice, 2);
+    if (roll(dice, 4) == 0)
+        APPEND(m->arena, request->excluded, gv_format(m->arena, "0%u:00.0", 2 + roll(dice, 3)));
+    if (roll(dice, 6) == 0) request->check = "true";
 }
 
 static struct machine *random_machine(struct arena *arena, uint64_t seed, bool with_masks)
@@ -64,6 +77,7 @@ static struct machine *random_machine(struct arena *arena, uint64_t seed, bool w
     if (roll(&dice, 4)) use_llama(m, builds[roll(&dice, COUNT(builds))]);
     m->survey.inventory.program.is_llama &= roll(&dice, 4) != 0;
     if (!with_masks) return m;
+    add_wishes(m, &dice);
     add_mask(m, &dice, "CUDA_VISIBLE_DEVICES");
     add_mask(m, &dice, "HIP_VISIBLE_DEVICES");
     add_mask(m, &dice, "ROCR_VISIBLE_DEVICES");
@@ -121,7 +135,8 @@ static void order_is_irrelevant(struct arena *arena, uint64_t seed)
 
 static bool is_bad(const struct gpu *gpu)
 {
-    return gpu->failure.status || gpu->kills_listing || gpu->driver->listing.status;
+    return gpu->failure.status || gpu->kills_listing || gpu->kills_rocr ||
+           gpu->driver->listing.status;
 }
 
 static bool is_selected(const struct machine *m, const struct gpu *gpu)
@@ -216,6 +231,35 @@ static void no_good_card_is_lost(struct arena *arena, uint64_t seed)
     }
 }
 
+/* What llama.cpp would call the device at this place of its list. */
+static const char *label_at(struct arena *arena, gpu_list seen, size_t place)
+{
+    const char *api = seen.at[place]->seen.api;
+    int earlier = 0;
+    for (size_t i = 0; i < place; i++) earlier += gv_same(seen.at[i]->seen.api, api);
+    return gv_format(arena, "%s%d", gv_api(api)->label, earlier);
+}
+
+static void a_name_keeps_its_meaning(struct arena *arena, uint64_t seed)
+{
+    struct machine *m = random_machine(arena, seed, true);
+    uint64_t dice = ~seed;
+    gpu_list before = user_sees(m);
+    if (!m->survey.inventory.program.is_llama || !before.count) return;
+    size_t place = roll(&dice, before.count);
+    if (is_bad(before.at[place])) return;
+    m->request.apis.count = 0;
+    set_command(m, gv_format(arena, "llama-cli -dev %s", label_at(arena, before, place)));
+    vet(m);
+    require(program_survives(m, &m->plan.setup), seed, "the program dies");
+    gpu_list after = program_sees(m, &m->plan.setup);
+    bool found = false;
+    for (size_t i = 0; i < after.count; i++)
+        found |= gv_same(label_at(arena, after, i), m->plan.command.at[2]) &&
+                 after.at[i]->hardware == before.at[place]->hardware && !is_bad(after.at[i]);
+    require(found, seed, "the name now means another device");
+}
+
 #define PROPERTY(name)                                                                             \
     static void name##_on_every_machine(void **state)                                              \
     {                                                                                              \
@@ -227,6 +271,7 @@ PROPERTY(one_good_route_a_device)
 PROPERTY(masks_only_narrow)
 PROPERTY(ggml_sees_what_was_chosen_and_nothing_bad)
 PROPERTY(no_good_card_is_lost)
+PROPERTY(a_name_keeps_its_meaning)
 
 int main(void)
 {
@@ -236,6 +281,7 @@ int main(void)
         cmocka_unit_test(masks_only_narrow_on_every_machine),
         cmocka_unit_test(ggml_sees_what_was_chosen_and_nothing_bad_on_every_machine),
         cmocka_unit_test(no_good_card_is_lost_on_every_machine),
+        cmocka_unit_test(a_name_keeps_its_meaning_on_every_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,12 +7,6 @@
 static const struct outcome no_blas = {STATUS_CRASHED, STAGE_COMPUTE, "multiply-f16-64", "SIGABRT"};
 static const struct outcome dies_listing = {STATUS_CRASHED, STAGE_ENUMERATE, NULL, "0xC0000005"};
 
-static struct sighting card(const char *name, const char *pci, uint32_t vendor)
-{
-    return (struct sighting){
-        .name = name, .pci = pci, .vendor = vendor, .kind = KIND_DISCRETE, .memory_bytes = GIB(16)};
-}
-
 static struct sighting apu(const char *name, const char *architecture)
 {
     struct sighting seen = card(name, "0000:c2:00.0", VENDOR_AMD);
@@ -122,6 +116,21 @@ static void four_cards_fail_and_three_work(void **state)
     vet(m);
     assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), "0,1,2");
     assert_true(m->plan.rehearsed);
+}
+
+/* https://github.com/ggml-org/llama.cpp/issues/10528 */
+static void a_driver_crashes_at_exit(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *nvidia = add_driver(m, "vulkan", "libGLX_nvidia.so.0");
+    use_llama(m, "vulkan");
+    add_gpu(m, nvidia, card("RTX 3070", "0000:01:00.0", VENDOR_NVIDIA));
+    nvidia->teardown = "SIGSEGV";
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:RTX 3070");
+    assert_int_equal(m->plan.setup.edits.count, 0);
+    assert_warns(m,
+                 "libGLX_nvidia.so.0 (vulkan driver) works, but then failed while shutting down");
 }
 
 /* https://github.com/ggml-org/llama.cpp/issues/8828 */
@@ -353,6 +362,23 @@ static void a_compatibility_library_shadows_the_driver_s(void **state)
     assert_warns(m, "cuda-compat");
 }
 
+/* https://github.com/unslothai/unsloth/pull/7295 */
+static void the_program_s_own_runtime_is_what_counts(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *system = add_driver(m, "hip", "libamdhip64.so.7");
+    struct pretend_driver *bundled = add_ggml_only(m, "hip");
+    use_llama(m, "hip,vulkan");
+    add_gpu(m, system, apu("8060S", "gfx1151"));
+    add_gpu(m, add_driver(m, "vulkan", "radv"), apu("8060S", NULL));
+    bundled->listing = dies_listing;
+    vet(m);
+    assert_int_equal(driver_called(m, "libamdhip64.so.7")->outcome.status, STATUS_OK);
+    assert_int_equal(route_of(m, "8060S", "hip")->outcome.status, STATUS_CRASHED);
+    assert_string_equal(chosen(m), "vulkan:8060S");
+    assert_true(program_survives(m, &m->plan.setup));
+}
+
 /* https://github.com/ollama/ollama/issues/6647; the cache's part is in the tests of the cache. */
 static void cuda_is_gone_after_sleep(void **state)
 {
@@ -386,6 +412,7 @@ int main(void)
         ARENA_TEST(a_wrapper_platform_crashes),
         ARENA_TEST(a_compiler_asserts_on_the_program_s_kernels),
         ARENA_TEST(four_cards_fail_and_three_work),
+        ARENA_TEST(a_driver_crashes_at_exit),
         ARENA_TEST(a_recorder_s_layer_crashes_in_the_driver),
         ARENA_TEST(an_igpu_without_blas_kernels_comes_first),
         ARENA_TEST(an_override_for_one_device_brings_blas_back),
@@ -399,6 +426,7 @@ int main(void)
         ARENA_TEST(three_memory_facts_stay_apart),
         ARENA_TEST(the_kfd_node_is_denied),
         ARENA_TEST(a_compatibility_library_shadows_the_driver_s),
+        ARENA_TEST(the_program_s_own_runtime_is_what_counts),
         ARENA_TEST(cuda_is_gone_after_sleep),
         ARENA_TEST(the_first_card_is_busy),
     };

@@ -1,0 +1,205 @@
+/* How things are hidden, and what the rehearsal mends. */
+#include "decide/apis.h"
+#include "pretend.h"
+#include "unit.h"
+
+static struct pretend_driver *add_cards(struct machine *m, const char *api, int count)
+{
+    struct pretend_driver *driver = add_driver(m, api, api);
+    for (int i = 0; i < count; i++)
+        add_gpu(m, driver,
+                card(gv_format(m->arena, "%c", 'A' + i),
+                     gv_format(m->arena, "0000:%02x:00.0", i + 1), gv_api(api)->vendor));
+    return driver;
+}
+
+static void a_card_that_kills_hip_s_runtime_is_hidden_before_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "hip");
+    add_cards(m, "hip", 4)->gpus.at[1]->kills_rocr = true;
+    vet(m);
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "0,2,3");
+    assert_string_equal(chosen(m), "hip:A hip:C hip:D");
+
+    /* The user's HIP mask counts what the user's ROCR mask left: D, B, C. */
+    set_variable(m, "ROCR_VISIBLE_DEVICES", "1,2,3");
+    set_variable(m, "HIP_VISIBLE_DEVICES", "2,0,1");
+    set_command(m, "llama-cli -dev ROCm2");
+    vet(m);
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "3,2");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "0,1");
+    assert_string_equal(command_of(m), "llama-cli -dev ROCm1");
+    assert_string_equal(chosen(m), "hip:C");
+
+    set_variable(m, "HIP_VISIBLE_DEVICES", "");
+    set_command(m, "llama-cli");
+    vet(m);
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "-1");
+    assert_int_equal(program_sees(m, &m->plan.setup).count, 0);
+}
+
+static void windows_hip_keeps_its_order_whatever_the_mask_s(void **state)
+{
+    struct machine *m = new_machine(*state, "windows");
+    add_cards(m, "hip", 3)->gpus.at[0]->failure = MISCOMPUTES;
+    set_variable(m, "HIP_VISIBLE_DEVICES", "2,0");
+    vet(m);
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "2");
+}
+
+static void narrowing_cuda_leaves_hip_its_cards(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    add_cards(m, "cuda", 2)->gpus.at[0]->failure = MISCOMPUTES;
+    add_gpu(m, add_driver(m, "hip", "hip"), card("Radeon", "0000:09:00.0", VENDOR_AMD));
+    vet(m);
+    assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), "1");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "0");
+}
+
+static void a_mask_that_opencl_obeys_too_is_not_used_against_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct gpu *gpu = add_cards(m, "cuda", 1)->gpus.at[0];
+    add_gpu(m, add_driver(m, "opencl", "libnvidia-opencl.so.1"), gpu->seen);
+    gpu->failure = MISCOMPUTES;
+    vet(m);
+    assert_string_equal(chosen(m), "opencl:A");
+    assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), "(none)");
+    assert_warns(m, "cannot hide A (cuda)");
+}
+
+static void an_elevated_process_masks_devices_but_cannot_hide_drivers(void **state)
+{
+    struct machine *m = new_machine(*state, "windows");
+    m->survey.inventory.elevated = true;
+    use_llama(m, "vulkan");
+    add_gpu(m, add_driver(m, "vulkan", "igvk64.dll"), card("Arc", "0000:01:00.0", VENDOR_INTEL))
+        ->failure = MISCOMPUTES;
+    struct pretend_driver *nvidia = add_driver(m, "vulkan", "nvoglv64.dll");
+    add_gpu(m, nvidia, card("RTX", "0000:02:00.0", VENDOR_NVIDIA));
+    vet(m);
+    assert_int_equal(m->plan.devices.count, 2);
+    assert_string_equal(chosen(m), "vulkan:RTX");
+    assert_string_equal(edit_of(m, "GGML_VK_VISIBLE_DEVICES"), "1");
+
+    nvidia->listing = (struct outcome){.status = STATUS_CRASHED, .stage = STAGE_ENUMERATE};
+    vet(m);
+    assert_string_equal(edit_of(m, "VK_DRIVER_FILES"), "(none)");
+    assert_true(program_survives(m, &m->plan.setup));
+
+    assert_int_equal(m->plan.unhidden.count, 0);
+
+    m->survey.inventory.drivers.at[0].form = FORM_LINKED;
+    vet(m);
+    assert_warns(m, "ignores its variables in an elevated process");
+}
+
+static void an_unwanted_plugin_that_crashes_as_it_loads_is_withheld(void **state)
+{
+    static const char *const unwanted[] = {"cuda", "vulkan", "opencl"};
+    for (size_t i = 0; i < COUNT(unwanted); i++) {
+        struct machine *m = new_machine(*state, "linux");
+        use_llama(m, gv_format(*state, "hip,%s", unwanted[i]));
+        add_cards(m, "hip", 1);
+        APPEND(m->arena, m->request.apis, "hip");
+        assert_int_equal(vet(m)->setup.withheld.count, 0);
+
+        m->bad_plugin = unwanted[i];
+        assert_true(vet(m)->rehearsed);
+        assert_true(program_survives(m, &m->plan.setup));
+        assert_string_equal(chosen(m), "hip:A");
+    }
+}
+
+static void a_remedy_is_not_imposed_for_a_device_that_is_not_used(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "hip");
+    struct gpu *apu = add_cards(m, "hip", 2)->gpus.at[0];
+    apu->seen.kind = KIND_INTEGRATED;
+    apu->seen.offers_host_compute = true;
+    vet(m);
+    assert_string_equal(edit_of(m, "HIP_LAUNCH_BLOCKING"), "(none)");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1");
+    assert_warns(m, "it passes with HIP_LAUNCH_BLOCKING=1, so name it with --device");
+
+    APPEND(m->arena, m->request.devices, "A");
+    vet(m);
+    assert_string_equal(edit_of(m, "HIP_LAUNCH_BLOCKING"), "1");
+}
+
+static void a_card_that_is_busy_in_the_rehearsal_makes_way(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct gpu **gpus = add_cards(m, "cuda", 2)->gpus.at;
+    gpus[0]->taken_meanwhile = true;
+    assert_true(vet(m)->rehearsed);
+    assert_int_equal(route_of(m, "A", "cuda")->outcome.status, STATUS_BUSY);
+    assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), "1");
+
+    gpus[1]->taken_meanwhile = true;
+    vet(m);
+    assert_string_equal(chosen(m), "cuda:A cuda:B");
+}
+
+static void the_card_that_loses_copies_goes_wherever_it_ranks(void **state)
+{
+    static const char *const left[] = {"1,2,3", "0,2,3", "0,1,3", "0,1,2"};
+    for (size_t bad = 0; bad < COUNT(left); bad++) {
+        struct machine *m = new_machine(*state, "linux");
+        add_cards(m, "cuda", 4)->gpus.at[bad]->spoilt_by = "IOMMU";
+        set_variable(m, "IOMMU", "on");
+        assert_true(vet(m)->rehearsed);
+        assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), left[bad]);
+    }
+}
+
+static void one_of_sixteen_cards_stays_when_no_copy_works(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *cuda = add_cards(m, "cuda", 16);
+    EACH (struct gpu *, gpu, cuda->gpus) (*gpu)->spoilt_by = "IOMMU";
+    set_variable(m, "IOMMU", "on");
+    assert_true(vet(m)->rehearsed);
+    assert_string_equal(chosen(m), "cuda:A");
+}
+
+static void two_of_sixteen_cards_stay_when_more_cannot_be_listed(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    add_cards(m, "cuda", 16)->most_at_once = 2;
+    assert_true(vet(m)->rehearsed);
+    assert_string_equal(chosen(m), "cuda:A cuda:B");
+}
+
+static void a_card_that_spoils_its_siblings_is_the_only_one_blamed(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "hip");
+    struct gpu *bad = add_cards(m, "hip", 3)->gpus.at[2];
+    bad->failure = MISCOMPUTES;
+    bad->spoils_siblings = true;
+    vet(m);
+    assert_string_equal(chosen(m), "hip:A hip:B");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(a_card_that_kills_hip_s_runtime_is_hidden_before_it),
+        ARENA_TEST(windows_hip_keeps_its_order_whatever_the_mask_s),
+        ARENA_TEST(narrowing_cuda_leaves_hip_its_cards),
+        ARENA_TEST(a_mask_that_opencl_obeys_too_is_not_used_against_it),
+        ARENA_TEST(an_elevated_process_masks_devices_but_cannot_hide_drivers),
+        ARENA_TEST(an_unwanted_plugin_that_crashes_as_it_loads_is_withheld),
+        ARENA_TEST(a_remedy_is_not_imposed_for_a_device_that_is_not_used),
+        ARENA_TEST(a_card_that_is_busy_in_the_rehearsal_makes_way),
+        ARENA_TEST(the_card_that_loses_copies_goes_wherever_it_ranks),
+        ARENA_TEST(one_of_sixteen_cards_stays_when_no_copy_works),
+        ARENA_TEST(two_of_sixteen_cards_stay_when_more_cannot_be_listed),
+        ARENA_TEST(a_card_that_spoils_its_siblings_is_the_only_one_blamed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

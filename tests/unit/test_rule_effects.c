@@ -1,0 +1,160 @@
+/* What rules do to a plan. */
+#include "decide/apis.h"
+#include "pretend.h"
+#include "unit.h"
+
+#define WHY "reason = it is known\nsource = a report\n"
+
+/* One card, through HIP and Vulkan. */
+static struct machine *radeon(struct arena *arena, const char *rules)
+{
+    struct machine *m = new_machine(arena, "linux");
+    struct sighting seen = card("Radeon RX 7600", "0000:03:00.0", VENDOR_AMD);
+    seen.product = 0x7480;
+    seen.driver_name = "radv";
+    use_llama(m, "hip,vulkan");
+    add_gpu(m, add_driver(m, "vulkan", "libvulkan_radeon.so"), seen);
+    seen.architecture = "gfx1102";
+    seen.driver_name = NULL;
+    seen.driver_version = "6.10.2";
+    add_gpu(m, add_driver(m, "hip", "libamdhip64.so.6"), seen);
+    m->ggml_version = "0.9.4";
+    add_rules(m, gv_format(arena, "[mine]\n" WHY "%s\n", rules));
+    return m;
+}
+
+static struct gpu *through_hip(const struct machine *m)
+{
+    return m->drivers.at[1]->gpus.at[0];
+}
+
+static bool denies_hip(struct arena *arena, const char *conditions)
+{
+    struct machine *m = radeon(arena, gv_format(arena, "deny = route\n%s", conditions));
+    vet(m);
+    return !route_of(m, "Radeon RX 7600", "hip")->selected;
+}
+
+static void each_condition_can_hold_and_fail(void **state)
+{
+    static const char *const conditions[][2] = {
+        {"api = cuda, ROCm", "api = vulkan"},
+        {"vendor = amd", "vendor = 0x10de"},
+        {"device = *rx 76*", "device = Radeon"},
+        {"device = 0x7480", "device = 0x7481"},
+        {"architecture = gfx110*", "architecture = gfx110"},
+        {"driver = libamdhip64*", "driver = radv"},
+        {"os = linux", "os = windows, macos"},
+        {"kind = discrete", "kind = integrated"},
+        {"driver-version-from = 6.10.2", "driver-version-from = 6.10.2.1"},
+        {"driver-version-from = 6.9", "driver-version-from = 7"},
+        {"driver-version-before = 6.10.3", "driver-version-before = 6.10.2.0"},
+        {"ggml-version-before = 0.10", "ggml-version-from = 0.10"},
+        {"api = hip\nvendor = amd", "api = hip\nvendor = intel"},
+    };
+    for (size_t i = 0; i < COUNT(conditions); i++)
+        if (!denies_hip(*state, conditions[i][0]) || denies_hip(*state, conditions[i][1]))
+            fail_msg("%s, against %s", conditions[i][0], conditions[i][1]);
+}
+
+static void a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\ndriver-version-before = 6.11\ndeny = route");
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "-1");
+    assert_warns(m, "it is known (rule mine)");
+
+    static const char *const versions[] = {"6.11", "10.0", NULL, "unknown"};
+    for (size_t i = 0; i < COUNT(versions); i++) {
+        through_hip(m)->seen.driver_version = versions[i];
+        vet(m);
+        assert_string_equal(chosen(m), "hip:Radeon RX 7600");
+    }
+}
+
+static void naming_a_device_beats_a_ban(void **state)
+{
+    struct machine *m = radeon(*state, "vendor = amd\ndeny = route");
+    vet(m);
+    assert_string_equal(chosen(m), "");
+    APPEND(m->arena, m->request.devices, "7600");
+    vet(m);
+    assert_string_equal(chosen(m), "hip:Radeon RX 7600");
+    assert_warns(m, "as you asked");
+}
+
+static void a_mark_overrules_the_drivers_and_earlier_rules(void **state)
+{
+    struct machine *m = radeon(*state, "architecture = gfx1102\nmark = integrated");
+    const struct plan_device *device = vet(m)->devices.at;
+    assert_int_equal(device->kind, KIND_INTEGRATED);
+    assert_mentions(gv_join(*state, device->evidence, "\n"), "according to rule mine");
+
+    add_rules(m, "[later]\n" WHY "vendor = amd\nmark = discrete\n");
+    assert_int_equal(vet(m)->devices.at->kind, KIND_DISCRETE);
+}
+
+static void a_translated_route_comes_last(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\nmark = translated");
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
+}
+
+static void a_remedy_needs_a_failure_that_it_answers_and_cures(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\nchecks = soft*\nremedy = CURE=1");
+    struct gpu *gpu = through_hip(m);
+    vet(m);
+    assert_string_equal(edit_of(m, "CURE"), "(none)");
+
+    gpu->failure = MISCOMPUTES;
+    vet(m);
+    assert_string_equal(edit_of(m, "CURE"), "(none)");
+    assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
+
+    gpu->cured_by = "CURE";
+    vet(m);
+    assert_string_equal(edit_of(m, "CURE"), "1");
+    assert_string_equal(chosen(m), "hip:Radeon RX 7600");
+
+    gpu->failure.check = "rope";
+    vet(m);
+    assert_string_equal(edit_of(m, "CURE"), "(none)");
+}
+
+static void advice_is_the_next_step_after_its_failure(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\nchecks = wrong-result\nadvice = call Ada");
+    through_hip(m)->failure = MISCOMPUTES;
+    vet(m);
+    assert_warns(m, "; call Ada");
+    through_hip(m)->failure.status = STATUS_CRASHED;
+    vet(m);
+    assert_false(gv_mentions(warnings_of(m), "Ada"));
+}
+
+static void a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\ndeny = host-compute");
+    through_hip(m)->seen.offers_host_compute = true;
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
+    assert_int_equal(m->plan.devices.at->host_memory.compute, STATUS_DENIED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(each_condition_can_hold_and_fail),
+        ARENA_TEST(a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess),
+        ARENA_TEST(naming_a_device_beats_a_ban),
+        ARENA_TEST(a_mark_overrules_the_drivers_and_earlier_rules),
+        ARENA_TEST(a_translated_route_comes_last),
+        ARENA_TEST(a_remedy_needs_a_failure_that_it_answers_and_cures),
+        ARENA_TEST(advice_is_the_next_step_after_its_failure),
+        ARENA_TEST(a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
