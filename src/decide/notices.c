@@ -90,6 +90,14 @@ static bool driver_has_said_it(const struct decision *d, const struct route *rou
     return false;
 }
 
+/* The user may have read the name from a list that was made under a plan. */
+static const char *why_used_anyway(struct decision *d, const struct route *route)
+{
+    if (route->mentioned && route->user_label)
+        return gv_format(d->arena, "as you asked (without gpuvet it is %s)", route->user_label);
+    return route->device->named || route->mentioned ? "as you asked" : "for want of another";
+}
+
 static void tell_of_route(struct decision *d, const struct route *route)
 {
     enum status status = route->verdict.outcome.status;
@@ -98,8 +106,7 @@ static void tell_of_route(struct decision *d, const struct route *route)
         with_next_step(d, gv_route_summary(d, route), gv_route_next_step(d, route));
     bool is_bad = gv_failed(status) || status == STATUS_BUSY;
     if (is_bad && (route->selected || route->mentioned))
-        gv_tell(d, LEVEL_WARNING, "using %s %s, although it %s", name,
-                route->device->named || route->mentioned ? "as you asked" : "for want of another",
+        gv_tell(d, LEVEL_WARNING, "using %s %s, although it %s", name, why_used_anyway(d, route),
                 with_next_step(d, gv_route_summary(d, route),
                                route->clashes ? NULL : gv_route_next_step(d, route)));
     else if (is_bad && !route->device->exclusion && !driver_has_said_it(d, route))

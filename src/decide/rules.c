@@ -105,11 +105,20 @@ void gv_mark_driver_habits(struct decision *d)
     }
 }
 
+/* The checks then ran under it from the start. */
+static bool user_has_set_remedy(const struct decision *d, const struct rule *rule)
+{
+    EACH (const struct variable, setting, rule->remedy)
+        if (!gv_same(gv_inherited(d, setting->name), setting->value)) return false;
+    return rule->remedy.count > 0;
+}
+
 static void deny(struct decision *d, const struct rule *rule, struct route *route)
 {
     struct outcome *outcome = &route->verdict.outcome;
-    if (rule->deny_host_compute && !route->host_denial) route->host_denial = rule;
-    bool unsafe = rule->deny_host_compute && route->seen.offers_host_compute;
+    bool denies_host = rule->deny_host_compute && !user_has_set_remedy(d, rule);
+    if (denies_host && !route->host_denial) route->host_denial = rule;
+    bool unsafe = denies_host && route->seen.offers_host_compute;
     if (rule->deny) route->denial = rule;
     if (!(rule->deny || unsafe) || gv_failed(outcome->status) || outcome->status == STATUS_MASKED)
         return;

@@ -143,6 +143,7 @@ def test_daemon_that_holds_the_pipe_is_not_waited_for(machine):
 
 @pytest.mark.parametrize("action", ["segv", "hang", "spin"])
 def test_teardown_is_no_verdict(machine, action):
+    """https://github.com/pytorch/pytorch/issues/160759"""
     machine.vulkan("vk", GOOD, driver=f"fault=exit:{action}")
     report = machine.scan()
     assert driver(report, "vk.so")["status"] == route(report, "Good", "vulkan")["status"] == "ok"

@@ -43,12 +43,14 @@ def test_a_spinning_driver_gets_the_busy_timeout(machine):
 
 
 def test_slow_is_not_broken(machine):
+    """https://github.com/Luce-Org/lucebox/pull/100"""
     machine.vulkan("slow", CARD, driver="slow=3")
     (device,) = machine.scan("--timeout", "2")["devices"]
     assert device["routes"][0]["status"] == "ok"
 
 
 def test_a_timeout_beside_others_is_retried_alone(machine):
+    """https://github.com/ollama/ollama/issues/13308"""
     slight.add(machine, "shy", "shy")
     slight.add(machine, "stuck", "hang")
     report = machine.scan("--timeout", "1")

@@ -21,6 +21,7 @@ struct gpu {
     bool kills_rocr;        /* the same, even if only HIP's mask hides it */
     bool spoils_siblings;   /* while it is visible, they fail as it does */
     bool taken_meanwhile;   /* it is busy by the time of the rehearsal */
+    bool gone_meanwhile;    /* it is not listed in the rehearsal */
     bool fails_command;     /* the user's --check fails while it is visible */
     const char *ggml_name;  /* where it differs */
     bool ggml_says_discrete, ggml_has_no_id;
@@ -31,9 +32,11 @@ typedef LIST(struct gpu *) gpu_list;
 struct pretend_driver {
     const char *api, *id;
     bool is_native;                     /* else only ggml knows it */
+    bool unused_by_ggml;                /* the program brings its own */
     struct outcome listing;             /* how loading it fails */
     const struct pretend_driver *rival; /* loading both aborts */
     size_t most_at_once;                /* listing more devices fails */
+    const char *also_loads;             /* an API whose drivers it loads, as SYCL does OpenCL's */
     const char *teardown;               /* how a process that loaded it ends */
     gpu_list gpus;
 };
@@ -44,8 +47,10 @@ struct machine {
     struct request request;
     rule_list rules;
     LIST(struct pretend_driver *) drivers;
-    const char *bad_layer;  /* the switch of a layer that crashes every Vulkan check */
-    const char *bad_plugin; /* the API of a backend that crashes as it loads */
+    const char *bad_layer;         /* the switch of a layer that crashes every Vulkan check */
+    const char *bad_layer_partner; /* another switch that cures that */
+    const char *best_plugin;       /* the id of the backend with the best score */
+    const char *bad_plugin;        /* the API of a backend that crashes as it loads */
     const char *ggml_version;
     struct plan plan;
 };

@@ -44,6 +44,18 @@ static gpu_list in_order_of(const struct process *process, gpu_list all, gpu_lis
     return sorted;
 }
 
+static gpu_list under_affinity_mask(const struct process *process, gpu_list all)
+{
+    const char *mask = gv_or(gv_value(process->environment, "ZE_AFFINITY_MASK"), NULL);
+    gpu_list gpus = {0};
+    EACH (struct gpu *, gpu, all)
+        if ((*gpu)->seen.kind != KIND_NPU) APPEND(process->arena, gpus, *gpu);
+    gpus = masked(process, gpus, mask);
+    EACH (struct gpu *, gpu, all)
+        if ((*gpu)->seen.kind == KIND_NPU) APPEND(process->arena, gpus, *gpu);
+    return gpus;
+}
+
 static gpu_list visible(const struct process *process, const struct pretend_driver *driver)
 {
     const char *cuda = gv_value(process->environment, "CUDA_VISIBLE_DEVICES");
@@ -56,7 +68,9 @@ static gpu_list visible(const struct process *process, const struct pretend_driv
         return masked(process, gpus, hip ? hip : cuda);
     }
     if (gv_same(driver->api, "level-zero") || gv_same(driver->api, "sycl"))
-        gpus = masked(process, gpus, gv_value(process->environment, "ZE_AFFINITY_MASK"));
+        gpus = under_affinity_mask(process, gpus);
+    if (gv_mentions(driver->id, "amdocl"))
+        return masked(process, gpus, gv_value(process->environment, "GPU_DEVICE_ORDINAL"));
     const char *selector = gv_value(process->environment, "ONEAPI_DEVICE_SELECTOR");
     if (gv_same(driver->api, "sycl") && selector)
         return masked(process, gpus, strchr(selector, ':') + 1);
@@ -75,11 +89,8 @@ static bool is_offered(const struct process *process, const struct pretend_drive
                                                       : windows ? OPENCL_FILTER_VARIABLE
                                                                 : "OCL_ICD_VENDORS");
     if (!list || (!vulkan && !gv_same(driver->api, "opencl"))) return true;
-    return gv_listed(gv_split(process->arena, list,
-                              windows  ? ';'
-                              : vulkan ? ':'
-                                       : '\n'),
-                     driver->id);
+    const char *separator = windows ? ";" : vulkan ? ":" : "\n";
+    return gv_listed(gv_split(process->arena, list, *separator), driver->id);
 }
 
 static void spoil(struct process *process, struct outcome failure)
@@ -104,8 +115,13 @@ static void load(struct process *process, const struct pretend_driver *driver, g
         spoil(process, (struct outcome){STATUS_BUSY, STAGE_ENUMERATE, NULL, "out of memory"});
     EACH (struct gpu *, gpu, gpus) {
         if ((*gpu)->kills_listing) spoil(process, abort);
-        APPEND(process->arena, *listing, *gpu);
+        if (!(*gpu)->gone_meanwhile || !process->trial.order.together)
+            APPEND(process->arena, *listing, *gpu);
     }
+    gpu_list unused = {0};
+    EACH (struct pretend_driver *, other, process->machine->drivers)
+        if (gv_same((*other)->api, driver->also_loads) && is_offered(process, *other))
+            load(process, *other, &unused);
 }
 
 static gpu_list load_api(struct process *process, const char *api, const char *only, bool native)
@@ -113,7 +129,8 @@ static gpu_list load_api(struct process *process, const char *api, const char *o
     gpu_list listing = {0};
     if (gv_same(api, "vulkan") && process->machine->survey.inventory.elevated) only = NULL;
     EACH (struct pretend_driver *, driver, process->machine->drivers)
-        if (gv_same((*driver)->api, api) && ((*driver)->is_native || !native) &&
+        if (gv_same((*driver)->api, api) &&
+            (native ? (*driver)->is_native : !(*driver)->unused_by_ggml) &&
             (only ? gv_same((*driver)->id, only) : is_offered(process, *driver)))
             load(process, *driver, &listing);
     return listing;
@@ -190,6 +207,7 @@ static void list_all(struct process *process, const struct order *order)
         const struct driver *backend = gv_find_driver(inventory, *id);
         if (!gv_is_backend(backend)) continue;
         through_backends = true;
+        process->trial.score = gv_same(*id, process->machine->best_plugin);
         process->trial.ggml_version = process->machine->ggml_version;
         if (gv_same(backend->api, process->machine->bad_plugin))
             spoil(process, (struct outcome){STATUS_CRASHED, STAGE_LOAD, NULL, "SIGSEGV"});
@@ -216,6 +234,8 @@ static struct outcome check(const struct process *process, const struct gpu *gpu
     if (together && gpu->taken_meanwhile)
         return (struct outcome){.status = STATUS_BUSY, .stage = STAGE_CONTEXT};
     const char *layer = process->machine->bad_layer;
+    const char *partner = process->machine->bad_layer_partner;
+    if (partner && gv_value(process->environment, partner)) layer = NULL;
     if (layer && gv_same(gpu->seen.api, "vulkan") && !gv_value(process->environment, layer))
         return (struct outcome){STATUS_CRASHED, STAGE_CONTEXT, NULL, "SIGSEGV"};
     if (has_peer && gpu->spoilt_by && gv_value(process->environment, gpu->spoilt_by))

@@ -215,6 +215,50 @@ static void ggml_s_opencl_device_may_go_by_a_shorter_name(void **state)
     assert_string_equal(chosen(m), "opencl:QUALCOMM Adreno X1");
 }
 
+static void a_slice_is_not_the_card_at_its_address(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct sighting seen = card("A100", "0000:07:00.0", VENDOR_NVIDIA);
+    add_gpu(m, add_driver(m, "vulkan", "nvidia"), seen);
+    seen.name = "A100 MIG 1g.5gb";
+    seen.uuid = "aaaa0000000000000000000000000001";
+    seen.partition = true;
+    add_gpu(m, add_driver(m, "cuda", "libcuda.so.1"), seen);
+    assert_int_equal(vet(m)->devices.count, 2);
+    assert_string_equal(chosen(m), "cuda:A100 MIG 1g.5gb");
+}
+
+static void a_software_device_s_id_is_not_its_version(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    add_gpu(m, add_driver(m, "vulkan", "lvp"),
+            (struct sighting){.name = "llvmpipe",
+                              .uuid = "6d65736132322e332e36000000000000",
+                              .kind = KIND_SOFTWARE});
+    assert_string_equal(vet(m)->devices.at->id, "vulkan-llvmpipe");
+}
+
+static void a_kind_is_settled_by_the_weight_of_who_says_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct sighting seen = card("Card", "0000:01:00.0", VENDOR_NVIDIA);
+    add_gpu(m, add_driver(m, "cuda", "libcuda.so.1"), seen);
+    seen.kind = KIND_INTEGRATED;
+    struct gpu *vulkan = add_gpu(m, add_driver(m, "vulkan", "other"), seen);
+    assert_int_equal(vet(m)->devices.at->kind, KIND_INTEGRATED); /* discrete loses a tie */
+
+    vulkan->seen.translated = true;
+    assert_int_equal(vet(m)->devices.at->kind, KIND_DISCRETE);
+
+    add_adapter(m, seen.pci, VENDOR_NVIDIA, "nvidia");
+    struct adapter *adapter = m->survey.inventory.adapters.at;
+    adapter->kind = KIND_INTEGRATED;
+    adapter->gtt_bytes = GIB(256);
+    m->survey.inventory.memory_bytes = GIB(64);
+    assert_int_equal(vet(m)->devices.at->kind, KIND_INTEGRATED);
+    assert_int_equal(m->plan.devices.at->memory_bytes, GIB(64));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +274,9 @@ int main(void)
         ARENA_TEST(an_adapter_that_no_api_lists_is_explained),
         ARENA_TEST(the_mask_that_hides_an_amd_card_is_the_one_named),
         ARENA_TEST(ggml_s_opencl_device_may_go_by_a_shorter_name),
+        ARENA_TEST(a_slice_is_not_the_card_at_its_address),
+        ARENA_TEST(a_software_device_s_id_is_not_its_version),
+        ARENA_TEST(a_kind_is_settled_by_the_weight_of_who_says_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

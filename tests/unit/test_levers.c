@@ -56,6 +56,10 @@ static void narrowing_cuda_leaves_hip_its_cards(void **state)
     vet(m);
     assert_string_equal(edit_of(m, "CUDA_VISIBLE_DEVICES"), "1");
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "0");
+
+    set_variable(m, "CUDA_VISIBLE_DEVICES", "1,0"); /* which shows HIP nothing */
+    vet(m);
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,0");
 }
 
 static void a_mask_that_opencl_obeys_too_is_not_used_against_it(void **state)
@@ -185,6 +189,173 @@ static void a_card_that_spoils_its_siblings_is_the_only_one_blamed(void **state)
     assert_string_equal(chosen(m), "hip:A hip:B");
 }
 
+static struct machine *card_with_two_routes(struct arena *arena)
+{
+    struct machine *m = new_machine(arena, "linux");
+    use_llama(m, "cuda,vulkan");
+    struct sighting seen = add_cards(m, "cuda", 1)->gpus.at[0]->seen;
+    add_gpu(m, add_driver(m, "vulkan", "nvidia"), seen);
+    return m;
+}
+
+static void a_working_route_is_hidden_only_if_its_replacement_gets_loaded(void **state)
+{
+    struct machine *m = card_with_two_routes(*state);
+    struct inventory *inventory = &m->survey.inventory;
+    vet(m);
+    assert_string_equal(edit_of(m, "GGML_VK_VISIBLE_DEVICES"), ",");
+
+    inventory->drivers.at[1].form = FORM_LINKED;
+    inventory->program.loads_plugins = false;
+    vet(m);
+    assert_string_equal(edit_of(m, "GGML_VK_VISIBLE_DEVICES"), "(none)");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "CUDA0");
+
+    inventory->program.is_llama = false;
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:A");
+}
+
+static void naming_a_plugin_s_device_makes_a_linked_llama_load_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "cuda");
+    add_cards(m, "cuda", 1);
+    assert_int_equal(vet(m)->setup.edits.count, 0);
+    m->survey.inventory.program.loads_plugins = false;
+    vet(m);
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "CUDA0");
+}
+
+static void nothing_that_works_is_hidden_from_an_unknown_program(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct sighting seen = add_cards(m, "cuda", 1)->gpus.at[0]->seen;
+    add_gpu(m, add_driver(m, "vulkan", "nvidia"), seen);
+    assert_int_equal(vet(m)->setup.edits.count, 0);
+}
+
+static void an_unused_igpu_is_hidden_only_where_llama_would_take_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "hip");
+    add_cards(m, "hip", 2)->gpus.at[0]->seen.kind = KIND_INTEGRATED;
+    assert_int_equal(vet(m)->setup.edits.count, 0);
+    set_command(m, "llama-cli -sm tensor");
+    vet(m);
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1");
+}
+
+static void a_card_that_is_busy_for_one_api_is_used_through_the_next(void **state)
+{
+    struct machine *m = card_with_two_routes(*state);
+    m->drivers.at[0]->gpus.at[0]->failure.status = STATUS_BUSY;
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:A");
+}
+
+static void a_card_that_the_rehearsal_does_not_list_is_not_counted_on(void **state)
+{
+    struct machine *m = card_with_two_routes(*state);
+    m->drivers.at[0]->gpus.at[0]->gone_meanwhile = true;
+    assert_true(vet(m)->rehearsed);
+    assert_string_equal(chosen(m), "vulkan:A");
+}
+
+static void the_system_s_broken_runtime_does_not_count_against_a_bundled_one(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "hip");
+    add_gpu(m, add_ggml_only(m, "hip"), card("Radeon", "0000:03:00.0", VENDOR_AMD));
+    struct pretend_driver *system = add_driver(m, "hip", "libamdhip64.so.5");
+    system->listing = (struct outcome){.status = STATUS_CRASHED, .stage = STAGE_LOAD};
+    system->unused_by_ggml = true;
+    vet(m);
+    assert_string_equal(chosen(m), "hip:Radeon");
+    assert_string_equal(warnings_of(m), "");
+}
+
+static void a_backend_that_dies_of_an_opencl_driver_is_kept_without_it(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *sycl = add_ggml_only(m, "sycl");
+    use_llama(m, "sycl");
+    add_gpu(m, sycl, card("Arc", NULL, VENDOR_INTEL));
+    add_driver(m, "opencl", "broken")->listing.status = STATUS_CRASHED;
+    sycl->also_loads = "opencl";
+    set_variable(m, "OCL_ICD_FILENAMES", "broken");
+    vet(m);
+    assert_string_equal(chosen(m), "sycl:Arc");
+    assert_string_equal(edit_of(m, "OCL_ICD_FILENAMES"), "(unset)");
+    assert_true(program_survives(m, &m->plan.setup));
+}
+
+static void the_variant_with_the_best_score_is_the_one_judged(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "cuda");
+    add_cards(m, "cuda", 1);
+    m->best_plugin = "/app/libggml-cuda-13.so";
+    APPEND(
+        m->arena, m->survey.inventory.drivers,
+        (struct driver){
+            .id = m->best_plugin, .api = "cuda", .library = m->best_plugin, .form = FORM_PLUGIN});
+    vet(m);
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_string_equal(route_of(m, "A", "cuda")->backend, "libggml-cuda-13.so");
+}
+
+static void layers_that_fail_only_together_go_by_safe_switches(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    add_cards(m, "vulkan", 1);
+    APPEND(m->arena, m->survey.inventory.layers,
+           (struct layer){.name = "VK_LAYER_one", .off_variable = "DISABLE_ONE"});
+    APPEND(m->arena, m->survey.inventory.layers,
+           (struct layer){.name = "VK_LAYER_two", .off_variable = "LD_PRELOAD"});
+    m->bad_layer = "DISABLE_ONE";
+    m->bad_layer_partner = "VK_LOADER_LAYERS_DISABLE";
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:A");
+    assert_string_equal(edit_of(m, "VK_LOADER_LAYERS_DISABLE"), "VK_LAYER_two");
+    assert_string_equal(edit_of(m, "LD_PRELOAD"), "(none)");
+}
+
+static void level_zero_s_mask_may_be_empty_and_passes_over_npus(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct gpu **gpus = add_cards(m, "level-zero", 3)->gpus.at;
+    gpus[0]->failure = MISCOMPUTES;
+    gpus[2]->seen.kind = KIND_NPU;
+    set_variable(m, "ZE_AFFINITY_MASK", "");
+    vet(m);
+    assert_string_equal(edit_of(m, "ZE_AFFINITY_MASK"), "1");
+    assert_string_equal(chosen(m), "level-zero:B level-zero:C");
+}
+
+static void a_selector_that_is_more_than_a_list_is_left_alone(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *sycl = add_ggml_only(m, "sycl");
+    use_llama(m, "sycl");
+    add_gpu(m, sycl, card("A", NULL, VENDOR_INTEL))->failure = MISCOMPUTES;
+    add_gpu(m, sycl, card("B", NULL, VENDOR_INTEL));
+    set_variable(m, "ONEAPI_DEVICE_SELECTOR", "level_zero:0,1,;!opencl:*");
+    vet(m);
+    assert_string_equal(edit_of(m, "ONEAPI_DEVICE_SELECTOR"), "(none)");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "SYCL1");
+}
+
+static void amd_s_opencl_has_a_mask_of_its_own(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *rocm = add_driver(m, "opencl", "libamdocl64.so");
+    add_gpu(m, rocm, card("A", "0000:01:00.0", VENDOR_AMD))->failure = MISCOMPUTES;
+    add_gpu(m, rocm, card("B", "0000:02:00.0", VENDOR_AMD));
+    assert_int_equal(vet(m)->unhidden.count, 0);
+    assert_string_equal(edit_of(m, "GPU_DEVICE_ORDINAL"), "1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +371,19 @@ int main(void)
         ARENA_TEST(one_of_sixteen_cards_stays_when_no_copy_works),
         ARENA_TEST(two_of_sixteen_cards_stay_when_more_cannot_be_listed),
         ARENA_TEST(a_card_that_spoils_its_siblings_is_the_only_one_blamed),
+        ARENA_TEST(a_working_route_is_hidden_only_if_its_replacement_gets_loaded),
+        ARENA_TEST(naming_a_plugin_s_device_makes_a_linked_llama_load_it),
+        ARENA_TEST(nothing_that_works_is_hidden_from_an_unknown_program),
+        ARENA_TEST(an_unused_igpu_is_hidden_only_where_llama_would_take_it),
+        ARENA_TEST(a_card_that_is_busy_for_one_api_is_used_through_the_next),
+        ARENA_TEST(a_card_that_the_rehearsal_does_not_list_is_not_counted_on),
+        ARENA_TEST(the_system_s_broken_runtime_does_not_count_against_a_bundled_one),
+        ARENA_TEST(a_backend_that_dies_of_an_opencl_driver_is_kept_without_it),
+        ARENA_TEST(the_variant_with_the_best_score_is_the_one_judged),
+        ARENA_TEST(layers_that_fail_only_together_go_by_safe_switches),
+        ARENA_TEST(level_zero_s_mask_may_be_empty_and_passes_over_npus),
+        ARENA_TEST(a_selector_that_is_more_than_a_list_is_left_alone),
+        ARENA_TEST(amd_s_opencl_has_a_mask_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -144,6 +144,37 @@ static void a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial(void **stat
     assert_int_equal(m->plan.devices.at->host_memory.compute, STATUS_DENIED);
 }
 
+static void a_remedy_that_the_user_has_set_lifts_its_rule_s_denial(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\ndeny = host-compute\nremedy = CURE=1");
+    through_hip(m)->seen.offers_host_compute = true;
+    set_variable(m, "CURE", "1");
+    vet(m);
+    assert_string_equal(chosen(m), "hip:Radeon RX 7600");
+    assert_int_equal(m->plan.devices.at->host_memory.compute, STATUS_OK);
+    assert_string_equal(warnings_of(m), "");
+}
+
+static void no_remedy_is_tried_on_a_banned_route(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\ndeny = route");
+    add_rules(m, "[cure]\n" WHY "api = hip\nremedy = CURE=1\n");
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
+}
+
+static void a_uuid_that_a_rule_distrusts_merges_nothing(void **state)
+{
+    struct machine *m = radeon(*state, "api = cuda\nmark = shares-uuid");
+    EACH (struct pretend_driver *, driver, m->drivers) {
+        (*driver)->gpus.at[0]->seen.pci = NULL;
+        (*driver)->gpus.at[0]->seen.uuid = "aaaa0000000000000000000000000001";
+    }
+    assert_int_equal(vet(m)->devices.count, 1);
+    add_rules(m, "[mine]\n" WHY "api = vulkan\nmark = shares-uuid\n");
+    assert_int_equal(vet(m)->devices.count, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +186,9 @@ int main(void)
         ARENA_TEST(a_remedy_needs_a_failure_that_it_answers_and_cures),
         ARENA_TEST(advice_is_the_next_step_after_its_failure),
         ARENA_TEST(a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial),
+        ARENA_TEST(a_remedy_that_the_user_has_set_lifts_its_rule_s_denial),
+        ARENA_TEST(no_remedy_is_tried_on_a_banned_route),
+        ARENA_TEST(a_uuid_that_a_rule_distrusts_merges_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,7 +54,7 @@ static void a_list_that_a_later_one_replaces_keeps_nothing_visible(void **state)
 
     assert_string_equal(given(m, "llama-bench -dev ROCm0 -dev ROCm2"),
                         "llama-bench -dev ROCm0 -dev ROCm2");
-    assert_warns(m, "using Bad (hip) as you asked");
+    assert_warns(m, "using Bad (hip) as you asked (without gpuvet it is ROCm0)");
 }
 
 static void names_that_gpuvet_s_options_contradict_are_pointed_out(void **state)
