@@ -12,13 +12,34 @@ const char *gv_dump(struct arena *arena, json_t *json, size_t flags)
     return whole ? text : "";
 }
 
+struct feed {
+    const char *at, *end;
+    bool starved;
+};
+
+/* Only errno shows a failed allocation, and jansson clears it at each number: hence byte by byte.
+ */
+static size_t next_byte(void *buffer, size_t room, void *user)
+{
+    struct feed *feed = user;
+    feed->starved |= errno == ENOMEM;
+    if (!room || feed->at == feed->end) return 0;
+    *(char *)buffer = *feed->at++;
+    return 1;
+}
+
 json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
                 json_error_t *error)
 {
-    errno = 0;
-    json_t *json = json_loadb(text, size, flags, error);
-    if (errno != ENOMEM && (json || error->text[0])) return json;
+    /* A malloc that succeeds may also leave ENOMEM, when it first finds that the heap cannot grow.
+     */
+    for (int tries = 0; tries < 2; tries++) {
+        struct feed feed = {text, text + size, false};
+        errno = 0;
+        json_t *json = json_load_callback(next_byte, &feed, flags, error);
+        if (!feed.starved && errno != ENOMEM && (json || error->text[0])) return json;
+        json_decref(json);
+    }
     arena->failed = true;
-    json_decref(json);
     return NULL;
 }

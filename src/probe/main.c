@@ -169,6 +169,10 @@ int gv_probe_main(text_list arguments)
     const char *problem = gv_decode(&arena, &gv_briefing_shape, line, strlen(line), &briefing);
     if (briefing.protocol != PROTOCOL_VERSION && (briefing.protocol || !problem))
         problem = "the gpuvet executable and library are of different versions";
+    if (!gv_prepare_reports(&probe)) {
+        (void)fputs("out of memory\n", stderr);
+        return 1;
+    }
     if (problem)
         gv_report_outcome(&probe, untested(problem));
     else

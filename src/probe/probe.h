@@ -29,6 +29,7 @@ struct probe {
     bool failed;            /* gv_fail was called for this listing or check */
     struct outcome failure; /* with what */
     text_list loaded;
+    const char *last_reports; /* made in advance, for when memory runs out */
 };
 
 struct api_probe {

@@ -3,6 +3,27 @@
 #include "model/shapes.h"
 #include "os/probe.h"
 
+#include <stdlib.h>
+
+#define NO_MEMORY "the probe ran out of memory"
+
+bool gv_prepare_reports(struct probe *probe)
+{
+    struct arena *arena = probe->arena;
+    struct report outcome = {.type = REPORT_OUTCOME, .position = -1, .outcome.detail = NO_MEMORY};
+    struct report done = {.type = REPORT_DONE, .position = -1};
+    probe->last_reports = gv_format(arena, "%s\n%s", gv_encode(arena, &gv_report_shape, &outcome),
+                                    gv_encode(arena, &gv_report_shape, &done));
+    return !arena->failed;
+}
+
+/* After a lost report the parent would blame the wrong driver or device for whatever came next. */
+static _Noreturn void give_up(struct probe *probe)
+{
+    gv_channel_send(probe->channel, probe->last_reports);
+    _Exit(0);
+}
+
 static void send_report(struct probe *probe, struct report report)
 {
     struct arena scratch = {0};
@@ -11,12 +32,10 @@ static void send_report(struct probe *probe, struct report report)
         if (!gv_listed(probe->loaded, *library)) APPEND(&scratch, report.loaded, *library);
     }
     const char *line = gv_encode(&scratch, &gv_report_shape, &report);
-    if (!scratch.failed) {
-        gv_channel_send(probe->channel, line);
-        EACH (const char *, library, report.loaded)
-            APPEND(probe->arena, probe->loaded, gv_copy(probe->arena, *library));
-    }
-    probe->arena->failed |= scratch.failed;
+    if (scratch.failed || probe->arena->failed) give_up(probe);
+    gv_channel_send(probe->channel, line);
+    EACH (const char *, library, report.loaded)
+        APPEND(probe->arena, probe->loaded, gv_copy(probe->arena, *library));
     gv_arena_free(&scratch);
 }
 
@@ -72,8 +91,6 @@ void gv_begin(struct probe *probe, struct target *target)
 
 struct outcome gv_finish(struct probe *probe)
 {
-    if (probe->arena->failed)
-        return (struct outcome){STATUS_UNTESTED, probe->stage, NULL, "the probe ran out of memory"};
     return probe->failed ? probe->failure : (struct outcome){.status = STATUS_OK};
 }
 

@@ -4,6 +4,9 @@
 
 #include "probe/probe.h"
 
+/* To be called before any report. False if memory has run out. */
+bool gv_prepare_reports(struct probe *probe);
+
 /* Begins a listing (no target) or work on one device, with no failure yet. */
 void gv_begin(struct probe *probe, struct target *target);
 /* How that work went. */

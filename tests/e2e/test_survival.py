@@ -18,7 +18,7 @@ from rig.report import GOOD
     ("check", "most"),
     [
         (scarce.check_scan, 10),
-        (scarce.check_probes, 10),
+        (scarce.check_probes, 15),
         (scarce.check_cached_run, 150),
         (scarce.check_replay, 150),
     ],

@@ -105,6 +105,8 @@ def check_probes(machine, **options):
         for name, status in verdicts(result.out).items():
             assert status in (wanted.get(name), "untested"), f"allocation {number}: {name}"
             untested += status != wanted.get(name)
+        if not options.get("most"):
+            assert verdicts(machine.gpuvet(*arguments).out) == wanted, f"after allocation {number}"
     assert untested
 
 
