@@ -15,6 +15,8 @@ def test_each_kind_of_death_is_named(pc):
     for fault in words:
         pc.opencl_driver(fault, fault=fault)
     pc.opencl_driver("incomplete", needs_absent_dll=True)
+    pc.opencl_driver("early", load="fail-fast")
+    pc.opencl_driver("damaged").write_bytes(b"MZ, and no more")
     pc.opencl_driver("noisy", fault="noise")
 
     report = pc.scan()
@@ -25,7 +27,35 @@ def test_each_kind_of_death_is_named(pc):
         assert detail in found["detail"]
     assert driver(report, "incomplete.dll")["status"] == "error"
     assert "missing (0xC0000135)" in driver(report, "incomplete.dll")["detail"]
+    early = driver(report, "early.dll")
+    assert (early["status"], early["stage"]) == ("crashed", "load")
+    assert driver(report, "damaged.dll")["status"] == "error"
     assert chosen(report) == {"opencl noisy"}
+
+
+def test_a_dll_that_a_scanner_holds_up_is_waited_for(pc):
+    pc.opencl_driver("large", load="scanned")
+
+    assert chosen(pc.scan()) == {"opencl large"}
+
+
+def test_a_child_has_a_job_and_nothing_to_show(pc):
+    library = pc.opencl_driver("card", fault="curious")
+
+    pc.scan()
+
+    assert set(events(library)) == {"start", "job", "no-dialogs", "hidden-console"}
+
+
+def test_ctrl_c_ends_the_survey_and_its_children(pc):
+    pc.opencl_driver("stalled", fault="hang")
+    command = pc.exe, "run", "--", "cmd", "/c", "mkdir", "started"
+
+    pc.run(pc.tool, "console", "screen", pc.tool, "interrupt", r"drivers\stalled.dll.log", *command)
+
+    assert "status C000013A" in pc.screen()
+    assert not (pc.folder / "started").exists()
+    assert pc.processes_end("--probe-child")
 
 
 def test_a_stalled_child_is_ended_and_a_busy_one_is_not(pc):

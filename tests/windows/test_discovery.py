@@ -1,10 +1,11 @@
 """Drivers from the registry, and adapters from DXGI."""
 
 import json
+import re
 from pathlib import Path
 
 import windows_parts as parts
-from windows_pc import COMPONENT_KEY, DISPLAY_KEY, KHRONOS, OPENCL_KEY, events, windows_path
+from windows_pc import COMPONENT_KEY, DISPLAY_KEY, KHRONOS, OPENCL_KEY, events, shown, windows_path
 
 from rig.report import chosen, device, driver
 
@@ -61,7 +62,25 @@ def test_vulkan_drivers_and_layers_come_from_every_key(pc):
         "VK_LAYER_overlay",
     ]
     assert inventory["os"] == "windows"
-    assert inventory["elevated"], "Wine gives every process high integrity"
+
+
+def test_an_elevated_process_says_that_it_cannot_hide_a_vulkan_driver(pc):
+    """Wine gives every process high integrity."""
+    for name in "drivers/fatal.dll", "system/vulkan-1.dll":
+        pc.install(parts.compiled("vulkan.dll", "vulkan_fault.c"), name)
+    manifest = pc.folder / "drivers/fatal.json"
+    icd = {"library_path": ".\\fatal.dll", "api_version": "1.3.0"}
+    manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": icd}))
+    pc.register(DISPLAY_KEY, "VulkanDriverName", windows_path(manifest))
+    pc.opencl_driver("Card")
+
+    result = pc.gpuvet("run", "--", pc.tool, "get", "VK_DRIVER_FILES")
+
+    assert shown(result) == [None]
+    assert re.search(r"cannot hide .*fatal\.dll.*elevated", result.err), result.err
+    report = pc.scan()
+    assert driver(report, "fatal.dll")["status"] == "crashed"
+    assert len(report["unhidden"]) == 1 and chosen(report) == {"opencl Card"}
 
 
 def install_dxgi(pc, *sections):
@@ -90,10 +109,10 @@ def test_a_crash_in_dxgi_loses_nothing_else(pc):
     install_dxgi(pc, {"fault": "access"})
     pc.opencl_driver("Card")
 
-    report = pc.scan("--for", pc.tool)
+    result = pc.gpuvet("scan", "--json", "--verbose", "--for", pc.tool)
 
-    assert driver(report, "dxgi.dll")["status"] == "crashed"
-    assert chosen(report) == {"opencl Card"}
+    assert re.search(r"dxgi\.dll.*0xC0000005", result.err), result.err
+    assert chosen(json.loads(result.out)) == {"opencl Card"}
 
 
 def test_the_programs_own_hip_runtime_wins(pc):

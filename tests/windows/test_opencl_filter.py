@@ -47,6 +47,17 @@ def test_the_npu_runs_where_the_only_driver_is_fatal(pc, options):
     assert (result.status, result.out) == (0, "computed on Hexagon\nfinished\n"), result.err
 
 
+def test_a_program_without_ggml_keeps_the_sound_driver(pc):
+    client = pc.install(parts.compiled("client.exe", "opencl_client.c"), "app/client.exe")
+    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("sound")
+    assert pc.full_status(client, "OpenCL.dll") == FAIL_FAST
+
+    result = pc.gpuvet("run", "--", client, "OpenCL.dll")
+
+    assert result.status == 0 and "sound: 42" in result.out, result.err
+
+
 def test_a_sound_machine_gets_no_filter(pc):
     program = pc.ggml_program(links_opencl=True)
     pc.opencl_driver("sound")
@@ -70,7 +81,7 @@ def test_a_filter_that_cannot_be_put_in_force_is_reported(pc):
     report = pc.scan("--ggml", pc.folder / "app")
 
     assert driver(report, "adreno.dll")["status"] == "crashed"
-    assert any("adreno.dll" in line for line in report["unhidden"])
+    assert any("adreno.dll" in line and "another OpenCL.dll" in line for line in report["unhidden"])
 
 
 def test_the_filter_passes_calls_to_the_listed_drivers_only(pc, windows_build):

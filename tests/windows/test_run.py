@@ -1,8 +1,12 @@
 """`gpuvet run` must not be noticed by the program or by whoever started it."""
 
+import random
+
 import pytest
 import windows_parts as parts
-from windows_pc import shown, windows_path
+from windows_pc import OPENCL_KEY, shown, windows_path
+
+from rig.report import driver
 
 AWKWARD = ["", " ", "a b", "\t", '"', '""', 'a"b c', "\\", "a b\\", '\\"', 'a\\\\"b', "*", "é文😀"]
 SYNTAX = ["a&b", "|", "<in", ">out", "^", "(", "%PATH%", "%", "!PATH!", "a,b;c=d"]
@@ -10,6 +14,13 @@ SYNTAX = ["a&b", "|", "<in", ">out", "^", "(", "%PATH%", "%", "!PATH!", "a,b;c=d
 
 def test_arguments_arrive_exactly(pc):
     arguments = [*AWKWARD, *SYNTAX, "line\nbreak", "--", "--json", "x" * 20000]
+
+    assert shown(pc.gpuvet("run", "--", pc.tool, "show", *arguments)) == arguments
+
+
+def test_random_arguments_arrive_exactly(pc):
+    pick = random.Random(1)
+    arguments = ["".join(pick.choices('a \t"\\^%*é😀', k=pick.randrange(9))) for _ in range(1000)]
 
     assert shown(pc.gpuvet("run", "--", pc.tool, "show", *arguments)) == arguments
 
@@ -40,15 +51,20 @@ def test_a_program_is_found_as_cmd_would(pc):
 
 
 def test_long_and_unicode_paths(pc):
+    """Wine's CreateProcess takes no program whose own path is this long."""
     deep = pc.folder.joinpath(*["földer 文件 " + "x" * 50] * 5)
-    program = pc.install(parts.tool(), deep / "prögram.exe")
+    program = pc.install(parts.tool(), "földer 文件 😀/prögram.exe")
     pc.env["GPUVET_CACHE_DIR"] = windows_path(deep / "cache")
-    pc.opencl_driver("card")
+    card = pc.install(parts.opencl_driver(), deep / "card.dll")
+    pc.register(OPENCL_KEY, windows_path(card), 0)
 
-    assert shown(pc.gpuvet("run", "--", program, "show", "here")) == ["here"]
+    result = pc.gpuvet("run", "--", program, "show", deep)
+
+    assert shown(result) == [windows_path(deep)]
+    assert driver(pc.scan(), "card.dll")["status"] == "ok"
     assert list((deep / "cache").iterdir())
     assert pc.gpuvet("record", deep / "récord.json").status == 0
-    assert pc.scan("--replay", deep / "récord.json")["devices"][0]["name"] == "card"
+    assert driver(pc.scan("--replay", deep / "récord.json"), "card.dll")["status"] == "ok"
 
 
 def test_ctrl_c_reaches_the_program_once_and_gpuvet_waits(pc):
@@ -62,7 +78,7 @@ def test_a_console_shows_unicode(pc):
 
     assert pc.run(pc.tool, "console", "screen", pc.exe, "scan").status == 0
 
-    assert "Карта-é" in (pc.folder / "screen").read_text(encoding="utf-16-le")
+    assert "Карта-é" in pc.screen()
 
 
 def test_ending_gpuvet_ends_the_program(pc):
@@ -79,8 +95,9 @@ def script(pc, request):
 
 
 def test_a_batch_files_arguments_stay_arguments(pc, script):
-    attacks = ["&echo x>pwned", '"&echo x>pwned&"', '\\"&echo x>pwned', "%ATTACK%", "!ATTACK!"]
-    arguments = [*attacks, *SYNTAX, "", "a b", "a b\\", "plain"]
+    attacks = ["&echo x>pwned", '"&echo x>pwned&"', '\\"&echo x>pwned', "!ATTACK!"]
+    syntax = [word for word in SYNTAX if "%" not in word]
+    arguments = [*attacks, *syntax, "", "a b", "a b\\", "é文", "plain"]
     env = {"ATTACK": '"&echo x>pwned&"'}
 
     result = pc.gpuvet("run", "--", script, "show", *arguments, env=env)
@@ -88,6 +105,18 @@ def test_a_batch_files_arguments_stay_arguments(pc, script):
     assert not (pc.folder / "pwned").exists()
     assert shown(result) == arguments
     assert pc.gpuvet("run", "--", script, "exit", "2a").status == 42
+
+
+def test_no_variable_is_expanded_on_the_way_to_a_batch_file(pc):
+    """Wine's cmd, unlike Windows', expands what `%*` gives once more, inside the script."""
+    script = pc.folder / "script.bat"
+    script.write_text(f'@set ATTACK=inside\n@"{windows_path(pc.tool)}" %*\n', newline="\r\n")
+    env = {"ATTACK": '"&echo x>pwned&"'}
+
+    result = pc.gpuvet("run", "--", script, "show", "%ATTACK%", "a%attack%b", env=env)
+
+    assert not (pc.folder / "pwned").exists()
+    assert shown(result) in (["%ATTACK%", "a%attack%b"], ["inside", "ainsideb"])
 
 
 def test_a_line_break_cannot_be_passed_to_a_batch_file(pc, script):

@@ -77,8 +77,8 @@ class Wine:
     def call(self, *command, env=None, cwd=None, stdin=b""):
         # Files, not pipes: Wine's services outlive the command and keep its streams.
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            options = {"env": self.env | (env or {}), "cwd": cwd, "timeout": 300}
-            done = subprocess.run(command, input=stdin, stdout=out, stderr=err, **options)
+            options = {"env": self.env | (env or {}), "cwd": cwd, "timeout": 300, "input": stdin}
+            done = subprocess.run(command, stdout=out, stderr=err, check=False, **options)
             texts = []
             for stream in out, err:
                 stream.seek(0)
@@ -162,6 +162,10 @@ class PC:
 
     def full_status(self, *command):
         return int(self.run(self.tool, "status", *command).out.split()[-1], 16)
+
+    def screen(self):
+        """What `tool console screen` saved."""
+        return (self.folder / "screen").read_text(encoding="utf-16-le")
 
     def processes_end(self, word):
         """Whether this machine soon has no process left with `word` among its arguments."""

@@ -56,6 +56,16 @@ static inline void start_daemon(void)
         log_event("daemon");
 }
 
+/* Logs each way in which a death here would be kept off the user's screen. */
+static inline void log_confinement(void)
+{
+    const UINT quiet = SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX;
+    BOOL in_job = FALSE;
+    if (IsProcessInJob(GetCurrentProcess(), NULL, &in_job) && in_job) log_event("job");
+    if ((GetErrorMode() & quiet) == quiet) log_event("no-dialogs");
+    if (GetConsoleCP() && !GetConsoleWindow()) log_event("hidden-console");
+}
+
 static inline void commit_fault(const char *fault)
 {
     if (!strcmp(fault, "fail-fast")) __asm__ volatile("int $0x29" : : "c"(7));
@@ -63,6 +73,8 @@ static inline void commit_fault(const char *fault)
     if (!strcmp(fault, "exit0")) ExitProcess(0);
     if (!strcmp(fault, "missing")) ExitProcess(0xC0000135);
     if (!strcmp(fault, "hang")) Sleep(INFINITE);
+    if (!strcmp(fault, "scanned")) Sleep(17000); /* longer than any other stage may stall */
+    if (!strcmp(fault, "curious")) log_confinement();
     if (!strcmp(fault, "daemon")) start_daemon();
     if (!strcmp(fault, "busy"))
         for (ULONGLONG end = GetTickCount64() + 4000; GetTickCount64() < end;) continue;

@@ -3,6 +3,7 @@
  *   name=TEXT    of the platform and the device
  *   luid=HEX     16 digits
  *   fault=KIND   when it is asked for its platforms: one of fault.h's
+ *   load=KIND    the same, while it is being loaded
  *   icd2=yes     leaves its dispatch table to the loader, as version 2 of cl_khr_icd allows */
 #include "fault.h"
 
@@ -164,13 +165,13 @@ static cl_int finish(cl_command_queue queue)
 
 #define FUNCTIONS(X)                                                                               \
     X(clGetPlatformInfo, platform_info)                                                            \
-    X(clGetDeviceIDs, list_devices) X(clGetDeviceInfo, device_info)                                \
-        X(clCreateContext, new_context) X(clCreateCommandQueue, new_queue)                         \
-            X(clCreateProgramWithSource, new_program) X(clBuildProgram, build)                     \
-                X(clCreateKernel, new_kernel) X(clCreateBuffer, new_buffer)                        \
-                    X(clEnqueueMapBuffer, map) X(clEnqueueWriteBuffer, put)                        \
-                        X(clEnqueueReadBuffer, get) X(clSetKernelArg, set_argument)                \
-                            X(clEnqueueNDRangeKernel, multiply) X(clFinish, finish)
+    X(clGetDeviceIDs, list_devices)                                                                \
+    X(clGetDeviceInfo, device_info) X(clCreateContext, new_context)                                \
+        X(clCreateCommandQueue, new_queue) X(clCreateProgramWithSource, new_program)               \
+            X(clBuildProgram, build) X(clCreateKernel, new_kernel) X(clCreateBuffer, new_buffer)   \
+                X(clEnqueueMapBuffer, map) X(clEnqueueWriteBuffer, put)                            \
+                    X(clEnqueueReadBuffer, get) X(clSetKernelArg, set_argument)                    \
+                        X(clEnqueueNDRangeKernel, multiply) X(clFinish, finish)
 #define FILL(name, function) table.name = function;
 #define FIND(name, function)                                                                       \
     if (!strcmp(wanted, #name)) return (void *)(function);
@@ -203,6 +204,13 @@ static cl_int list_platforms(cl_uint room, cl_platform_id *to, cl_uint *count)
         one.table = &tagged;
     }
     return list_one(room, (void *)to, count);
+}
+
+BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved)
+{
+    char text[SETTING_ROOM];
+    if (reason == DLL_PROCESS_ATTACH) commit_fault(setting(0, L"load", text));
+    return TRUE;
 }
 
 #ifdef NEEDS_ABSENT_DLL

@@ -7,6 +7,7 @@
  *   copy                copies its input to its output
  *   sleep               prints "!" and waits for ten minutes
  *   count-interrupts    sends Ctrl-C to its console, and ends with 40 plus the number it got
+ *   interrupt FILE COMMAND  runs the rest of its line, and sends Ctrl-C once FILE exists
  *   console FILE COMMAND  runs the rest of its line in a new console, and saves the screen
  *   kill COMMAND        runs the rest of its line, and ends it once it has printed "!" */
 #include "fault.h"
@@ -20,17 +21,22 @@ static void show(const wchar_t *text)
     putchar('\n');
 }
 
-/* Starts what follows `word` on this process's own command line. */
-static HANDLE start_after(const wchar_t *word, HANDLE output)
+static HANDLE start(wchar_t *line, HANDLE output, DWORD flags)
 {
-    wchar_t *line = wcsstr(GetCommandLineW(), word) + wcslen(word) + 1;
     STARTUPINFOW startup = {.cb = sizeof startup,
                             .dwFlags = STARTF_USESTDHANDLES,
                             .hStdOutput = output,
                             .hStdError = output};
     PROCESS_INFORMATION process;
-    if (!CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &process)) abort();
+    if (!CreateProcessW(NULL, line, NULL, NULL, TRUE, flags, NULL, NULL, &startup, &process))
+        abort();
     return process.hProcess;
+}
+
+/* Starts what follows `word` on this process's own command line. */
+static HANDLE start_after(const wchar_t *word, HANDLE output)
+{
+    return start(wcsstr(GetCommandLineW(), word) + wcslen(word) + 1, output, 0);
 }
 
 static DWORD wait_for(HANDLE process)
@@ -56,12 +62,25 @@ static int count_interrupts(void)
     return 40 + interrupts;
 }
 
+static int interrupt_at(const wchar_t *path)
+{
+    SetConsoleCtrlHandler(count_interrupt, TRUE);
+    HANDLE process = start_after(path, GetStdHandle(STD_OUTPUT_HANDLE));
+    for (int i = 0; i < 6000 && GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES; i++) Sleep(10);
+    GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
+    printf("status %08lX\n", wait_for(process));
+    return 0;
+}
+
 static int run_in_console(const wchar_t *path)
 {
     SECURITY_ATTRIBUTES inheritable = {sizeof inheritable, NULL, TRUE};
     static wchar_t screen[8192];
-    FreeConsole();
-    if (!AllocConsole()) return 1;
+    if (!getenv("HAS_OWN_CONSOLE")) {
+        /* AllocConsole's has a window, and so needs a display. */
+        SetEnvironmentVariableW(L"HAS_OWN_CONSOLE", L"yes");
+        return (int)wait_for(start(GetCommandLineW(), NULL, CREATE_NO_WINDOW));
+    }
     SetConsoleCtrlHandler(NULL, FALSE);
     SetConsoleCtrlHandler(count_interrupt, TRUE);
     HANDLE console =
@@ -108,6 +127,7 @@ int wmain(int argc, wchar_t **argv)
         Sleep(10 * 60 * 1000);
     }
     if (!wcscmp(action, L"count-interrupts")) return count_interrupts();
+    if (!wcscmp(action, L"interrupt")) return interrupt_at(argv[2]);
     if (!wcscmp(action, L"console")) return run_in_console(argv[2]);
     return !wcscmp(action, L"kill") ? kill_when_running() : 0;
 }
