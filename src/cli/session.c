@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { NOT_EXECUTABLE_STATUS = 126, NOT_FOUND_STATUS = 127, PROGRESS_AFTER_SECONDS = 2 };
+enum { NOT_EXECUTABLE_STATUS = 126, NOT_FOUND_STATUS = 127 };
+#define PROGRESS_AFTER_SECONDS 2.0
 
 #define PREFIX "gpuvet: "
 

@@ -6,6 +6,7 @@ import pytest
 import windows_parts as parts
 from windows_pc import OPENCL_KEY, shown, windows_path
 
+from rig import shells
 from rig.report import driver
 
 AWKWARD = ["", " ", "a b", "\t", '"', '""', 'a"b c', "\\", "a b\\", '\\"', 'a\\\\"b', "*", "é文😀"]
@@ -123,4 +124,18 @@ def test_a_line_break_cannot_be_passed_to_a_batch_file(pc, script):
     result = pc.gpuvet("run", "--", script, "show", "a\necho x>pwned")
 
     assert result.status == 126 and "line break" in result.err
+    assert not (pc.folder / "pwned").exists()
+
+
+def test_cmd_keeps_any_value_from_env_as_text_or_is_not_given_it(pc):
+    values = {**shells.AWKWARD, "GONE": None}
+    env = shells.earlier_plan(values | shells.CONTROLS)
+    edits = pc.gpuvet("env", "--shell", "cmd", env=env)
+    assert "CONTROLS holds a control character" in edits.err
+    show = f"@{windows_path(pc.tool)} get CONTROLS {' '.join(values)}\n"
+    (pc.folder / "edits.cmd").write_text(edits.out + show, newline="\r\n")
+
+    result = pc.run("cmd", "/c", "edits.cmd", env=env)
+
+    assert shown(result) == ["edited", *values.values()]
     assert not (pc.folder / "pwned").exists()

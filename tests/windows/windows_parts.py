@@ -21,7 +21,9 @@ NO_INTRINSICS = [
 
 
 def call(*command, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, check=False, **options)
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, check=False, **options
+    )
     output = (done.stdout + done.stderr).decode(errors="replace")
     assert done.returncode == 0, output
     return done.stdout.decode()

@@ -1,14 +1,11 @@
-/* Serves as a Vulkan driver that dies at its first call, and as the loader that has loaded it. */
+/* Serves as a Vulkan driver, and as a loader that dies of it whatever the variables say. */
 #include "fault.h"
 
-void *vk_icdGetInstanceProcAddr(void *instance, const char *name)
+void vkCreateInstance(void)
 {
-    (void)instance, (void)name;
     commit_fault("fail-fast");
-    return NULL;
 }
 
-void *vkGetInstanceProcAddr(void *instance, const char *name)
+void vkQueueWaitIdle(void)
 {
-    return vk_icdGetInstanceProcAddr(instance, name);
 }
