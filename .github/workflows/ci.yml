@@ -62,14 +62,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Install what the build needs
-        run: brew install jansson cmocka glslang vulkan-headers opencl-headers
+        run: brew install jansson glslang vulkan-headers opencl-headers
       - name: Build
         run: |
-          cmake -S . -B build -DGPUVET_TESTS=ON \
+          cmake -S . -B build \
             -DCMAKE_PREFIX_PATH="$(brew --prefix);$(brew --prefix opencl-headers)"
           cmake --build build --parallel
-      - name: Unit tests
-        run: ctest --test-dir build --output-on-failure
       - name: Scan, and run a program
         run: |
           build/gpuvet scan

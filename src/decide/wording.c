@@ -157,11 +157,20 @@ static const char *place(struct decision *d, struct outcome outcome)
                : stages[outcome.stage];
 }
 
+/* Windows has no signal for an abort: one C runtime fails fast, and the other exits with 3. */
+static bool aborted_on_windows(struct decision *d, const struct verdict *verdict)
+{
+    const char *how = verdict->outcome.detail;
+    return gv_on_windows(d) && (gv_mentions(how, "0xC0000409") || gv_same(how, "exit status 3")) &&
+           verdict->outcome.status == STATUS_CRASHED && named_error(d, verdict);
+}
+
 static const char *summary(struct decision *d, const struct verdict *verdict, const char *company)
 {
     struct outcome outcome = verdict->outcome;
     if (outcome.status == STATUS_MASKED)
         return gv_format(d->arena, "is hidden by %s", gv_or(outcome.detail, "a variable"));
+    if (aborted_on_windows(d, verdict)) outcome.detail = "SIGABRT";
     const struct cause *cause = find_cause(d, verdict);
     const char *what = gv_format(d->arena, "%s%s%s", verb(outcome), place(d, outcome), company);
     if (cause && cause->meaning) return gv_format(d->arena, "%s: %s", what, cause->meaning);

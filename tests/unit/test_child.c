@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -199,8 +200,16 @@ static void libraries_are_loaded_and_listed(void **state)
     assert_true(gv_starts(text(&run, STREAM_REPORTS), "/no/such/library.so: "));
 }
 
+/* qemu-user does not pass this request on to the kernel. */
+static void need_adoption_of_orphans(void)
+{
+    int adopts = 0;
+    if (*EMULATOR && prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0) skip();
+}
+
 static void a_daemon_ends_with_the_child(void **state)
 {
+    need_adoption_of_orphans();
     struct run run = begin(*state, "daemon exit");
     pid_t daemon = await_pid(&run);
     run = finish(run);
@@ -217,6 +226,7 @@ static void a_daemon_ends_with_the_child(void **state)
 /* A bystander that the host forked keeps the host's ends of all sockets open. */
 static void children_end_with_a_killed_host(void **state)
 {
+    need_adoption_of_orphans();
     int link[2];
     pid_t pids[2] = {0};
     assert_int_equal(pipe(link), 0);
@@ -242,6 +252,7 @@ static void children_end_with_a_killed_host(void **state)
 
 static void processor_time_counts_threads_and_descendants(void **state)
 {
+    need_adoption_of_orphans();
     static const char *const acts[] = {"spin", "daemon spin", "shell while :; do /bin/true; done"};
     for (size_t i = 0; i < COUNT(acts); i++) {
         struct run run = begin(*state, acts[i]);

@@ -20,6 +20,7 @@ def test_an_incapable_device_0_is_masked(pc, folder):
     result = pc.gpuvet("run", "--", program)
 
     assert (result.status, result.out) == ON_THE_CARD, result.err
+    assert "aborted in a matrix multiply (ROCm error: unknown error)" in result.err
     report = pc.scan("--for", program)
     assert route(report, "iGPU", "hip")["status"] == "crashed"
     assert report["env"]["HIP_VISIBLE_DEVICES"] == "1"

@@ -50,7 +50,7 @@ static void rms_norm(struct job *job, const struct operation *operation)
     for (float *row = values; row < values + DEPTH * operation->columns; row += DEPTH) {
         float squares = 0;
         gv_multiply(row, row, &squares, 1, 1, DEPTH);
-        for (size_t i = 0; i < DEPTH; i++) row[i] /= sqrtf(squares / DEPTH + epsilon);
+        for (size_t i = 0; i < DEPTH; i++) row[i] /= sqrtf(squares / (float)DEPTH + epsilon);
     }
     gv_job_prove(job, result, values);
 }
@@ -82,7 +82,7 @@ static void softmax(struct job *job, const struct operation *operation)
 static void rotate(float *head, int32_t position)
 {
     for (size_t i = 0; i < HEAD; i += 2) {
-        double angle = position * pow(10000, -(double)i / HEAD);
+        double angle = position * pow(10000, -(double)i / (double)HEAD);
         double x = head[i], y = head[i + 1];
         head[i] = (float)(x * cos(angle) - y * sin(angle));
         head[i + 1] = (float)(x * sin(angle) + y * cos(angle));

@@ -11,7 +11,7 @@ static char faults[4][SETTING_ROOM];
 static void before_multiply(const struct device *device)
 {
     const char *fault = faults[device - backend.devices];
-    if (*fault) fputs("ggml_cuda_compute_forward: MUL_MAT failed\n", stderr);
+    if (*fault) fputs("ROCm error: unknown error\n", stderr);
     fflush(stderr);
     commit_fault(fault);
 }
