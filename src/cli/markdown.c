@@ -1,8 +1,8 @@
 #include "cli/markdown.h"
 
 #include "cli/layout.h"
+#include "os/host.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* More backticks than the text has in a row: nothing in it can end the code that they enclose, so
@@ -49,8 +49,9 @@ void gv_open_report(struct session *session)
     if (!gv_flag_on(&session->arguments, "markdown")) return;
     gv_print(session, "### Report from gpuvet %s\n", gpuvet_version());
     /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
-    const char *profile = getenv("USERPROFILE");
-    const char *homes[] = {getenv("HOME"), profile,
+    variable_list environment = gv_host_environment(arena);
+    const char *profile = gv_value(environment, "USERPROFILE");
+    const char *homes[] = {gv_value(environment, "HOME"), profile,
                            gv_join(arena, gv_split(arena, profile, '\\'), "/")};
     for (size_t i = 0; i < COUNT(homes); i++)
         if (homes[i] && strlen(homes[i]) > 1) hide_home(arena, session->json, homes[i]);

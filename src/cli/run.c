@@ -1,8 +1,7 @@
 #include "cli/commands.h"
 #include "cli/reply.h"
+#include "os/host.h"
 #include "os/process.h"
-
-#include <stdlib.h>
 
 /* A script or launcher passes variables on to the vetted program, and nothing else. */
 static int run_wrapper(struct session *session)
@@ -16,7 +15,8 @@ static int run_wrapper(struct session *session)
     gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
 
     const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
-    struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
+    const char *search_path = gv_value(gv_host_environment(arena), "PATH");
+    struct start start = {.executable = gv_find_executable(arena, name, search_path),
                           .arguments = session->arguments.program};
     for (; *entries; entries++) APPEND(arena, start.environment, *entries);
     if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);

@@ -58,6 +58,39 @@ def test_a_program_without_ggml_keeps_the_sound_driver(pc):
     assert result.status == 0 and "sound: 42" in result.out, result.err
 
 
+def test_a_filter_beside_gpuvet_is_not_taken_for_the_programs(pc):
+    """The outer gpuvet starts the inner one from a mirror, which holds a filter."""
+    program = pc.ggml_program(links_opencl=True)
+    pc.opencl_driver("adreno", fault="fail-fast")
+
+    result = pc.gpuvet("run", "--", pc.exe, "run", "--", program)
+
+    assert (result.status, result.out) == (0, "finished\n"), result.err
+
+
+def test_the_temporary_folder_serves_where_the_cache_cannot(pc):
+    program = pc.ggml_program(links_opencl=True)
+    pc.opencl_driver("adreno", fault="fail-fast")
+    (pc.folder / "temp").mkdir()
+    env = {"GPUVET_CACHE_DIR": r"Q:\absent", "WINETEMP": windows_path(pc.folder / "temp")}
+
+    result = pc.gpuvet("run", "--", program, env=env)
+
+    assert (result.status, result.out) == (0, "finished\n"), result.err
+    assert list((pc.folder / "temp").rglob("OpenCL.dll"))
+
+
+def test_a_replaced_dll_reaches_the_mirror(pc):
+    program = pc.ggml_program(links_opencl=True)
+    pc.opencl_driver("adreno", fault="fail-fast")
+    for name in "Old", "Newer":
+        for file in program.parent.glob("ggml-hexagon.*"):
+            file.unlink()
+        pc.plugin(program, "hexagon", {"name": "HTP"}, {"name": name})
+
+        assert pc.gpuvet("run", "--", program).out == f"computed on {name}\nfinished\n"
+
+
 def test_a_sound_machine_gets_no_filter(pc):
     program = pc.ggml_program(links_opencl=True)
     pc.opencl_driver("sound")

@@ -49,6 +49,9 @@ def test_a_program_is_found_as_cmd_would(pc):
     assert pc.gpuvet("run", "--", "tools/tool", "exit", "9").status == 9
     assert pc.gpuvet("run", "--", "tool").status == 127
     assert pc.gpuvet("run", "--", ".\\notes.txt").status == 126
+    (pc.folder / "damaged.exe").write_text("MZ, and no more")
+    result = pc.gpuvet("run", "--", "damaged")
+    assert result.status == 126 and "error 193" in result.err and "%1" not in result.err
 
 
 def test_long_and_unicode_paths(pc):
@@ -139,3 +142,25 @@ def test_cmd_keeps_any_value_from_env_as_text_or_is_not_given_it(pc):
 
     assert shown(result) == ["edited", *values.values()]
     assert not (pc.folder / "pwned").exists()
+
+
+def test_a_launcher_is_found_on_a_path_outside_the_code_page(pc):
+    launcher = pc.install(parts.tool(), "文件/launcher.exe")
+    env = {"WINEPATH": windows_path(launcher.parent)}
+
+    result = pc.gpuvet("run", "--for", pc.tool, "--", "launcher", "exit", "7", env=env)
+
+    assert result.status == 7, result.err
+
+
+def test_reports_for_others_do_not_name_the_user(pc):
+    library = pc.install(parts.opencl_driver(), "Users/José 李/card.dll", {"fault": "access"})
+    pc.register(OPENCL_KEY, windows_path(library), 0)
+    # Wine sets the variable itself in the first process.
+    as_user = pc.tool, "with", "USERPROFILE", library.parent, "--", pc.exe
+
+    report = pc.run(*as_user, "explain", "--markdown").out
+    pc.run(*as_user, "record", "survey.json")
+
+    for text in report, (pc.folder / "survey.json").read_text():
+        assert "card.dll" in text and "Jos" not in text

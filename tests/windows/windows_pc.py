@@ -54,7 +54,7 @@ class Wine:
             "LANG": "C.UTF-8",
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": ",".join(STOOD_IN_FOR) + "=n",
+            "WINEDLLOVERRIDES": ",".join(STOOD_IN_FOR) + "=n;winedbg.exe=",
             "PATHEXT": ".COM;.EXE;.BAT;.CMD",
         }
         self.lay_out()

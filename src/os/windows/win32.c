@@ -133,6 +133,9 @@ const char *gv_error_words(struct arena *arena, DWORD error)
         FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;
     DWORD length = FormatMessageW(flags, NULL, error, 0, words, (DWORD)COUNT(words), NULL);
     while (length && wcschr(L" .\r\n", words[length - 1])) words[--length] = L'\0';
+    /* Some messages leave a place for the file's name, which the caller has already given. */
+    for (wchar_t *place; length && (place = wcsstr(words, L"%1")) != NULL;)
+        wmemcpy(place, L"it", 2);
     return gv_format(arena, "%s (Windows error %lu)", length ? gv_narrow(arena, words) : "failed",
                      error);
 }

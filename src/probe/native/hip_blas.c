@@ -2,8 +2,7 @@
 #include "probe/native/hip.h"
 
 #include "os/file.h"
-
-#include <stdlib.h>
+#include "os/host.h"
 
 struct rocblas {
     ROCBLAS_FUNCTIONS(DECLARE_FUNCTION)
@@ -36,7 +35,7 @@ static const char *library_names(struct probe *probe, int major)
 static const char *kernel_folder(struct arena *arena, const char *library)
 {
     static const char *const places[] = {"../rocblas/library", "library", "rocblas/library"};
-    const char *chosen = getenv("ROCBLAS_TENSILE_LIBPATH");
+    const char *chosen = gv_value(gv_host_environment(arena), "ROCBLAS_TENSILE_LIBPATH");
     if (!gv_empty(chosen)) return chosen;
     for (size_t i = 0; gv_is_absolute(library) && i < COUNT(places); i++) {
         const char *folder = gv_format(arena, "%s/%s", gv_folder_of(arena, library), places[i]);

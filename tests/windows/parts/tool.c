@@ -4,6 +4,7 @@
  *   get NAME...         the same for variables, with "-" for one that is unset
  *   exit HEX            ends with that code
  *   status COMMAND      runs the rest of its line, and prints the whole exit code
+ *   with NAME VALUE -- COMMAND  runs the rest of its line with a variable set
  *   copy                copies its input to its output
  *   sleep               prints "!" and waits for ten minutes
  *   count-interrupts    sends Ctrl-C to its console, and ends with 40 plus the number it got
@@ -119,6 +120,8 @@ int wmain(int argc, wchar_t **argv)
     if (!wcscmp(action, L"status"))
         printf("status %08lX\n",
                wait_for(start_after(L" status", GetStdHandle(STD_OUTPUT_HANDLE))));
+    if (!wcscmp(action, L"with") && SetEnvironmentVariableW(argv[2], argv[3]))
+        return (int)wait_for(start_after(L" --", GetStdHandle(STD_OUTPUT_HANDLE)));
     if (!wcscmp(action, L"copy"))
         for (int c; (c = getchar()) != EOF;) putchar(c);
     if (!wcscmp(action, L"sleep")) {

@@ -50,13 +50,15 @@ static HMODULE load_path(struct arena *arena, const char *path)
     return LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
 }
 
-/* Loads the OpenCL.dll that Windows would give the program. */
+/* Loads the OpenCL.dll that Windows would give the program, unless that is the system's. */
 static HMODULE load_opencl(struct arena *arena)
 {
     const char *own_folder = search.mirrored ? gv_given_dll_folder() : search.program_folder;
     const char *beside = file_in(arena, own_folder, OPENCL_FILTER_FILE);
     if (beside) return load_path(arena, beside);
-    SetDllDirectoryW(*search.inherited_folder ? search.inherited_folder : NULL);
+    /* Any filter that a search still found would be one beside gpuvet, which the program lacks. */
+    if (!*search.inherited_folder) return NULL;
+    SetDllDirectoryW(search.inherited_folder);
     HMODULE module = LoadLibraryW(L"" OPENCL_FILTER_FILE);
     search_in(arena, search.program_folder);
     return module;
