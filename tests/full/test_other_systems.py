@@ -1,0 +1,106 @@
+"""macOS is compiled and linked, but never run. Linux on aarch64 is run under qemu-user."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+
+import pytest
+
+import rig
+from rig.parts import call
+
+BUILDS = rig.REPOSITORY / "build"
+JOBS = str(os.cpu_count())
+QEMU = "qemu-aarch64"
+
+
+def source_of(package):
+    script = rig.REPOSITORY / "scripts/jansson-source"
+    return subprocess.run(
+        [script, package], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.strip()
+
+
+def build(source, folder, *options):
+    call("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options)
+    call("cmake", "--build", folder, "-j", JOBS, "--", "-k", "0")
+    return folder
+
+
+def build_gpuvet(name, *options):
+    jansson = f"-DGPUVET_JANSSON_SOURCE={source_of('jansson')}"
+    return build(rig.REPOSITORY, BUILDS / name, jansson, "-DGPUVET_WERROR=ON", *options)
+
+
+@pytest.fixture(scope="module")
+def zig():
+    return rig.conda_prefix("zig", "zig")
+
+
+def test_macos_arm64_links(zig):
+    folder = BUILDS / "macos-arm64"
+    folder.mkdir(parents=True, exist_ok=True)
+    options = ["-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_PROCESSOR=arm64"]
+    tools = {"C_COMPILER": "cc -target aarch64-macos", "AR": "ar", "RANLIB": "ranlib"}
+    for variable, words in tools.items():
+        wrapper = folder / f"zig-{words.split()[0]}"
+        wrapper.write_text(f'#!/bin/sh\nexec "{zig}/bin/zig" {words} "$@"\n')
+        wrapper.chmod(0o755)
+        options.append(f"-DCMAKE_{variable}={wrapper}")
+    # CMake insists on this tool, which only installing uses.
+    build_gpuvet(folder.name, *options, "-DCMAKE_INSTALL_NAME_TOOL=false")
+
+    mach_o, arm64, executable, library = 0xFEEDFACF, 0x0100000C, 2, 6
+    for name, kind in ("gpuvet", executable), ("libgpuvet.dylib", library):
+        assert struct.unpack_from("<II4xI", (folder / name).read_bytes()) == (mach_o, arm64, kind)
+
+
+def test_macos_layer_passes_clang_tidy(zig):
+    tidy = rig.need(shutil.which("clang-tidy-14") or shutil.which("clang-tidy"), "clang-tidy")
+    headers = next(zig.glob("lib/zig/libc/include/any-*-any/libproc.h")).parent
+    flags = ["-target", "arm64-apple-macos12", "-nostdlibinc", "-std=c11", "-D_DARWIN_C_SOURCE"]
+    sources = list((rig.REPOSITORY / "src/os/macos").rglob("*.c"))
+    assert sources
+    for source in sources:
+        call(tidy, "--quiet", source, "--", *flags, "-isystem", headers, f"-I{rig.REPOSITORY}/src")
+
+
+@pytest.fixture(scope="module")
+def aarch64():
+    compiler = rig.need(shutil.which("aarch64-linux-gnu-gcc"), "gcc-aarch64-linux-gnu")
+    emulator = rig.need(shutil.which(QEMU), "qemu-user")
+    cross = [
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
+        f"-DCMAKE_C_COMPILER={compiler}",
+    ]
+    source = source_of("cmocka")
+    cmocka = build(source, BUILDS / "cmocka-aarch64", *cross, "-DWITH_EXAMPLES=OFF")
+    return build_gpuvet(
+        "linux-aarch64",
+        *cross,
+        f"-DCMAKE_CROSSCOMPILING_EMULATOR={emulator}",
+        "-DGPUVET_TESTS=ON",
+        f"-DCMOCKA_LIBRARY={cmocka}/src/libcmocka.so",
+        f"-DCMAKE_C_FLAGS=-isystem {source}/include",
+    )
+
+
+def emulated(*command, cwd=None):
+    env = {**os.environ, "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
+    result = rig.execute(command, env, cwd, limit=900)
+    assert result.status == 0, result.out + result.err
+    return result.out
+
+
+def test_aarch64_unit_tests(aarch64):
+    report = emulated("ctest", "--output-on-failure", "--no-tests=error", "-j", JOBS, cwd=aarch64)
+    programs = len(list((rig.REPOSITORY / "tests/unit").glob("test_*.c")))
+    assert int(re.search(r" 0 tests failed out of (\d+)", report)[1]) >= programs
+
+
+def test_aarch64_command_starts_a_program(aarch64, tmp_path):
+    command = QEMU, aarch64 / "gpuvet", "run", "--", "echo", "started"
+    assert emulated("env", f"GPUVET_CACHE_DIR={tmp_path}", *command) == "started\n"
