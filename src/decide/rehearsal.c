@@ -194,6 +194,31 @@ static void expose_opencl(struct decision *d, const struct setup *setup)
             (*route)->hidden = (*route)->backend && (*route)->backend->hidden;
 }
 
+static bool hides_behind(const struct route *route, const struct route *other)
+{
+    return route->selected && gv_can_choose(route) && !route->named && route->label &&
+           gv_same(route->label, other->label) && other->backend == route->backend &&
+           other->position < route->position && !other->selected &&
+           gv_failed(other->verdict.outcome.status);
+}
+
+/* ggml gives all OpenCL devices one name, so a program that is given it takes the first. */
+static bool drop_unnameable(struct decision *d)
+{
+    EACH (struct route *, route, d->routes) {
+        EACH (struct route *, other, d->routes) {
+            if (!hides_behind(*route, *other)) continue;
+            (*route)->verdict.trial = NULL;
+            (*route)->verdict.outcome = (struct outcome){
+                STATUS_UNSUPPORTED,
+                .detail = gv_format(d->arena, "ggml would take %s for it, which cannot be hidden",
+                                    (*other)->device->facts.name)};
+            return true;
+        }
+    }
+    return false;
+}
+
 static void note_rehearsal(struct decision *d, const struct run *run)
 {
     if (run->result == RUN_FAILED && gv_same(run->failure.check, CHECK_FILTER))
@@ -215,6 +240,7 @@ void gv_rehearse(struct decision *d)
         gv_choose(d);
         struct run run = gv_run_through(d);
         if (turns && needs_stronger_means(d, &run)) continue;
+        if (turns && drop_unnameable(d)) continue;
         if (turns && run.busy && run.result == RUN_PASSED) {
             gv_settle(d, &run.busy->verdict, run.trial, run.failure);
             continue;

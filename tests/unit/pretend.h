@@ -23,6 +23,7 @@ struct gpu {
     bool taken_meanwhile;   /* it is busy by the time of the rehearsal */
     bool gone_meanwhile;    /* it is not listed in the rehearsal */
     bool fails_command;     /* the user's --check fails while it is visible */
+    bool ggml_skips;        /* unless its Vulkan mask names it, for a reason that gpuvet lacks */
     const char *ggml_name;  /* where it differs */
     bool ggml_says_discrete, ggml_has_no_id;
     const struct pretend_driver *driver;

@@ -146,7 +146,7 @@ static gpu_list ggml_vulkan(const struct process *process, gpu_list raw)
     gpu_list taken = {0};
     EACH (struct gpu *, gpu, raw) {
         const struct sighting *seen = &(*gpu)->seen;
-        bool skip = seen->kind == KIND_SOFTWARE || seen->ggml_lacks;
+        bool skip = seen->kind == KIND_SOFTWARE || seen->ggml_lacks || (*gpu)->ggml_skips;
         EACH (struct gpu *, earlier, taken)
             skip |= seen->uuid && gv_same((*earlier)->seen.uuid, seen->uuid);
         if (!skip) APPEND(process->arena, taken, *gpu);

@@ -196,6 +196,18 @@ static void a_mask_of_an_api_that_is_not_probed_is_obeyed_or_warned_of(void **st
     }
 }
 
+static void a_mask_of_gpus_says_nothing_of_the_vendor_s_npu(void **state)
+{
+    struct machine *m = workstation(*state);
+    struct sighting npu = card("Npu", "0000:0f:00.1", VENDOR_NVIDIA);
+    npu.kind = KIND_NPU;
+    add_gpu(m, add_driver(m, "opencl", "accelerator"), npu);
+    set_variable(m, "CUDA_VISIBLE_DEVICES", "0");
+    vet(m);
+    assert_true(device_called(m, "RTX Big")->excluded);
+    assert_false(device_called(m, "pci-0000:0f:00.1")->excluded);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +222,7 @@ int main(void)
         ARENA_TEST(a_free_igpu_is_preferred_to_a_busy_card),
         ARENA_TEST(the_user_s_check_fails_only_the_route_it_fails_on),
         ARENA_TEST(a_mask_of_an_api_that_is_not_probed_is_obeyed_or_warned_of),
+        ARENA_TEST(a_mask_of_gpus_says_nothing_of_the_vendor_s_npu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

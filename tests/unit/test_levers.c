@@ -356,6 +356,33 @@ static void amd_s_opencl_has_a_mask_of_its_own(void **state)
     assert_string_equal(edit_of(m, "GPU_DEVICE_ORDINAL"), "1");
 }
 
+static void a_card_that_ggml_passes_over_unforeseen_is_named_in_its_mask(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "vulkan");
+    add_cards(m, "vulkan", 2)->gpus.at[1]->ggml_skips = true;
+    vet(m);
+    assert_string_equal(chosen(m), "vulkan:A vulkan:B");
+    assert_string_equal(edit_of(m, "GGML_VK_VISIBLE_DEVICES"), "0,1");
+}
+
+static void an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "opencl");
+    struct gpu **gpus = add_cards(m, "opencl", 2)->gpus.at;
+    gpus[1]->failure = MISCOMPUTES;
+    vet(m);
+    assert_string_equal(chosen(m), "opencl:A");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "GPUOpenCL");
+
+    gpus[0]->failure = MISCOMPUTES;
+    gpus[1]->failure = (struct outcome){0};
+    vet(m);
+    assert_int_equal(program_sees(m, &m->plan.setup).count, 0);
+    assert_warns(m, "skipping B (opencl): cannot be used: ggml would take A for it");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -384,6 +411,8 @@ int main(void)
         ARENA_TEST(level_zero_s_mask_may_be_empty_and_passes_over_npus),
         ARENA_TEST(a_selector_that_is_more_than_a_list_is_left_alone),
         ARENA_TEST(amd_s_opencl_has_a_mask_of_its_own),
+        ARENA_TEST(a_card_that_ggml_passes_over_unforeseen_is_named_in_its_mask),
+        ARENA_TEST(an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
