@@ -15,7 +15,7 @@ static bool is_candidate(const struct decision *d, const struct route *route)
 static void show_only(struct decision *d, struct route *only)
 {
     EACH (struct route *, route, d->routes) {
-        (*route)->selected = *route == only;
+        (*route)->selected = only && *route == only;
         (*route)->left_out = only && *route != only;
         (*route)->device->chosen = only && only->device == (*route)->device ? only : NULL;
     }

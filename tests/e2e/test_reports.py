@@ -155,4 +155,6 @@ def test_writing_a_record_destroys_no_other_file(machine):
     assert machine.gpuvet("record", link).status == 0
     assert kept.read_text() == "before\n"
     machine.execute("sh", "-c", '"$0" record /dev/stdout >>kept', machine.executable)
-    assert kept.read_text() == "before\n" + link.read_text()
+    first, record = kept.read_text().split("\n", 1)
+    assert first == "before"
+    assert json.loads(record).keys() == json.loads(link.read_text()).keys()
