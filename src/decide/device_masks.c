@@ -120,7 +120,7 @@ const struct trial *gv_mask_vulkan_devices(struct decision *d, struct setup *set
 /* NVIDIA's OpenCL obeys CUDA's mask, and Intel's OpenCL and SYCL obey Level Zero's. */
 static bool rests_on(const struct route *route, const struct api *api)
 {
-    return route && api->mask_is_shared && gv_is_in_use(route) && route->api != api &&
+    return api->mask_is_shared && gv_is_in_use(route) && route->api != api &&
            route->seen.vendor == api->vendor && !gv_is_api(route->api, "vulkan") &&
            !gv_is_second_choice(route->seen.driver_name);
 }
@@ -176,8 +176,9 @@ static void mask_api(struct decision *d, const struct api *api, struct setup *se
         /* Level Zero's mask neither counts nor hides NPUs. */
         if (route->api != api || route->hidden || (api->mask && route->native_kind == KIND_NPU))
             continue;
-        route->hidden = all_goes || (can_mask && route->hiding != KEEP &&
-                                     !rests_on(route->device->chosen, api));
+        route->hidden =
+            all_goes || (can_mask && route->hiding != KEEP &&
+                         !(route->device->chosen && rests_on(route->device->chosen, api)));
         narrowed |= route->hidden;
         /* Only a mask makes CUDA list a MIG slice other than its first. */
         narrowed |= can_mask && gv_is_in_use(route) && route->seen.index < 0;
