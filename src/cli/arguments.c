@@ -184,13 +184,6 @@ const char *gv_flag_value(const struct arguments *arguments, const char *name)
     return value;
 }
 
-bool gv_is_wrapped(const struct arguments *arguments)
-{
-    const char *vetted = gv_flag_value(arguments, "for");
-    return arguments->program.count && !gv_empty(vetted) &&
-           !gv_same(vetted, arguments->program.at[0]);
-}
-
 bool gv_flag_on(const struct arguments *arguments, const char *name)
 {
     return gv_same(gv_flag_value(arguments, name), "yes");

@@ -66,7 +66,4 @@ struct arguments gv_parse_arguments(struct arena *arena, text_list words);
 const char *gv_flag_value(const struct arguments *arguments, const char *name);
 bool gv_flag_on(const struct arguments *arguments, const char *name);
 
-/* Whether the program to start only leads to the one that --for names. */
-bool gv_is_wrapped(const struct arguments *arguments);
-
 #endif

@@ -24,29 +24,14 @@ static void print_edit(struct session *session, const struct shell *shell, const
                edit.line ? "" : ", so it is left out; " USE_RUN);
 }
 
-static bool changes_arguments(const struct session *session)
-{
-    const json_t *planned = json_object_get(session->json, "command");
-    text_list given = session->arguments.program;
-    for (size_t i = 1; i < given.count && i < json_array_size(planned); i++) {
-        const char *argument = json_string_value(json_array_get(planned, i));
-        /* JSON spells stray bytes differently, and device names are ASCII. */
-        if (!gv_same(argument, given.at[i]) &&
-            gv_same(gv_printable(session->arena, given.at[i]), given.at[i]))
-            return true;
-    }
-    return json_array_size(planned) > 1 && json_array_size(planned) != given.count;
-}
-
 static void warn_of_the_rest(struct session *session)
 {
     struct arena *arena = session->arena;
     gv_warn_beyond_variables(session, USE_RUN);
-    if (changes_arguments(session))
-        gv_say(
-            session, GPUVET_WARNING,
-            "these variables renumber the devices, so the command must become: %s",
-            gv_join(arena, gv_shown_list(arena, json_object_get(session->json, "command")), " "));
+    const char *planned = gv_join(arena, gv_planned_command(session), " ");
+    if (!gv_same(planned, gv_join(arena, session->arguments.program, " ")))
+        gv_say(session, GPUVET_WARNING,
+               "these variables renumber the devices, so the command must become: %s", planned);
 }
 
 int gv_env_command(struct session *session)

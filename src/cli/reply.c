@@ -102,3 +102,17 @@ void gv_warn_beyond_variables(struct session *session, const char *advice)
         gv_say(session, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows; %s",
                advice);
 }
+
+text_list gv_planned_command(struct session *session)
+{
+    const json_t *planned = json_object_get(session->json, "command");
+    text_list given = session->arguments.program, command = {0};
+    for (size_t i = 0; i < given.count; i++) {
+        const char *word = given.at[i];
+        /* JSON spells stray bytes differently, and device names are ASCII. */
+        bool may_change = i && gv_same(gv_printable(session->arena, word), word);
+        const char *changed = may_change ? json_string_value(json_array_get(planned, i)) : NULL;
+        APPEND(session->arena, command, changed ? changed : word);
+    }
+    return command;
+}

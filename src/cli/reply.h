@@ -42,5 +42,7 @@ bool gv_is_notable(const json_t *driver);
 void gv_print_warnings(struct session *session, size_t indent);
 /* Warns of what is lost if a program gets only the plan's variables. */
 void gv_warn_beyond_variables(struct session *session, const char *advice);
+/* The command that was given, with the plan's device names in it. */
+text_list gv_planned_command(struct session *session);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "cli/layout.h"
+#include "cli/wrapper.h"
 #include "os/console.h"
 
 #include <string.h>
@@ -151,8 +152,13 @@ static int pass_flag(struct session *session, const struct given *given)
 
 static int pass_program(struct session *session)
 {
-    text_list program = session->arguments.program;
-    if (!program.count || gv_is_wrapped(&session->arguments)) return 0;
+    text_list given = session->arguments.program, program = {0};
+    if (!given.count) return 0;
+    /* A wrapper passes its arguments on, so device names among them are the program's. */
+    const char *wrapped = gv_wrapped_program(session);
+    session->is_wrapped = wrapped != NULL;
+    EACH (const char *, word, given)
+        APPEND(session->arena, program, word == given.at && wrapped ? wrapped : *word);
     if (!APPEND(session->arena, program, NULL)) return gv_request_status(session, GPUVET_NO_MEMORY);
     return gv_request_status(session, gpuvet_request_set_command(session->request, program.at));
 }

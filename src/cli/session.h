@@ -10,6 +10,7 @@
 struct session {
     struct arena *arena;
     struct arguments arguments;
+    bool is_wrapped; /* the command only leads to the program that is vetted */
 
     gpuvet_request *request;
     gpuvet_survey *survey;

@@ -141,6 +141,29 @@ def test_device_names_mean_what_the_user_saw(machine, arguments, env, uses):
     machine.generate({f"hip {pci}" for pci in uses}, arguments=arguments, env=env)
 
 
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        ["--", "nice", "-n", "5", "timeout", "300", "env"],
+        ["--for", "bin/llama-completion", "--", "env", "X=1"],
+    ],
+)
+def test_program_behind_a_launcher_is_vetted_and_its_names_translated(machine, wrapper):
+    machine.ggml("hip", BROKEN, GOOD, THIRD)
+    result = machine.complete(machine.executable, "run", *wrapper, arguments=["-dev", "ROCm1"])
+    assert (result.status, machine.used()) == (0, {f"hip {A}"}), result.err[-2000:]
+
+
+def test_variables_set_behind_gpuvet_are_warned_of(machine):
+    result = machine.gpuvet("run", "--", "env", "HIP_VISIBLE_DEVICES=1", machine.program, "--help")
+    assert "env is given HIP_VISIBLE_DEVICES=1" in result.said[0]
+
+
+def test_launcher_of_a_missing_program_fails_as_it_would_alone(machine):
+    result = machine.gpuvet("run", "-q", "--", "nice", "no-such-program")
+    assert (result.status, result.said, "nice: " in result.err) == (127, [], True)
+
+
 def test_failed_device_that_the_user_names_is_used_with_a_warning(machine):
     machine.ggml("hip", GOOD, BAD + ",fault=wrong:quant")
     machine.generate({f"hip {B}"}, arguments=["-dev", "ROCm1"], names="Bad")

@@ -1,0 +1,79 @@
+#include "cli/wrapper.h"
+
+#include "cli/reply.h"
+#include "os/file.h"
+#include "os/process.h"
+
+#include <stdlib.h>
+
+/* These start their operand on this machine, in the environment that they were given. */
+static bool is_launcher(const char *word)
+{
+    static const char *const names[] = {"chrt",   "env",     "ionice",  "nice",
+                                        "nohup",  "numactl", "prlimit", "setsid",
+                                        "stdbuf", "taskset", "time",    "timeout"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (gv_same(gv_base_name(word), names[i])) return true;
+    return false;
+}
+
+static bool is_program(struct arena *arena, const char *word)
+{
+    const char *path = *word == '-' ? NULL : gv_find_executable(arena, word, getenv("PATH"));
+    return path && gv_file_facts(path).is_executable;
+}
+
+static const char *launched_program(struct session *session)
+{
+    text_list command = session->arguments.program;
+    const char *launcher = NULL, *edit = NULL;
+    EACH (const char *, word, command) {
+        if (is_launcher(*word)) {
+            launcher = gv_base_name(*word);
+        } else if (!launcher) {
+            break;
+        } else if (is_program(session->arena, *word)) {
+            if (!edit) return *word;
+            /* The plan would be made for another environment than the program gets. */
+            gv_say(session, GPUVET_WARNING,
+                   "env is given %s, so the libraries of %s are not checked; set variables in "
+                   "front of gpuvet instead",
+                   edit, *word);
+            break;
+        } else if (gv_same(launcher, "env") && !gv_same(*word, "--")) {
+            edit = gv_or(edit, *word);
+        }
+    }
+    return NULL;
+}
+
+const char *gv_wrapped_program(struct session *session)
+{
+    text_list command = session->arguments.program;
+    const char *named = gv_flag_value(&session->arguments, "for");
+    if (gv_empty(named)) return launched_program(session);
+    return command.count && !gv_same(named, command.at[0]) ? named : NULL;
+}
+
+int gv_run_wrapper(struct session *session)
+{
+    struct arena *arena = session->arena;
+    const char *const *entries = NULL;
+    gpuvet_result result = gpuvet_plan_environment(session->plan, &entries);
+    int status = gv_status_for(session, result, gpuvet_plan_error(session->plan));
+    if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
+    if (status) return status;
+    gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
+
+    const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
+    struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
+                          .arguments = gv_planned_command(session)};
+    for (; *entries; entries++) APPEND(arena, start.environment, *entries);
+    if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    uint32_t exit_code = 0;
+    enum exec_result end =
+        start.executable ? gv_exec(arena, &start, &exit_code, &problem) : EXEC_NOT_FOUND;
+    if (end == EXEC_FINISHED) return (int)exit_code;
+    return gv_status_for(session, end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
+                         gv_format(arena, "cannot start %s: %s", name, problem));
+}

@@ -1,0 +1,14 @@
+/* A command that only leads to the program to vet: a script, or a launcher such as numactl. */
+#ifndef GPUVET_CLI_WRAPPER_H
+#define GPUVET_CLI_WRAPPER_H
+
+#include "cli/session.h"
+
+/* The program behind the command: the one that --for names, else the one that a well-known
+ * launcher is given. NULL if the command is the program itself. */
+const char *gv_wrapped_program(struct session *session);
+
+/* Starts the command with the plan's variables, and with its device names translated. */
+int gv_run_wrapper(struct session *session);
+
+#endif
