@@ -35,7 +35,7 @@ set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/main.c" APPEND PROPERTY
   COMPILE_DEFINITIONS main=gv_main)
 
 foreach(target gpuvet gpuvet_static gpuvet_filter)
-  target_compile_definitions(${target} PRIVATE WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+  target_compile_definitions(${target} PRIVATE WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0a00)
 endforeach()
 
 if(NOT MSVC)

@@ -32,11 +32,17 @@ def unhashed(data, pad=b""):
     return re.sub(pattern, lambda found: found[1] + b".dll" + pad * 33, data)
 
 
+@pytest.fixture(scope="module")
+def optimised():
+    """As users build it. tests/windows saves that time."""
+    return parts.build_gpuvet("windows-optimised", "mingw-w64")
+
+
 @pytest.fixture
-def pc(tmp_path_factory):
+def pc(optimised, tmp_path_factory):
     wine = Wine(tmp_path_factory.mktemp("wine"))
     try:
-        yield PC(wine, parts.mingw_build(), tmp_path_factory.mktemp("pc"))
+        yield PC(wine, optimised, tmp_path_factory.mktemp("pc"))
     finally:
         wine.close()
 

@@ -21,7 +21,7 @@ def test_clang_tidy_finds_nothing(windows_build):
     tidy = need(shutil.which("clang-tidy-14") or shutil.which("clang-tidy"), "clang-tidy")
     flags = ["--target=x86_64-w64-mingw32", "-std=gnu11", *parts.part_flags()]
     flags += [f"-I{REPOSITORY}/src", f"-I{REPOSITORY}/include", f"-I{windows_build}/generated"]
-    product = ["-DWIN32_LEAN_AND_MEAN", "-D_WIN32_WINNT=0x0A00"]
+    product = ["-DWIN32_LEAN_AND_MEAN", "-D_WIN32_WINNT=0x0a00"]
     jobs = [(file, product) for file in (REPOSITORY / "src/os/windows").rglob("*.c")]
     jobs += [(file, []) for file in parts.PARTS.glob("*.c")]
 

@@ -29,7 +29,7 @@ def call(*command, **options):
     return done.stdout.decode()
 
 
-def build_gpuvet(name, toolchain, *options, target="all", env=None):
+def build_gpuvet(name, toolchain, *options, env=None):
     """Builds in build/NAME, with warnings as errors, and gives that folder."""
     folder = REPOSITORY / "build" / name
     jansson = call(REPOSITORY / "scripts/jansson-source").strip()
@@ -42,7 +42,7 @@ def build_gpuvet(name, toolchain, *options, target="all", env=None):
     ]
     with locked(f"build-{hashlib.sha256(bytes(folder)).hexdigest()[:20]}"):
         call("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", *options, env=env)
-        call("cmake", "--build", folder, "-j", os.cpu_count(), "--target", target, env=env)
+        call("cmake", "--build", folder, "-j", os.cpu_count(), "--", "-k", "0", env=env)
     return folder
 
 
