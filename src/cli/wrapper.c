@@ -2,9 +2,16 @@
 
 #include "cli/reply.h"
 #include "os/file.h"
+#include "os/host.h"
 #include "os/process.h"
 
 #include <stdlib.h>
+
+/* On Windows, getenv would lose what the ANSI code page cannot spell. */
+static const char *find_program(struct arena *arena, const char *name)
+{
+    return gv_find_executable(arena, name, gv_value(gv_host_environment(arena), "PATH"));
+}
 
 /* These start their operand on this machine, in the environment that they were given. */
 static bool is_launcher(const char *word)
@@ -19,7 +26,7 @@ static bool is_launcher(const char *word)
 
 static bool is_program(struct arena *arena, const char *word)
 {
-    const char *path = *word == '-' ? NULL : gv_find_executable(arena, word, getenv("PATH"));
+    const char *path = *word == '-' ? NULL : find_program(arena, word);
     return path && gv_file_facts(path).is_executable;
 }
 
@@ -66,7 +73,7 @@ int gv_run_wrapper(struct session *session)
     gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
 
     const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
-    struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
+    struct start start = {.executable = find_program(arena, name),
                           .arguments = gv_planned_command(session)};
     for (; *entries; entries++) APPEND(arena, start.environment, *entries);
     if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);

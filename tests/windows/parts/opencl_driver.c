@@ -163,16 +163,17 @@ static cl_int finish(cl_command_queue queue)
     return CL_SUCCESS;
 }
 
+/* clang-format off */
 #define FUNCTIONS(X)                                                                               \
-    X(clGetPlatformInfo, platform_info)                                                            \
-    X(clGetDeviceIDs, list_devices)                                                                \
-    X(clGetDeviceInfo, device_info)                                                                \
-    X(clCreateContext, new_context) X(clCreateCommandQueue, new_queue)                             \
-        X(clCreateProgramWithSource, new_program) X(clBuildProgram, build)                         \
-            X(clCreateKernel, new_kernel) X(clCreateBuffer, new_buffer) X(clEnqueueMapBuffer, map) \
-                X(clEnqueueWriteBuffer, put) X(clEnqueueReadBuffer, get)                           \
-                    X(clSetKernelArg, set_argument) X(clEnqueueNDRangeKernel, multiply)            \
-                        X(clFinish, finish)
+    X(clGetPlatformInfo, platform_info) X(clGetDeviceIDs, list_devices)                            \
+    X(clGetDeviceInfo, device_info) X(clCreateContext, new_context)                                \
+    X(clCreateCommandQueue, new_queue) X(clCreateProgramWithSource, new_program)                   \
+    X(clBuildProgram, build) X(clCreateKernel, new_kernel)                                         \
+    X(clCreateBuffer, new_buffer) X(clEnqueueMapBuffer, map)                                       \
+    X(clEnqueueWriteBuffer, put) X(clEnqueueReadBuffer, get)                                       \
+    X(clSetKernelArg, set_argument) X(clEnqueueNDRangeKernel, multiply)                            \
+    X(clFinish, finish)
+/* clang-format on */
 #define FILL(name, function) table.name = function;
 #define FIND(name, function)                                                                       \
     if (!strcmp(wanted, #name)) return (void *)(function);
