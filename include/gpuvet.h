@@ -9,7 +9,8 @@
  * Drivers are only ever loaded in child processes. The library does not print, exit or touch signal
  * handlers, and it has no global state. One thread at a time may use a handle; different handles
  * are independent. Text is UTF-8. Text that a function returns belongs to the handle that it came
- * from, and lasts until that is freed. Freeing NULL is harmless.
+ * from, and lasts until that is freed. NULL for a handle, or for the place of a result, is
+ * harmless: the call gives GPUVET_BAD_REQUEST, NULL or 0, and does nothing.
  *
  * Everything here exists since 0.1. Later releases only add functions, options and enum values. */
 #ifndef GPUVET_H
@@ -34,7 +35,7 @@ typedef struct gpuvet_plan gpuvet_plan;       /* everything decided */
 
 typedef enum gpuvet_result {
     GPUVET_OK = 0,
-    GPUVET_BAD_REQUEST = 1, /* an option, a value or a device name is wrong */
+    GPUVET_BAD_REQUEST = 1, /* an argument, option, value or device name is wrong */
     GPUVET_BAD_FILE = 2,    /* settings, rules or a record cannot be read or understood */
     GPUVET_NO_MEMORY = 3,
     GPUVET_SYSTEM_ERROR = 4,

@@ -40,4 +40,9 @@ struct gpuvet_plan {
     void *log_user;
 };
 
+#define NULL_ARGUMENT "an argument that the call needs is NULL"
+
+/* Ends a call that was given NULL for a handle, or for the place of its result. */
+gpuvet_result gv_lacks_argument(gpuvet_request *request);
+
 #endif

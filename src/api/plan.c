@@ -19,7 +19,7 @@ void gpuvet_plan_free(gpuvet_plan *plan)
 
 static const struct plan_device *device_at(const gpuvet_plan *plan, size_t index)
 {
-    return index < plan->plan.devices.count ? &plan->plan.devices.at[index] : NULL;
+    return index < gpuvet_plan_device_count(plan) ? &plan->plan.devices.at[index] : NULL;
 }
 
 static const struct plan_route *chosen_route(const struct plan_device *device)
@@ -31,7 +31,7 @@ static const struct plan_route *chosen_route(const struct plan_device *device)
 
 size_t gpuvet_plan_device_count(const gpuvet_plan *plan)
 {
-    return plan->plan.devices.count;
+    return plan ? plan->plan.devices.count : 0;
 }
 
 const char *gpuvet_plan_device_text(const gpuvet_plan *plan, size_t device, gpuvet_field field)
@@ -58,12 +58,13 @@ uint64_t gpuvet_plan_device_memory(const gpuvet_plan *plan, size_t device)
 
 const char *gpuvet_plan_backend(const gpuvet_plan *plan, size_t index)
 {
-    return index < plan->plan.backends.count ? plan->plan.backends.at[index] : NULL;
+    return plan && index < plan->plan.backends.count ? plan->plan.backends.at[index] : NULL;
 }
 
 const char *gpuvet_plan_error(const gpuvet_plan *plan)
 {
-    if (!plan || plan->arena.failed) return "out of memory";
+    if (!plan) return "there is no plan";
+    if (plan->arena.failed) return "out of memory";
     return gv_or(plan->error, "");
 }
 
@@ -98,12 +99,14 @@ static gpuvet_result conclude(gpuvet_plan *plan, const char *problem, gpuvet_res
 
 static gpuvet_result permission(gpuvet_plan *plan)
 {
+    if (!plan) return GPUVET_BAD_REQUEST;
     const char *replay = "a plan from a record can be read, but not carried out";
     return conclude(plan, plan->replayed ? replay : plan->plan.refusal, GPUVET_REFUSED);
 }
 
 const char *gpuvet_plan_json(gpuvet_plan *plan)
 {
+    if (!plan) return NULL;
     if (plan->json) return plan->json;
     struct launch launch = launch_of(plan);
     variable_list edits = gv_launch_edits(&launch);
@@ -140,9 +143,10 @@ gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
 
 gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **entries)
 {
-    *entries = NULL;
+    if (entries) *entries = NULL;
     gpuvet_result result = permission(plan);
     if (result != GPUVET_OK) return result;
+    if (!entries) return conclude(plan, NULL_ARGUMENT, GPUVET_BAD_REQUEST);
     struct launch launch = launch_of(plan);
     text_list environment = gv_launch_environment(&launch);
     APPEND(&plan->arena, environment, NULL);

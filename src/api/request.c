@@ -43,6 +43,12 @@ static gpuvet_result conclude(gpuvet_request *request, const char *problem, gpuv
     return problem ? failure : GPUVET_OK;
 }
 
+gpuvet_result gv_lacks_argument(gpuvet_request *request)
+{
+    if (request) request->error = NULL_ARGUMENT;
+    return GPUVET_BAD_REQUEST;
+}
+
 static struct settings settings_of(gpuvet_request *request)
 {
     return (struct settings){&request->arena, &request->request, &request->rules};
@@ -50,6 +56,7 @@ static struct settings settings_of(gpuvet_request *request)
 
 gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, const char *value)
 {
+    if (!request) return GPUVET_BAD_REQUEST;
     struct arena *arena = &request->arena;
     const char *name = gv_or(option, "");
     const struct option *found = gv_find_option(arena, name);
@@ -66,6 +73,7 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
 
 gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
 {
+    if (!request) return GPUVET_BAD_REQUEST;
     if (!command || !*command)
         return conclude(request, "the command names no program", GPUVET_BAD_REQUEST);
     request->request.command = (text_list){0};
@@ -76,6 +84,7 @@ gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *co
 
 gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
 {
+    if (!request) return GPUVET_BAD_REQUEST;
     struct arena *arena = &request->arena;
     struct settings settings = settings_of(request);
     variable_list environment = gv_host_environment(arena);
@@ -95,6 +104,7 @@ void gpuvet_request_on_log(gpuvet_request *request,
                            void (*log)(void *user, gpuvet_level level, const char *line),
                            void *user)
 {
+    if (!request) return;
     request->log = log;
     request->log_user = user;
 }
@@ -104,12 +114,15 @@ void gpuvet_request_on_progress(gpuvet_request *request,
                                                 double seconds),
                                 void *user)
 {
+    if (!request) return;
     request->progress = progress;
     request->progress_user = user;
 }
 
 gpuvet_result gpuvet_request_rules(gpuvet_request *request, const char **json)
 {
+    if (json) *json = NULL;
+    if (!request || !json) return gv_lacks_argument(request);
     const char *text = gv_rules_json(&request->arena, request->rules);
     gpuvet_result result = conclude(request, NULL, GPUVET_OK);
     *json = result == GPUVET_OK ? text : NULL;

@@ -83,6 +83,8 @@ static gpuvet_result hand_over_survey(gpuvet_result result, gpuvet_survey **surv
 
 gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey)
 {
+    if (survey) *survey = NULL;
+    if (!request || !survey) return gv_lacks_argument(request);
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     struct last_plan last = {0};
@@ -94,6 +96,8 @@ gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey
 
 gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuvet_survey **survey)
 {
+    if (survey) *survey = NULL;
+    if (!request || !survey) return gv_lacks_argument(request);
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = true;
@@ -112,6 +116,7 @@ gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuv
 
 const char *gpuvet_survey_record(gpuvet_survey *survey)
 {
+    if (!survey) return NULL;
     if (survey->record) return survey->record;
     struct arena scratch = {0};
     /* A loaded record was made by someone else, whose names this host does not know. */
@@ -155,6 +160,8 @@ static gpuvet_result hand_over_plan(gpuvet_request *request, gpuvet_result resul
 gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *survey,
                                    gpuvet_plan **plan)
 {
+    if (plan) *plan = NULL;
+    if (!request || !survey || !plan) return gv_lacks_argument(request);
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = survey->replayed;
@@ -168,6 +175,8 @@ gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *surve
 
 gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
 {
+    if (plan) *plan = NULL;
+    if (!request || !plan) return gv_lacks_argument(request);
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     /* The survey is taken in place, and its last round has already made the plan. */
@@ -184,6 +193,8 @@ gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
 
 gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
 {
+    if (json) *json = NULL;
+    if (!request || !json) return gv_lacks_argument(request);
     struct arena scratch = {0};
     const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
     *json = gv_copy(&request->arena, gv_describe_cache(&scratch, root));
@@ -195,6 +206,7 @@ gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
 
 gpuvet_result gpuvet_cache_clear(gpuvet_request *request)
 {
+    if (!request) return GPUVET_BAD_REQUEST;
     struct arena scratch = {0};
     const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
     const char *problem = gv_clear_cache(&scratch, root);

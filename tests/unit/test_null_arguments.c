@@ -1,0 +1,74 @@
+/* Every function of gpuvet.h, given NULL for each handle and for the place of each result. */
+#include "gpuvet.h"
+#include "unit.h"
+
+#include <string.h>
+
+#define assert_bad(call) assert_int_equal(call, GPUVET_BAD_REQUEST)
+#define RECORD SOURCE_DIR "/tests/records/h100.json"
+
+static void no_request(void **state)
+{
+    const char *json = "stale";
+    gpuvet_survey *survey = *state;
+    gpuvet_plan *plan = *state;
+    gpuvet_request_on_log(NULL, NULL, NULL);
+    gpuvet_request_on_progress(NULL, NULL, NULL);
+    assert_bad(gpuvet_request_set(NULL, "fresh", "yes"));
+    assert_bad(gpuvet_request_set_command(NULL, (const char *[]){"true", NULL}));
+    assert_bad(gpuvet_request_load_defaults(NULL));
+    assert_bad(gpuvet_request_rules(NULL, &json));
+    assert_bad(gpuvet_cache_describe(NULL, &json));
+    assert_bad(gpuvet_cache_clear(NULL));
+    assert_bad(gpuvet_survey_take(NULL, &survey));
+    assert_bad(gpuvet_survey_load(NULL, RECORD, &survey));
+    assert_bad(gpuvet_decide(NULL, &plan));
+    assert_true(!json && !survey && !plan);
+}
+
+static void no_plan(void **state)
+{
+    const char *const *entries = *state;
+    assert_null(gpuvet_plan_json(NULL));
+    assert_int_equal(gpuvet_plan_device_count(NULL), 0);
+    assert_null(gpuvet_plan_device_text(NULL, 0, GPUVET_DEVICE_NAME));
+    assert_int_equal(gpuvet_plan_device_memory(NULL, 0), 0);
+    assert_null(gpuvet_plan_backend(NULL, 0));
+    assert_bad(gpuvet_plan_apply(NULL));
+    assert_bad(gpuvet_plan_exec(NULL, NULL));
+    assert_bad(gpuvet_plan_environment(NULL, NULL));
+    assert_bad(gpuvet_plan_environment(NULL, &entries));
+    assert_null(entries);
+    assert_string_equal(gpuvet_plan_error(NULL), "there is no plan");
+}
+
+static void no_survey_or_no_place_for_a_result(void **state)
+{
+    gpuvet_request *request = gpuvet_request_new();
+    gpuvet_survey *survey = NULL;
+    gpuvet_plan *plan = *state;
+    assert_int_equal(gpuvet_survey_load(request, RECORD, &survey), GPUVET_OK);
+    assert_null(gpuvet_survey_record(NULL));
+    assert_bad(gpuvet_survey_decide(request, NULL, &plan));
+    assert_null(plan);
+    assert_non_null(strstr(gpuvet_request_error(request), "NULL"));
+    assert_bad(gpuvet_survey_decide(request, survey, NULL));
+    assert_bad(gpuvet_survey_decide(NULL, survey, &plan));
+    assert_bad(gpuvet_survey_take(request, NULL));
+    assert_bad(gpuvet_survey_load(request, RECORD, NULL));
+    assert_bad(gpuvet_decide(request, NULL));
+    assert_bad(gpuvet_request_rules(request, NULL));
+    assert_bad(gpuvet_cache_describe(request, NULL));
+    gpuvet_survey_free(survey);
+    gpuvet_request_free(request);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(no_request),
+        ARENA_TEST(no_plan),
+        ARENA_TEST(no_survey_or_no_place_for_a_result),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
