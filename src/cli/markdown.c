@@ -1,6 +1,7 @@
 #include "cli/markdown.h"
 
 #include "cli/layout.h"
+#include "os/file.h"
 #include "os/host.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ static const char *without_home(struct arena *arena, const char *text, const cha
     text_list parts = {0};
     for (const char *found; (found = strstr(text, home)) != NULL; text = found + size) {
         APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(found - text)));
-        APPEND(arena, parts, strchr("/\\ \n", found[size]) ? "~" : home);
+        APPEND(arena, parts, strchr("/\\ \t\r\n:;,'\")", found[size]) ? "~" : home);
     }
     APPEND(arena, parts, text);
     return gv_join(arena, parts, "");
@@ -51,10 +52,16 @@ void gv_open_report(struct session *session)
     /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
     variable_list environment = gv_host_environment(arena);
     const char *profile = gv_value(environment, "USERPROFILE");
-    const char *homes[] = {gv_value(environment, "HOME"), profile,
+    const char *home = gv_value(environment, "HOME");
+    /* The real path first, since it may end with the other, as /var/home/x does. */
+    const char *homes[] = {gv_is_absolute(home) ? gv_real_path(arena, home) : NULL, home, profile,
                            gv_join(arena, gv_split(arena, profile, '\\'), "/")};
-    for (size_t i = 0; i < COUNT(homes); i++)
-        if (homes[i] && strlen(homes[i]) > 1) hide_home(arena, session->json, homes[i]);
+    for (size_t i = 0; i < COUNT(homes); i++) {
+        size_t size = homes[i] ? strlen(homes[i]) : 0;
+        while (size && strchr("/\\", homes[i][size - 1])) size--;
+        const char *path = size > 1 ? gv_copy_bytes(arena, homes[i], size) : NULL;
+        if (!gv_empty(path)) hide_home(arena, session->json, path);
+    }
 }
 
 size_t gv_open_section(struct session *session, const char *title)

@@ -7,8 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A shorter name is too often part of another word by chance. */
+enum { TELLING_NAME_BYTES = 5 };
+
 enum reach {
-    REACH_WORD,      /* wherever it stands as a word */
+    REACH_WORD,      /* wherever it stands as a word, and within the words of a path */
     REACH_PATH,      /* a whole path, wherever one starts with it */
     REACH_HOME_NAME, /* only as the name of a home folder, or in user@host */
 };
@@ -173,13 +176,22 @@ static char folded(char c)
     return (char)(c == '\\' ? '/' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+/* Folders are named after people in any way: /scratch/alice2, /data/alicesmodels. */
+static bool is_in_path(const char *text, const char *at)
+{
+    while (at > text && !strchr(" \t\n/\\", at[-1])) at--;
+    return at > text && is_slash(at[-1]);
+}
+
 static bool stands_at(const struct replacement *replacement, const char *text, const char *at)
 {
     const char *end = at;
     for (const char *c = replacement->real; *c; c++, end++)
         if (folded(*c) != folded(*end)) return false;
     char before = (char)(at > text ? at[-1] : ' ');
-    if (is_in_word(before) || is_in_word(*end)) return false;
+    if (is_in_word(before) || is_in_word(*end))
+        return replacement->reach == REACH_WORD && end - at >= TELLING_NAME_BYTES &&
+               is_in_path(text, at);
     switch (replacement->reach) {
     case REACH_WORD: return true;
     case REACH_PATH: return before != '.' && *end != '-' && *end != '_';

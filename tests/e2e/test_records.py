@@ -14,6 +14,7 @@ PRIVATE = {
     "USER": "marguerite",
     "HOSTNAME": "larkspur.example.org",
     "SLIGHT_SAYS": f"Marguerite on larkspur has {GOOD.upper()}",
+    "CUDA_CACHE_PATH": "/scratch/marguerite2/onlarkspur",
     "NVIDIA_API_KEY": "hunter2",
     "CUDA_VISIBLE_DEVICES": "GPU-9f3107,GPU-9f31c2aa-7b",
 }

@@ -133,6 +133,14 @@ def test_markdown_keeps_untrusted_text_in_code(troubled):
     assert re.fullmatch(r"### Report from gpuvet [\d.]+\s*", prose)
 
 
+def test_markdown_hides_the_home_however_it_is_spelt(troubled, tmp_path):
+    (tmp_path / "link").symlink_to(troubled.root)
+    for home in f"{troubled.root}/", tmp_path / "link":
+        report = troubled.gpuvet("explain", "--markdown", env={"HOME": home}).out
+        assert "~/bin/libggml-hip.so" in report
+        assert str(troubled.root) not in report
+
+
 def test_a_record_replays_to_the_same_verdicts(troubled, machine, tmp_path):
     def verdicts(report):
         return [(d["name"], d["selected"], d["routes"][0]["status"]) for d in report["devices"]]
