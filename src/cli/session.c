@@ -178,6 +178,7 @@ int gv_open_request(struct session *session)
         if (!status && given->flag->role != FLAG_OWN) status = pass_flag(session, given);
     if (!status && session->arguments.command->bit == CHECK)
         status = gv_request_status(session, gpuvet_request_set(request, "fresh", "yes"));
+    if (!status && session->arguments.command->bit == RUN) status = gv_stand_in_for_env(session);
     if (!status) status = pass_program(session);
     /* An option that was cut short by a lack of memory must not be acted on. */
     return session->arena->failed ? gv_request_status(session, GPUVET_NO_MEMORY) : status;

@@ -6,6 +6,7 @@
 #include "os/process.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* On Windows, getenv would lose what the ANSI code page cannot spell. */
 static const char *find_program(struct arena *arena, const char *name)
@@ -28,6 +29,36 @@ static bool is_program(struct arena *arena, const char *word)
 {
     const char *path = *word == '-' ? NULL : find_program(arena, word);
     return path && gv_file_facts(path).is_executable;
+}
+
+/* Where the program stands in `env [-u NAME]... [NAME=VALUE]... PROGRAM`; 0 for any other form. */
+static size_t read_env(struct arena *arena, text_list command, variable_list *edits)
+{
+    const char *name = command.count ? command.at[0] : NULL;
+    if (!gv_same(name, "env") && !gv_same(name, "/usr/bin/env")) return 0;
+    size_t at = 1;
+    for (; at + 1 < command.count && gv_same(command.at[at], "-u"); at += 2)
+        gv_set(arena, edits, command.at[at + 1], NULL);
+    for (; at < command.count && *command.at[at] != '-'; at++) {
+        const char *word = command.at[at], *sign = strchr(word, '=');
+        if (!sign) return at;
+        gv_set(arena, edits, gv_copy_bytes(arena, word, (size_t)(sign - word)), sign + 1);
+    }
+    return 0;
+}
+
+int gv_stand_in_for_env(struct session *session)
+{
+    text_list *command = &session->arguments.program;
+    variable_list edits = {0};
+    size_t skipped = read_env(session->arena, *command, &edits);
+    if (!skipped || session->arena->failed) return 0;
+    EACH (const struct variable, edit, edits)
+        if (!gv_host_set_variable(edit->name, edit->value))
+            return gv_gave_up(session, "env: cannot set the variable '%s'", edit->name);
+    size_t count = command->count - skipped;
+    *command = (text_list){command->at + skipped, count, count};
+    return 0;
 }
 
 static const char *launched_program(struct session *session)

@@ -4,6 +4,10 @@
 
 #include "cli/session.h"
 
+/* Does the work of a leading `env` and drops it from the command, so that the plan is made for the
+ * variables that the program gets. Gives 0 or an exit status. */
+int gv_stand_in_for_env(struct session *session);
+
 /* The program behind the command: the one that --for names, else the one that a well-known
  * launcher is given. NULL if the command is the program itself. */
 const char *gv_wrapped_program(struct session *session);

@@ -154,8 +154,25 @@ def test_program_behind_a_launcher_is_vetted_and_its_names_translated(machine, w
     assert (result.status, machine.used()) == (0, {f"hip {A}"}), result.err[-2000:]
 
 
+def test_variables_given_to_env_are_planned_for(machine):
+    machine.ggml("hip", BROKEN, GOOD, THIRD)
+    edits = "-u", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES=0,1"
+    launcher = machine.executable, "run", "--", "env", *edits
+    result = machine.complete(*launcher, env={"ROCR_VISIBLE_DEVICES": "-1"})
+    assert (result.status, machine.used()) == (0, {f"hip {A}"}), result.err[-2000:]
+
+
+def test_program_starts_although_nobody_reads_the_errors(faulty):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = faulty.start(faulty.executable, "run", "--", "sh", "-c", "exit 7", stderr=writer)
+    os.close(writer)
+    assert process.wait() == 7
+
+
 def test_variables_set_behind_gpuvet_are_warned_of(machine):
-    result = machine.gpuvet("run", "--", "env", "HIP_VISIBLE_DEVICES=1", machine.program, "--help")
+    launcher = "nice", "env", "HIP_VISIBLE_DEVICES=1"
+    result = machine.gpuvet("run", "--", *launcher, machine.program, "--help")
     assert "env is given HIP_VISIBLE_DEVICES=1" in result.said[0]
 
 

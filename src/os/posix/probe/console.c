@@ -56,7 +56,12 @@ static const char *words_for(struct arena *arena, int error)
 
 const char *gv_console_write(struct arena *arena, enum console_stream stream, const char *text)
 {
-    return words_for(arena, write_all(descriptor_of(stream), text));
+    /* A log reader that has gone must not keep the program from starting. */
+    struct sigaction inherited, ignore = {.sa_handler = SIG_IGN};
+    bool shielded = stream == CONSOLE_ERRORS && sigaction(SIGPIPE, &ignore, &inherited) == 0;
+    int error = write_all(descriptor_of(stream), text);
+    if (shielded) sigaction(SIGPIPE, &inherited, NULL);
+    return words_for(arena, error);
 }
 
 static void note_interrupt(int number)
