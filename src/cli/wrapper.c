@@ -93,6 +93,60 @@ const char *gv_wrapped_program(struct session *session)
     return command.count && !gv_same(named, command.at[0]) ? named : NULL;
 }
 
+static int start_command(struct session *session, text_list command, text_list environment)
+{
+    struct arena *arena = session->arena;
+    const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
+    struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
+                          .arguments = command,
+                          .environment = environment};
+    if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    uint32_t exit_code = 0;
+    enum exec_result end =
+        start.executable ? gv_exec(arena, &start, &exit_code, &problem) : EXEC_NOT_FOUND;
+    if (end == EXEC_FINISHED) return (int)exit_code;
+    return gv_status_for(session, end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
+                         gv_format(arena, "cannot start %s: %s", name, problem));
+}
+
+/* `gpuvet run` with this one's options, to take its verdicts from the cache and not repeat them. */
+static void add_own_command(struct session *session, const char *self, text_list *command)
+{
+    struct arena *arena = session->arena;
+    APPEND(arena, *command, self);
+    APPEND(arena, *command, "run");
+    EACH (const struct given, given, session->arguments.flags) {
+        const struct flag *flag = given->flag;
+        if (flag->role == FLAG_OWN) continue;
+        const char *negation = gv_same(given->value, "no") ? "no-" : "";
+        APPEND(arena, *command,
+               flag->value ? gv_format(arena, "--%s=%s", flag->name, given->value)
+                           : gv_format(arena, "--%s%s", negation, flag->name));
+    }
+    APPEND(arena, *command, "--no-fresh");
+    APPEND(arena, *command, "--quiet");
+    APPEND(arena, *command, "--");
+}
+
+/* Only what starts the program can withhold a plugin from it, so gpuvet moves behind the launcher.
+ * Empty if there is no need, or no launcher. */
+static text_list command_with_gpuvet_inside(struct session *session)
+{
+    struct arena *arena = session->arena;
+    text_list command = {0};
+    const char *self = gv_host_executable(arena);
+    bool is_named = !gv_empty(gv_flag_value(&session->arguments, "for"));
+    /* env would take a path with "=" in it for a variable. */
+    if (!gv_length(session->json, "withheld") || is_named || !self || strchr(self, '='))
+        return command;
+    const char *program = launched_program(session);
+    EACH (const char *, word, session->arguments.program) {
+        if (*word == program) add_own_command(session, self, &command);
+        APPEND(arena, command, *word);
+    }
+    return command;
+}
+
 int gv_run_wrapper(struct session *session)
 {
     struct arena *arena = session->arena;
@@ -101,17 +155,11 @@ int gv_run_wrapper(struct session *session)
     int status = gv_status_for(session, result, gpuvet_plan_error(session->plan));
     if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
     if (status) return status;
-    gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
 
-    const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
-    struct start start = {.executable = find_program(arena, name),
-                          .arguments = gv_planned_command(session)};
-    for (; *entries; entries++) APPEND(arena, start.environment, *entries);
-    if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);
-    uint32_t exit_code = 0;
-    enum exec_result end =
-        start.executable ? gv_exec(arena, &start, &exit_code, &problem) : EXEC_NOT_FOUND;
-    if (end == EXEC_FINISHED) return (int)exit_code;
-    return gv_status_for(session, end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
-                         gv_format(arena, "cannot start %s: %s", name, problem));
+    /* A second gpuvet undoes these variables first, so it makes the same plan. */
+    text_list environment = {0}, command = command_with_gpuvet_inside(session);
+    for (; *entries; entries++) APPEND(arena, environment, *entries);
+    if (command.count) return start_command(session, command, environment);
+    gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
+    return start_command(session, gv_planned_command(session), environment);
 }

@@ -44,6 +44,14 @@ def test_program_started_in_its_own_folder(machine, program):
     assert any(str(Path(seen["executable"]).parent) in line for line in said)
 
 
+def test_program_behind_a_launcher_is_rescued_under_the_same_options(machine, program):
+    options = "--fresh", "--no-deep", "--exclude", "Good"
+    result = machine.gpuvet("run", *options, "--", "nice", "-n", "1", program)
+    assert result.status == 0, result.err
+    assert result.said == machine.gpuvet("run", *options, "--", program).said
+    assert result.out == machine.gpuvet("run", *options, "--", program).out
+
+
 def test_mended_plugin_needs_no_mirror(machine, program):
     assert started(machine, program)["executable"] != str(program)
     machine.ggml("cuda", BAD)
