@@ -1,6 +1,7 @@
 #include "cli/reply.h"
 
 #include "cli/session.h"
+#include "model/codec.h"
 
 const char *gv_raw(const json_t *object, const char *key)
 {
@@ -9,7 +10,8 @@ const char *gv_raw(const json_t *object, const char *key)
 
 const char *gv_shown(struct arena *arena, const json_t *object, const char *key)
 {
-    return gv_printable(arena, gv_raw(object, key));
+    const json_t *value = json_object_get(object, key);
+    return json_is_string(value) ? gv_printable(arena, gv_text_from_json(arena, value)) : NULL;
 }
 
 text_list gv_shown_list(struct arena *arena, const json_t *value)

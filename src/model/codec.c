@@ -35,7 +35,7 @@ json_t *gv_json_text(const char *text)
     return json;
 }
 
-static const char *text_from_json(struct arena *arena, const json_t *json)
+const char *gv_text_from_json(struct arena *arena, const json_t *json)
 {
     const char *text = json_string_value(json);
     char *bytes = gv_alloc(arena, json_string_length(json) + 1, 1), *end = bytes;
@@ -169,7 +169,7 @@ static const char *read_list(struct arena *arena, const struct field *field, con
         if (field->type == FIELD_LIST)
             problem = read_object(arena, field->shape, item, (char *)items + i * size);
         else if (json_is_string(item))
-            ((const char **)items)[i] = text_from_json(arena, item);
+            ((const char **)items)[i] = gv_text_from_json(arena, item);
         else
             problem = ": must be text";
         if (problem) return within(arena, gv_format(arena, "[%zu]", i), problem);
@@ -185,7 +185,7 @@ static const char *read_field(struct arena *arena, const struct field *field, co
     switch (field->type) {
     case FIELD_TEXT:
         if (!json_is_string(json)) return ": must be text";
-        *(const char **)place = text_from_json(arena, json);
+        *(const char **)place = gv_text_from_json(arena, json);
         return NULL;
     case FIELD_BOOL:
         *(bool *)place = json_is_true(json);

@@ -55,6 +55,10 @@ struct target *gv_sight(struct probe *probe, const struct api_probe *api, struct
  * false, for `return gv_fail(...)`. */
 PRINTF_LIKE(3, 4) bool gv_fail(struct probe *probe, enum status status, const char *format, ...);
 
+/* Fails the listing if no machine has so many devices or platforms. Running out of memory over such
+ * a count would leave the driver untested, and so in use. */
+bool gv_is_credible(struct probe *probe, size_t count);
+
 /* Sends a changed sighting at once, so that a later death does not lose the change. */
 void gv_report_sighting(struct probe *probe, struct target *target);
 

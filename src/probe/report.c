@@ -2,6 +2,7 @@
 
 #include "model/shapes.h"
 #include "os/probe.h"
+#include "survey/sighting.h"
 
 #include <stdlib.h>
 
@@ -79,6 +80,12 @@ bool gv_fail(struct probe *probe, enum status status, const char *format, ...)
     probe->failed = true;
     probe->failure = (struct outcome){status, probe->stage, probe->check, detail};
     return false;
+}
+
+bool gv_is_credible(struct probe *probe, size_t count)
+{
+    return count <= MAX_SIGHTINGS ||
+           gv_fail(probe, STATUS_ERROR, "it gave the impossible count %zu", count);
 }
 
 void gv_begin(struct probe *probe, struct target *target)

@@ -9,18 +9,22 @@ from rig.odd import odd_backend
 A, B = "0000:03:00.0", "0000:0e:00.0"
 
 
-@pytest.fixture(scope="module")
-def example(gpuvet_path):
+def build_with_llama(source, gpuvet_path):
     llama, build = llama_prefix(), gpuvet_path.parent
     headers = REPOSITORY / "include"
     return compile_program(
-        REPOSITORY / "examples/generate.c",
+        source,
         *("-std=c11", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-isystem", llama / "include"),
         # Naming the headers as files makes the cached program depend on what is in them.
         *(f"-I{headers}", "-include", headers / "gpuvet.h", "-include", headers / "gpuvet-ggml.h"),
         *(f"-L{build}", f"-L{llama}/lib", f"-Wl,-rpath,{build}:{llama}/lib"),
         *("-lgpuvet", "-lllama", "-lggml", "-lggml-base"),
     )
+
+
+@pytest.fixture(scope="module")
+def example(gpuvet_path):
+    return build_with_llama(REPOSITORY / "examples/generate.c", gpuvet_path)
 
 
 @pytest.fixture
@@ -81,6 +85,15 @@ def test_a_required_gpu_that_is_missing_stops_the_program(machine, example):
     result = machine.execute(program, model(), PROMPT, 8, env={"GPUVET_REQUIRE_GPU": "yes"})
     assert (result.status, result.out) == (1, "")
     assert result.said
+
+
+@pytest.mark.parametrize(("room", "listed"), [(9, "One\nTwo\n"), (2, "One\n"), (1, "")])
+def test_devices_with_one_label_are_told_apart_and_the_list_fits(machine, room, listed):
+    devices = f"name=Two,id={B}", f"name=One,id={A}"
+    odd_backend(machine, *(f"{device},label=Same" for device in devices))
+    program = machine.install(build_with_llama("device_list.c", machine.executable), "bin/list")
+    result = machine.execute(program, room)
+    assert (result.status, result.out) == (0, listed), result.err
 
 
 def test_the_helper_header_is_also_cpp(machine):

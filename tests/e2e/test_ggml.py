@@ -1,6 +1,7 @@
 """The checks that go through a program's own ggml."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -53,7 +54,33 @@ def test_dearer_operations_are_checked_only_in_a_deep_scan(machine):
 
 def test_an_output_that_is_never_written_is_wrong(machine):
     odd_backend(machine, "name=Idle,idle=q4_0")
-    assert verdicts(scan(machine)) == {"Idle": ("wrong-result", "multiply-q4_0-1")}
+    report = scan(machine)
+    assert verdicts(report) == {"Idle": ("wrong-result", "multiply-q4_0-1")}
+    assert "never written" in routes(report)["Idle"]["detail"]
+
+
+def test_each_type_is_multiplied_at_64_columns_too(machine):
+    types = "f32", "f16", "q4_0"
+    odd_backend(machine, *(f"name={word},wide={word}" for word in types))
+    wrong = {word: ("wrong-result", f"multiply-{word}-64") for word in types}
+    assert verdicts(scan(machine)) == wrong
+
+
+def test_an_error_counts_although_the_result_is_right(machine):
+    odd_backend(machine, "name=Card,fails=ROPE")
+    assert verdicts(scan(machine)) == {"Card": ("error", "rope")}
+
+
+def test_an_impossible_count_is_the_backends_fault(machine):
+    library = odd_backend(machine, "name=Card", settings="count=2000")
+    found = driver(scan(machine), library)
+    assert (found["status"], found["stage"]) == ("error", "enumerate")
+
+
+def test_stray_bytes_in_a_name_are_spelt_out_in_the_table(machine):
+    settings = Path(f"{odd_backend(machine, 'name=Card?')}.conf")
+    settings.write_bytes(settings.read_bytes().replace(b"Card?", b"Card\xff"))
+    assert "Card\\xff " in machine.gpuvet("--for", machine.program).out
 
 
 def test_a_missing_blas_is_found_with_its_last_words(machine):

@@ -8,11 +8,14 @@
  * Backend:
  *   log=FILE     append "PID EXE odd NAME" when a device first computes in a process
  *   api=N        the backend API version that it claims (default: the build's)
+ *   count=N      how many devices it claims to have
  *   score=N      what ggml_backend_score gives (default 1)
  * Device:
- *   name=TEXT  type=gpu|accel  id=TEXT (backend API 2 and later)
+ *   name=TEXT  type=gpu|accel  id=TEXT (backend API 2 and later)  label=TEXT (default Odd0...)
  *   wrong=WORD   results are wrong for the operation of this name (ROPE), or for a multiply whose
  *                weights are of this type (q6_K)
+ *   wide=WORD    the same, but only where the result has several columns
+ *   fails=WORD   computing the same gives the right result, and an error
  *   idle=WORD    the same results are never written
  *   lacks=WORD   says that it does not support the same, or "all", and aborts if given it anyway
  *   abort=TEXT   logs this and aborts at a multiply, as the CUDA backend does on any error
@@ -154,7 +157,9 @@ static enum ggml_status compute(ggml_backend_t stream, struct ggml_cgraph *graph
     enum ggml_status status = cpu_compute(stream, graph);
     for (int i = 0; i < ggml_graph_n_nodes(graph); i++) {
         struct ggml_tensor *node = ggml_graph_node(graph, i);
-        if (!afflicts(device, "wrong", node)) continue;
+        if (afflicts(device, "fails", node)) status = GGML_STATUS_FAILED;
+        bool wide = node->ne[1] > 1 && afflicts(device, "wide", node);
+        if (!wide && !afflicts(device, "wrong", node)) continue;
         for (int64_t k = 0; k < ggml_nelements(node); k += 2) ((float *)node->data)[k] *= 0.8F;
     }
     return status;
@@ -186,7 +191,8 @@ static ggml_backend_t open_stream(struct device *device)
 
 static const char *label(struct device *device)
 {
-    return device->label;
+    const char *given = setting(&device->settings, "label");
+    return given ? given : device->label;
 }
 
 static void memory(struct device *device, size_t *available, size_t *total)
@@ -204,7 +210,7 @@ static enum ggml_backend_dev_type type(struct device *device)
 static void props(struct device *device, struct ggml_backend_dev_props *out)
 {
     *out = (struct ggml_backend_dev_props){
-        .name = device->label, .description = description(device), .type = type(device)};
+        .name = label(device), .description = description(device), .type = type(device)};
     /* The id follows the type, in builds that have one. */
     const char *id = setting(&device->settings, "id");
     if (GGML_BACKEND_DEVICE_TYPE_ACCEL > 2) memcpy((char *)&out->type + sizeof id, &id, sizeof id);
@@ -224,7 +230,8 @@ static const char *registry_name(void)
 
 static size_t registry_count(void)
 {
-    return device_count;
+    const char *count = setting(&backend_settings, "count");
+    return count ? strtoul(count, NULL, 10) : device_count;
 }
 
 static struct device *registry_device(struct registry *self, size_t index)

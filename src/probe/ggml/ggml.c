@@ -103,6 +103,7 @@ static void list_backend(struct probe *probe, const struct ggml *ggml,
     if (gv_is_host_api(backend->api)) return;
     gv_enter(probe, STAGE_ENUMERATE, NULL);
     size_t count = ggml->backend_reg_dev_count(backend->reg);
+    if (!gv_is_credible(probe, count)) return;
     struct device *devices = count ? gv_alloc(probe->arena, count, sizeof *devices) : NULL;
     for (size_t i = 0; devices && i < count; i++) {
         ggml_device *handle = ggml->backend_reg_dev_get(backend->reg, i);

@@ -126,6 +126,7 @@ static void list(struct probe *probe, const struct driver *driver)
     if (!ASK(cuda, cuDriverGetVersion, &cuda->version)) cuda->version = 0;
 
     const struct sighting *slice = NULL;
+    if (count > 0 && !gv_is_credible(probe, (size_t)count)) return;
     for (int i = 0; i < count && !probe->failed && !probe->arena->failed; i++) {
         const struct target *target = list_device(probe, cuda, i);
         if (target && target->sighting.partition) slice = &target->sighting;

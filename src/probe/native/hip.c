@@ -135,6 +135,7 @@ static void list(struct probe *probe, const struct driver *driver)
         hip->minor = version / 100000 % 100;
         hip->patch = version % 100000;
     }
+    if (count > 0 && !gv_is_credible(probe, (size_t)count)) return;
     for (int i = 0; i < count && !probe->failed && !probe->arena->failed; i++)
         list_device(probe, hip, i);
 }

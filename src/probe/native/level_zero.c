@@ -110,6 +110,7 @@ static void find_devices(struct probe *probe, const struct level_zero *ze, void 
 {
     uint32_t count = 0;
     if (!CALL(judge_start, NULL, ze, zeDeviceGet, handle, &count, NULL) || !count) return;
+    if (!gv_is_credible(probe, count)) return;
     struct ze_driver *driver = NEW(probe->arena, struct ze_driver);
     void **devices = gv_alloc(probe->arena, count, sizeof *devices);
     if (!driver || !devices || !ZE(ze, zeDeviceGet, handle, &count, devices)) return;
@@ -155,6 +156,7 @@ static void list(struct probe *probe, const struct driver *driver)
     if (!CALL(judge_start, NULL, ze, zeInit, 0) ||
         !CALL(judge_start, NULL, ze, zeDriverGet, &count, NULL) || !count)
         return;
+    if (!gv_is_credible(probe, count)) return;
     void **drivers = gv_alloc(probe->arena, count, sizeof *drivers);
     if (!drivers || !ZE(ze, zeDriverGet, &count, drivers)) return;
     find_list finds = {0};

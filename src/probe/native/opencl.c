@@ -182,6 +182,7 @@ static void list_platform(struct probe *probe, const cl_icd_dispatch *loader,
     if (result == CL_DEVICE_NOT_FOUND || !gv_opencl_judge(probe, "clGetDeviceIDs", result) ||
         !count)
         return;
+    if (!gv_is_credible(probe, count)) return;
     cl_device_id *ids = gv_alloc(probe->arena, count, sizeof(cl_device_id));
     struct opencl_device *devices = gv_alloc(probe->arena, count, sizeof *devices);
     if (!ids || !devices) return;
@@ -206,6 +207,7 @@ static void list_platforms(struct probe *probe, const cl_icd_dispatch *loader,
     /* With no GPU in sight, NVIDIA's driver gives the second. */
     if (result == CL_PLATFORM_NOT_FOUND_KHR || result == CL_DEVICE_NOT_FOUND) return;
     if (!gv_opencl_judge(probe, "clGetPlatformIDs", result) || !count) return;
+    if (!gv_is_credible(probe, count)) return;
     cl_platform_id *platforms = gv_alloc(probe->arena, count, sizeof(cl_platform_id));
     if (!platforms) return;
     if (!gv_opencl_judge(probe, "clGetPlatformIDs", get_platforms(count, platforms, NULL))) return;

@@ -84,6 +84,7 @@ static void list_devices(struct probe *probe, const struct vulkan *vk, VkInstanc
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) return;
     if (result == VK_ERROR_INITIALIZATION_FAILED && all_are_empty(probe)) return;
     if (!gv_vulkan_judge(probe, "vkEnumeratePhysicalDevices", result) || !count) return;
+    if (!gv_is_credible(probe, count)) return;
 
     VkPhysicalDevice *physicals = gv_alloc(probe->arena, count, sizeof(VkPhysicalDevice));
     struct vulkan_device *devices = gv_alloc(probe->arena, count, sizeof *devices);
