@@ -13,4 +13,9 @@ const char *gv_dump(struct arena *arena, json_t *json, size_t flags);
 json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
                 json_error_t *error);
 
+/* Paths and drivers' output need not be UTF-8. A stray byte travels as U+F700 plus its value. */
+json_t *gv_json_text(const char *text);
+/* The reverse, for a JSON string. */
+const char *gv_text_from_json(struct arena *arena, const json_t *json);
+
 #endif

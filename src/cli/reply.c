@@ -1,7 +1,7 @@
 #include "cli/reply.h"
 
+#include "base/json.h"
 #include "cli/session.h"
-#include "model/codec.h"
 
 const char *gv_raw(const json_t *object, const char *key)
 {

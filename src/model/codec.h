@@ -61,9 +61,4 @@ const char *gv_encode(struct arena *arena, const struct shape *shape, const void
 const char *gv_decode(struct arena *arena, const struct shape *shape, const char *text, size_t size,
                       void *value);
 
-/* Paths and drivers' output need not be UTF-8. A stray byte travels as U+F700 plus its value. */
-json_t *gv_json_text(const char *text);
-/* The reverse, for a JSON string. */
-const char *gv_text_from_json(struct arena *arena, const json_t *json);
-
 #endif
