@@ -53,6 +53,8 @@ struct sighting {
     enum status host_compute;
 };
 
+enum { MAX_SIGHTINGS = 1024 }; /* in one trial */
+
 struct trial {
     struct order order;
     /* How loading and listing went. A failure while checking a device is that sighting's. */

@@ -2,7 +2,6 @@
 
 #include "model/shapes.h"
 #include "os/probe.h"
-#include "survey/sighting.h"
 
 #include <stdlib.h>
 

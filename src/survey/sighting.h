@@ -4,7 +4,7 @@
 
 #include "model/survey.h"
 
-enum { MAX_SIGHTINGS = 1024, MAX_NAME_BYTES = 256, MAX_DETAIL_BYTES = 1024, MAX_PATH_BYTES = 4096 };
+enum { MAX_NAME_BYTES = 256, MAX_DETAIL_BYTES = 1024, MAX_PATH_BYTES = 4096 };
 
 /* Whether the trial, or one of its sightings, ended with this status. */
 bool gv_trial_has(const struct trial *trial, enum status status);
