@@ -26,9 +26,12 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
 add_custom_command(OUTPUT "${shader_header}" DEPENDS "${shader}" VERBATIM
   COMMAND "${GPUVET_GLSLANG}" -V --quiet --vn gv_multiply_spirv -o "${shader_header}" "${shader}")
 
+add_custom_target(gpuvet_shader DEPENDS "${shader_header}")
+
 list(TRANSFORM GPUVET_OS_FOLDERS APPEND /probe OUTPUT_VARIABLE os_probe_folders)
 gpuvet_sources(executable_sources cli probe probe/ggml probe/native ${os_probe_folders})
-add_executable(gpuvet src/main.c ${executable_sources} "${shader_header}")
+add_executable(gpuvet src/main.c ${executable_sources})
+add_dependencies(gpuvet gpuvet_shader)
 gpuvet_configure(gpuvet)
 target_include_directories(gpuvet SYSTEM PRIVATE "${khronos}")
 target_link_libraries(gpuvet PRIVATE gpuvet_static $<$<NOT:$<BOOL:${MSVC}>>:m>)

@@ -60,7 +60,7 @@ void gv_open_report(struct session *session)
         size_t size = homes[i] ? strlen(homes[i]) : 0;
         while (size && strchr("/\\", homes[i][size - 1])) size--;
         const char *path = size > 1 ? gv_copy_bytes(arena, homes[i], size) : NULL;
-        if (!gv_empty(path)) hide_home(arena, session->json, path);
+        if (path && *path) hide_home(arena, session->json, path);
     }
 }
 

@@ -14,6 +14,8 @@ static const char *route_reason(struct decision *d, const struct route *route)
                                     : "no route works, and this is the best";
     if (!route->reachable) return gv_or(route->verdict.outcome.detail, "the program cannot use it");
     if (route->verdict.outcome.status == STATUS_MASKED) return "hidden by the user's mask";
+    if (route->verdict.outcome.status == STATUS_UNSUPPORTED)
+        return gv_or(route->verdict.outcome.detail, "it cannot be used");
     if (!gv_can_choose(route)) return "it failed";
     if (!chosen) return "the device is not used";
     if (route->verdict.outcome.status == STATUS_BUSY) return "it is busy";

@@ -46,10 +46,24 @@ static uint64_t stamp_indexes(struct cache *cache, uint64_t hash)
     return gv_stamp_files(&cache->stamper, hash, gv_system_library_indexes(cache->session->arena));
 }
 
+/* PoCL, for one, starts a linker from PATH to build a kernel. */
+static bool may_lack_tool(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings) {
+        enum status status = sighting->outcome.status;
+        if (gv_same(sighting->api, "opencl") &&
+            (status == STATUS_CRASHED || status == STATUS_ERROR))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t stamp_entry(struct cache *cache, const struct cache_entry *entry)
 {
     uint64_t hash = stamp_order(cache, &entry->trial.order);
     hash = gv_stamp_files(&cache->stamper, hash, entry->libraries);
+    if (may_lack_tool(&entry->trial))
+        hash = gv_hash(hash, gv_value(cache->session->environment, "PATH"));
     bool lacks = gv_may_lack_library(&entry->trial);
     if (lacks || entry->trial.outcome.stage == STAGE_LOAD) hash = stamp_indexes(cache, hash);
     return lacks ? gv_stamp_files(&cache->stamper, hash, cache->search_folders) : hash;

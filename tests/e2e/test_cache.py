@@ -195,6 +195,16 @@ def test_another_state_of_the_machine_starts_anew(pretending, files, env):
     assert [probed(pretending, env=env), probed(pretending, env=env)] == [["one"], []]
 
 
+def test_a_driver_that_lacked_its_linker_is_tried_again(machine):
+    def status(**env):
+        env = {"POCL_CACHE_DIR": machine.root / "pocl", **env}
+        return machine.scan(env=env)["devices"][0]["routes"][0]["status"]
+
+    machine.opencl("card", CARD)
+    assert status(PATH=None) != "ok"
+    assert status() == "ok"
+
+
 def test_a_failure_under_a_tight_limit_is_not_held_against_the_driver(machine):
     slight.add(machine, "deep", "deep")
     limited = "sh", "-c", 'ulimit -s 256; exec "$0" scan --json', machine.executable

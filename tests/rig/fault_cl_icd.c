@@ -465,15 +465,29 @@ static void *hook_GetExtensionFunctionAddressForPlatform(cl_platform_id id, cons
 #define HOOKS(X)                                                                                   \
     X(GetPlatformInfo)                                                                             \
     X(GetDeviceIDs)                                                                                \
-    X(GetDeviceInfo) X(GetContextInfo) X(GetCommandQueueInfo) X(GetProgramInfo)                    \
-        X(GetProgramBuildInfo) X(GetKernelWorkGroupInfo) X(CreateContext) X(CreateContextFromType) \
-            X(CreateCommandQueue) X(CreateCommandQueueWithProperties) X(CreateProgramWithSource)   \
-                X(CreateProgramWithIL) X(CreateProgramWithBinary)                                  \
-                    X(CreateProgramWithBuiltInKernels) X(BuildProgram) X(CompileProgram)           \
-                        X(LinkProgram) X(CreateKernel) X(CloneKernel) X(CreateKernelsInProgram)    \
-                            X(EnqueueNDRangeKernel) X(EnqueueTask) X(CreateSubDevices)             \
-                                X(UnloadPlatformCompiler)                                          \
-                                    X(GetExtensionFunctionAddressForPlatform)
+    X(GetDeviceInfo)                                                                               \
+    X(GetContextInfo)                                                                              \
+    X(GetCommandQueueInfo)                                                                         \
+    X(GetProgramInfo)                                                                              \
+    X(GetProgramBuildInfo)                                                                         \
+    X(GetKernelWorkGroupInfo)                                                                      \
+    X(CreateContext)                                                                               \
+    X(CreateContextFromType)                                                                       \
+    X(CreateCommandQueue)                                                                          \
+    X(CreateCommandQueueWithProperties)                                                            \
+    X(CreateProgramWithSource)                                                                     \
+    X(CreateProgramWithIL)                                                                         \
+    X(CreateProgramWithBinary)                                                                     \
+    X(CreateProgramWithBuiltInKernels)                                                             \
+    X(BuildProgram)                                                                                \
+    X(CompileProgram)                                                                              \
+    X(LinkProgram)                                                                                 \
+    X(CreateKernel)                                                                                \
+    X(CloneKernel)                                                                                 \
+    X(CreateKernelsInProgram)                                                                      \
+    X(EnqueueNDRangeKernel)                                                                        \
+    X(EnqueueTask)                                                                                 \
+    X(CreateSubDevices) X(UnloadPlatformCompiler) X(GetExtensionFunctionAddressForPlatform)
 
 static void connect_to_pocl(void)
 {

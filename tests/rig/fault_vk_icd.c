@@ -92,14 +92,21 @@ static struct {
 #define HOOKS(X)                                                                                   \
     X(CreateInstance)                                                                              \
     X(DestroyInstance)                                                                             \
-    X(EnumeratePhysicalDevices) X(EnumeratePhysicalDeviceGroups)                                   \
-        X(EnumerateDeviceExtensionProperties) X(GetPhysicalDeviceProperties)                       \
-            X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceMemoryProperties)                   \
-                X(GetPhysicalDeviceMemoryProperties2) X(CreateDevice) X(GetDeviceProcAddr)         \
-                    X(GetDeviceQueue) X(GetDeviceQueue2) X(AllocateCommandBuffers)                 \
-                        X(CreateShaderModule) X(CreateComputePipelines) X(CmdDispatch)             \
-                            X(CmdDispatchBase) X(CmdDispatchIndirect) X(QueueSubmit)               \
-                                X(QueueSubmit2)
+    X(EnumeratePhysicalDevices)                                                                    \
+    X(EnumeratePhysicalDeviceGroups)                                                               \
+    X(EnumerateDeviceExtensionProperties)                                                          \
+    X(GetPhysicalDeviceProperties)                                                                 \
+    X(GetPhysicalDeviceProperties2)                                                                \
+    X(GetPhysicalDeviceMemoryProperties)                                                           \
+    X(GetPhysicalDeviceMemoryProperties2)                                                          \
+    X(CreateDevice)                                                                                \
+    X(GetDeviceProcAddr)                                                                           \
+    X(GetDeviceQueue)                                                                              \
+    X(GetDeviceQueue2)                                                                             \
+    X(AllocateCommandBuffers)                                                                      \
+    X(CreateShaderModule)                                                                          \
+    X(CreateComputePipelines)                                                                      \
+    X(CmdDispatch) X(CmdDispatchBase) X(CmdDispatchIndirect) X(QueueSubmit) X(QueueSubmit2)
 
 #define DECLARE(fn) static PFN_vk##fn real_##fn;
 HOOKS(DECLARE)
