@@ -15,9 +15,9 @@ static const char *age_words(struct arena *arena, uint64_t saved)
     return hours < 48 ? gv_format(arena, "%lu h", hours) : gv_format(arena, "%lu days", hours / 24);
 }
 
-static void print_trial(struct session *session, const json_t *trial)
+static void print_trial(struct invocation *invocation, const json_t *trial)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     const json_t *order = json_object_get(trial, "order"), *worst = trial;
     EACH_IN (sighting, trial, "sightings")
         if (gv_is_faulty(sighting) && !gv_is_faulty(worst)) worst = sighting;
@@ -36,60 +36,61 @@ static void print_trial(struct session *session, const json_t *trial)
                              gv_or(gv_shown(arena, edit, "value"), "")));
     }
     if (edits.count) what = gv_format(arena, "%s with %s", what, gv_join(arena, edits, " "));
-    PRINT_ROW(session, {age_words(arena, gv_number(trial, "saved")), AGE_WIDTH, PLAIN},
+    PRINT_ROW(invocation, {age_words(arena, gv_number(trial, "saved")), AGE_WIDTH, PLAIN},
               {gv_shown(arena, worst, "status"), STATUS_WIDTH, gv_status_style(worst)},
               {what, 0, PLAIN});
 }
 
-static void print_cache(struct session *session)
+static void print_cache(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    const json_t *cache = session->json;
+    struct arena *arena = invocation->arena;
+    const json_t *cache = invocation->json;
     const char *folder = gv_shown(arena, cache, "folder");
     size_t trials = gv_length(cache, "trials"), unusable = (size_t)gv_number(cache, "unusable");
-    gv_print_field(session, 0, "Folder", gv_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
-    gv_print_field(session, 0, "Holds",
+    gv_print_field(invocation, 0, "Folder",
+                   gv_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
+    gv_print_field(invocation, 0, "Holds",
                    gv_format(arena, "%s in %s", gv_counted(arena, trials, "trial"),
                              gv_size_words(arena, gv_number(cache, "bytes"))));
     if (unusable)
-        gv_print_field(session, 0, "Ignored",
+        gv_print_field(invocation, 0, "Ignored",
                        gv_format(arena, "%s, damaged or from another build",
                                  gv_counted(arena, unusable, "file")));
     if (!trials) return;
-    gv_print(session, "\n");
-    PRINT_ROW(session, {"AGE", AGE_WIDTH, FAINT}, {"STATUS", STATUS_WIDTH, FAINT},
+    gv_print(invocation, "\n");
+    PRINT_ROW(invocation, {"AGE", AGE_WIDTH, FAINT}, {"STATUS", STATUS_WIDTH, FAINT},
               {"TRIAL", 0, FAINT});
-    EACH_IN (trial, cache, "trials") print_trial(session, trial);
+    EACH_IN (trial, cache, "trials") print_trial(invocation, trial);
 }
 
-static int show_cache(struct session *session)
+static int show_cache(struct invocation *invocation)
 {
     const char *json = NULL;
-    int status = gv_request_status(session, gpuvet_cache_describe(session->request, &json));
-    if (!status) status = gv_parse_reply(session, json);
+    int status = gv_request_status(invocation, gpuvet_cache_describe(invocation->request, &json));
+    if (!status) status = gv_parse_reply(invocation, json);
     if (status) return status;
-    if (gv_flag_on(&session->arguments, "json"))
-        gv_print_json(session, json);
+    if (gv_flag_on(&invocation->arguments, "json"))
+        gv_print_json(invocation, json);
     else
-        print_cache(session);
+        print_cache(invocation);
     return 0;
 }
 
-int gv_cache_command(struct session *session)
+int gv_cache_command(struct invocation *invocation)
 {
     static const char *const table[] = {"show", "clear", NULL};
-    struct arena *arena = session->arena;
-    text_list operands = session->arguments.operands, actions = gv_words(arena, table);
+    struct arena *arena = invocation->arena;
+    text_list operands = invocation->arguments.operands, actions = gv_words(arena, table);
     const char *action = operands.count ? gv_lower(arena, operands.at[0]) : "show";
     if (!gv_listed(actions, action))
-        return gv_misused(session, "%s",
+        return gv_misused(invocation, "%s",
                           gv_not_one_of(arena, action, "something to do with the cache", actions));
 
     /* No setting bears on the cache, so a mistake in the settings is no obstacle. */
-    session->request = gpuvet_request_new();
-    if (!session->request) return gv_request_status(session, GPUVET_NO_MEMORY);
-    if (gv_same(action, "show")) return show_cache(session);
-    int status = gv_request_status(session, gpuvet_cache_clear(session->request));
-    if (!status) gv_say(session, GPUVET_INFO, "the cache is cleared");
+    invocation->request = gpuvet_request_new();
+    if (!invocation->request) return gv_request_status(invocation, GPUVET_NO_MEMORY);
+    if (gv_same(action, "show")) return show_cache(invocation);
+    int status = gv_request_status(invocation, gpuvet_cache_clear(invocation->request));
+    if (!status) gv_say(invocation, GPUVET_INFO, "the cache is cleared");
     return status;
 }

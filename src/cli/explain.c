@@ -13,58 +13,58 @@ static void add_fact(struct arena *arena, text_list *facts, const char *label, c
     if (!gv_empty(value)) APPEND(arena, *facts, gv_format(arena, "%s%s", label, value));
 }
 
-static void print_key(struct session *session, size_t indent, const char *label,
+static void print_key(struct invocation *invocation, size_t indent, const char *label,
                       const json_t *object, const char *key)
 {
-    gv_print_field(session, indent, label, gv_shown(session->arena, object, key));
+    gv_print_field(invocation, indent, label, gv_shown(invocation->arena, object, key));
 }
 
 /* Not wrapped, because people search for these lines as they are. */
-static void print_last_words(struct session *session, const char *output)
+static void print_last_words(struct invocation *invocation, const char *output)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     text_list lines = gv_split(arena, gv_trim(arena, output), '\n');
     for (size_t i = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0; i < lines.count;
          i++) {
         const char *line = gv_printable(arena, gv_trim(arena, lines.at[i]));
-        if (*line) gv_print(session, "%*s| %s\n", OUTPUT_INDENT, "", line);
+        if (*line) gv_print(invocation, "%*s| %s\n", OUTPUT_INDENT, "", line);
     }
 }
 
-static void print_attempts(struct session *session, const json_t *owner)
+static void print_attempts(struct invocation *invocation, const json_t *owner)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     const char *told = NULL;
     EACH_IN (attempt, owner, "attempts") {
         const char *what = gv_or(gv_shown(arena, attempt, "what"), "");
         bool has_verdict = !gv_has_status(attempt, "untested") || gv_raw(attempt, "detail");
         if (has_verdict) what = gv_format(arena, "%s: %s", what, gv_outcome_words(arena, attempt));
-        gv_print_field(session, DEEPER, "Tried",
+        gv_print_field(invocation, DEEPER, "Tried",
                        has_verdict || gv_starts(what, "listed")
                            ? what
                            : gv_format(arena, "%s: not reached", what));
         const char *output = gv_raw(attempt, "output");
         if (gv_empty(output) || gv_same(output, told)) continue;
-        print_last_words(session, output);
+        print_last_words(invocation, output);
         told = output;
     }
 }
 
-static void print_verdict(struct session *session, const json_t *object)
+static void print_verdict(struct invocation *invocation, const json_t *object)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     const char *fate = gv_is(object, "selected") ? "; chosen" : "";
     if (gv_is(object, "hidden")) fate = "; hidden from the program";
-    gv_print_wrapped(session, INDENT,
+    gv_print_wrapped(invocation, INDENT,
                      gv_format(arena, "%s: %s%s", gv_or(gv_shown(arena, object, "api"), ""),
                                gv_outcome_words(arena, object), fate),
                      gv_status_style(object));
-    print_key(session, DEEPER, "Library", object, "library");
+    print_key(invocation, DEEPER, "Library", object, "library");
 }
 
-static void print_route(struct session *session, const json_t *route)
+static void print_route(struct invocation *invocation, const json_t *route)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     text_list driver = {0}, backend = {0};
     add_fact(arena, &driver, "", gv_shown(arena, route, "driver_name"));
     add_fact(arena, &driver, "version ", gv_shown(arena, route, "driver_version"));
@@ -72,14 +72,14 @@ static void print_route(struct session *session, const json_t *route)
     add_fact(arena, &backend, "", gv_shown(arena, route, "backend"));
     add_fact(arena, &backend, "as ", gv_shown(arena, route, "label"));
 
-    gv_print(session, "\n");
-    print_verdict(session, route);
-    gv_print_field(session, DEEPER, "Driver", gv_join(arena, driver, ", "));
-    gv_print_field(session, DEEPER, "Backend", gv_join(arena, backend, ", "));
+    gv_print(invocation, "\n");
+    print_verdict(invocation, route);
+    gv_print_field(invocation, DEEPER, "Driver", gv_join(arena, driver, ", "));
+    gv_print_field(invocation, DEEPER, "Backend", gv_join(arena, backend, ", "));
     if (!gv_is_faulty(route) || gv_is(route, "selected"))
-        print_key(session, DEEPER, "Why", route, "reason");
-    print_key(session, DEEPER, "Remedy", route, "remedy");
-    print_attempts(session, route);
+        print_key(invocation, DEEPER, "Why", route, "reason");
+    print_key(invocation, DEEPER, "Remedy", route, "remedy");
+    print_attempts(invocation, route);
 }
 
 static const char *identity_words(struct arena *arena, const json_t *device)
@@ -105,57 +105,57 @@ static const char *memory_words(struct arena *arena, const json_t *device)
     return gv_join(arena, facts, "; ");
 }
 
-static void print_device(struct session *session, const json_t *device)
+static void print_device(struct invocation *invocation, const json_t *device)
 {
-    struct arena *arena = session->arena;
-    size_t start = gv_open_section(session, gv_format(arena, "%s (%s)",
-                                                      gv_or(gv_shown(arena, device, "name"), ""),
-                                                      gv_or(gv_shown(arena, device, "id"), "")));
-    print_key(session, INDENT, gv_is(device, "selected") ? "Chosen" : "Not chosen", device,
+    struct arena *arena = invocation->arena;
+    size_t start = gv_open_section(invocation, gv_format(arena, "%s (%s)",
+                                                         gv_or(gv_shown(arena, device, "name"), ""),
+                                                         gv_or(gv_shown(arena, device, "id"), "")));
+    print_key(invocation, INDENT, gv_is(device, "selected") ? "Chosen" : "Not chosen", device,
               "reason");
-    print_key(session, INDENT, "Next step", device, "next_step");
-    gv_print_field(session, INDENT, "Identity", identity_words(arena, device));
-    gv_print_field(session, INDENT, "Memory", memory_words(arena, device));
+    print_key(invocation, INDENT, "Next step", device, "next_step");
+    gv_print_field(invocation, INDENT, "Identity", identity_words(arena, device));
+    gv_print_field(invocation, INDENT, "Memory", memory_words(arena, device));
     text_list evidence = gv_shown_list(arena, json_object_get(device, "evidence"));
     EACH (const char *, line, evidence)
-        gv_print_field(session, INDENT, line == evidence.at ? "Evidence" : NULL, *line);
-    EACH_IN (route, device, "routes") print_route(session, route);
-    gv_close_section(session, start);
+        gv_print_field(invocation, INDENT, line == evidence.at ? "Evidence" : NULL, *line);
+    EACH_IN (route, device, "routes") print_route(invocation, route);
+    gv_close_section(invocation, start);
 }
 
-static void print_driver(struct session *session, const json_t *driver)
+static void print_driver(struct invocation *invocation, const json_t *driver)
 {
-    struct arena *arena = session->arena;
-    size_t start =
-        gv_open_section(session, gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
-                                           gv_is(driver, "backend") ? "ggml backend" : "driver"));
-    print_verdict(session, driver);
-    print_key(session, DEEPER, "Manifest", driver, "manifest");
-    print_key(session, DEEPER, "Next step", driver, "next_step");
-    print_attempts(session, driver);
-    gv_close_section(session, start);
+    struct arena *arena = invocation->arena;
+    size_t start = gv_open_section(invocation,
+                                   gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
+                                             gv_is(driver, "backend") ? "ggml backend" : "driver"));
+    print_verdict(invocation, driver);
+    print_key(invocation, DEEPER, "Manifest", driver, "manifest");
+    print_key(invocation, DEEPER, "Next step", driver, "next_step");
+    print_attempts(invocation, driver);
+    gv_close_section(invocation, start);
 }
 
 /* On a machine where no device was found, this is the answer. */
-static void print_other_drivers(struct session *session)
+static void print_other_drivers(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    size_t start = gv_open_section(session, "Other drivers");
-    EACH_IN (driver, session->json, "drivers")
+    struct arena *arena = invocation->arena;
+    size_t start = gv_open_section(invocation, "Other drivers");
+    EACH_IN (driver, invocation->json, "drivers")
         if (!gv_is_notable(driver))
-            gv_print_field(session, INDENT, gv_shown(arena, driver, "api"),
+            gv_print_field(invocation, INDENT, gv_shown(arena, driver, "api"),
                            gv_format(arena, "%s %s", gv_driver_name(arena, driver),
                                      gv_outcome_words(arena, driver)));
-    if (!gv_length(session->json, "drivers"))
+    if (!gv_length(invocation->json, "drivers"))
         gv_print_wrapped(
-            session, INDENT,
+            invocation, INDENT,
             "No CUDA, HIP, Level Zero, Vulkan or OpenCL driver was found. Install your "
             "GPU's driver; in a container, also pass the GPU in. For Metal and other "
             "backends that only ggml has, name your program with --for.",
             PLAIN);
-    else if (session->output.count == start)
-        gv_print_wrapped(session, INDENT, "None.", PLAIN);
-    gv_close_section(session, start);
+    else if (invocation->output.count == start)
+        gv_print_wrapped(invocation, INDENT, "None.", PLAIN);
+    gv_close_section(invocation, start);
 }
 
 static bool any_cached(const json_t *owner)
@@ -173,30 +173,31 @@ static const char *result_of(struct arena *arena, const json_t *plan)
     return "no device is chosen";
 }
 
-static void print_launch(struct session *session)
+static void print_launch(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    size_t start = gv_open_section(session, "The plan");
-    print_key(session, INDENT, "System", session->json, "os");
-    print_key(session, INDENT, "Program", session->json, "program");
-    gv_print_field(session, INDENT, "Result", result_of(arena, session->json));
-    gv_print_warnings(session, INDENT);
+    struct arena *arena = invocation->arena;
+    size_t start = gv_open_section(invocation, "The plan");
+    print_key(invocation, INDENT, "System", invocation->json, "os");
+    print_key(invocation, INDENT, "Program", invocation->json, "program");
+    gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->json));
+    gv_print_warnings(invocation, INDENT);
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach (json_object_get(session->json, "env"), name, value) {
+    json_object_foreach (json_object_get(invocation->json, "env"), name, value) {
         if (gv_same(name, "GPUVET_ORIGINAL")) continue;
         const char *text = json_string_value(value);
-        gv_print_field(session, INDENT, text ? "Sets" : "Unsets",
+        gv_print_field(invocation, INDENT, text ? "Sets" : "Unsets",
                        gv_printable(arena, text ? gv_format(arena, "%s=%s", name, text) : name));
     }
-    EACH_IN (plugin, session->json, "withheld")
-        gv_print_field(session, INDENT, "Withholds",
+    EACH_IN (plugin, invocation->json, "withheld")
+        gv_print_field(invocation, INDENT, "Withholds",
                        gv_printable(arena, json_string_value(plugin)));
     bool cached = false;
-    EACH_IN (driver, session->json, "drivers") cached |= any_cached(driver);
-    if (cached && !gv_flag_value(&session->arguments, "replay"))
-        gv_print_field(session, INDENT, "Cache", "some trials ran earlier; --fresh repeats them");
-    gv_close_section(session, start);
+    EACH_IN (driver, invocation->json, "drivers") cached |= any_cached(driver);
+    if (cached && !gv_flag_value(&invocation->arguments, "replay"))
+        gv_print_field(invocation, INDENT, "Cache",
+                       "some trials ran earlier; --fresh repeats them");
+    gv_close_section(invocation, start);
 }
 
 static bool names_device(struct arena *arena, const char *wanted, const json_t *device)
@@ -221,40 +222,41 @@ static bool names_driver(const char *wanted, const json_t *driver)
            gv_mentions(gv_base_name(gv_raw(driver, "manifest")), wanted);
 }
 
-static int explain_one(struct session *session, const char *wanted)
+static int explain_one(struct invocation *invocation, const char *wanted)
 {
-    struct arena *arena = session->arena;
-    size_t start = session->output.count;
+    struct arena *arena = invocation->arena;
+    size_t start = invocation->output.count;
     text_list candidates = {0};
-    EACH_IN (device, session->json, "devices") {
-        if (names_device(arena, wanted, device)) print_device(session, device);
+    EACH_IN (device, invocation->json, "devices") {
+        if (names_device(arena, wanted, device)) print_device(invocation, device);
         APPEND(arena, candidates,
                gv_format(arena, "%s (%s)", gv_or(gv_raw(device, "name"), ""),
                          gv_or(gv_raw(device, "id"), "")));
     }
-    if (session->output.count > start) return 0;
-    EACH_IN (driver, session->json, "drivers")
-        if (names_driver(wanted, driver)) print_driver(session, driver);
-    if (session->output.count > start) return 0;
-    session->output.count = 0;
-    return gv_misused(session, "%s is no device or driver here; the devices are: %s",
+    if (invocation->output.count > start) return 0;
+    EACH_IN (driver, invocation->json, "drivers")
+        if (names_driver(wanted, driver)) print_driver(invocation, driver);
+    if (invocation->output.count > start) return 0;
+    invocation->output.count = 0;
+    return gv_misused(invocation, "%s is no device or driver here; the devices are: %s",
                       gv_quoted(arena, wanted), gv_or(gv_join(arena, candidates, ", "), "none"));
 }
 
-int gv_explain_command(struct session *session)
+int gv_explain_command(struct invocation *invocation)
 {
-    int status = gv_open_plan(session, false);
-    if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
+    int status = gv_open_plan(invocation, false);
+    if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
     if (status) return status;
 
-    gv_open_report(session);
-    if (session->arguments.operands.count)
-        return explain_one(session, session->arguments.operands.at[0]);
-    EACH_IN (device, session->json, "devices") print_device(session, device);
-    bool all = gv_flag_on(&session->arguments, "verbose") && gv_length(session->json, "drivers");
-    EACH_IN (driver, session->json, "drivers")
-        if (all || gv_is_notable(driver)) print_driver(session, driver);
-    if (!all) print_other_drivers(session);
-    print_launch(session);
+    gv_open_report(invocation);
+    if (invocation->arguments.operands.count)
+        return explain_one(invocation, invocation->arguments.operands.at[0]);
+    EACH_IN (device, invocation->json, "devices") print_device(invocation, device);
+    bool all =
+        gv_flag_on(&invocation->arguments, "verbose") && gv_length(invocation->json, "drivers");
+    EACH_IN (driver, invocation->json, "drivers")
+        if (all || gv_is_notable(driver)) print_driver(invocation, driver);
+    if (!all) print_other_drivers(invocation);
+    print_launch(invocation);
     return 0;
 }

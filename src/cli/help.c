@@ -3,10 +3,10 @@
 
 enum { INDENT = 2, COMMAND_WIDTH = 10, FLAG_WIDTH = 24 };
 
-static void print_flags(struct session *session, unsigned commands)
+static void print_flags(struct invocation *invocation, unsigned commands)
 {
-    struct arena *arena = session->arena;
-    gv_print(session, "\nOptions:\n");
+    struct arena *arena = invocation->arena;
+    gv_print(invocation, "\nOptions:\n");
     for (const struct flag *flag = gv_flags; flag->name; flag++) {
         if (!(flag->commands & commands)) continue;
         const char *usage = gv_format(arena, "--%s", flag->name), *help = flag->help;
@@ -15,40 +15,40 @@ static void print_flags(struct session *session, unsigned commands)
         for (const struct command *only = gv_commands; only->name; only++)
             if (flag->commands == only->bit && commands != only->bit)
                 help = gv_format(arena, "%s: %s", only->name, help);
-        PRINT_ROW(session, {NULL, INDENT, PLAIN}, {usage, FLAG_WIDTH, BOLD}, {help, 0, PLAIN});
+        PRINT_ROW(invocation, {NULL, INDENT, PLAIN}, {usage, FLAG_WIDTH, BOLD}, {help, 0, PLAIN});
     }
 }
 
-static void print_overview(struct session *session)
+static void print_overview(struct invocation *invocation)
 {
-    gv_print(session, "Usage: gpuvet [COMMAND] [OPTION...]\n"
-                      "       gpuvet run [OPTION...] -- PROGRAM [ARGUMENT...]\n\n");
+    gv_print(invocation, "Usage: gpuvet [COMMAND] [OPTION...]\n"
+                         "       gpuvet run [OPTION...] -- PROGRAM [ARGUMENT...]\n\n");
     gv_print_wrapped(
-        session, 0, "Finds out which accelerators really work, and starts programs on those alone.",
-        PLAIN);
-    gv_print(session, "\nCommands:\n");
+        invocation, 0,
+        "Finds out which accelerators really work, and starts programs on those alone.", PLAIN);
+    gv_print(invocation, "\nCommands:\n");
     for (const struct command *command = gv_commands; command->name; command++)
-        PRINT_ROW(session, {NULL, INDENT, PLAIN}, {command->name, COMMAND_WIDTH, BOLD},
+        PRINT_ROW(invocation, {NULL, INDENT, PLAIN}, {command->name, COMMAND_WIDTH, BOLD},
                   {command->summary, 0, PLAIN});
-    print_flags(session, ALL_COMMANDS);
-    gv_print(session, "\n");
-    gv_print_wrapped(session, 0,
+    print_flags(invocation, ALL_COMMANDS);
+    gv_print(invocation, "\n");
+    gv_print_wrapped(invocation, 0,
                      "Defaults come from GPUVET_* variables (GPUVET_API=vulkan) and from "
                      "gpuvet/settings.ini in your settings folder. To turn a switch off again, put "
                      "\"no-\" before its name. For more, try: gpuvet COMMAND --help",
                      PLAIN);
 }
 
-int gv_help_command(struct session *session)
+int gv_help_command(struct invocation *invocation)
 {
-    const struct command *command = session->arguments.command;
-    if (!session->arguments.command_named) {
-        print_overview(session);
+    const struct command *command = invocation->arguments.command;
+    if (!invocation->arguments.command_named) {
+        print_overview(invocation);
         return 0;
     }
-    gv_print(session, "Usage: gpuvet %s [OPTION...]%s%s\n\n", command->name,
+    gv_print(invocation, "Usage: gpuvet %s [OPTION...]%s%s\n\n", command->name,
              *command->operands ? " " : "", command->operands);
-    gv_print_wrapped(session, 0, command->description, PLAIN);
-    print_flags(session, command->bit);
+    gv_print_wrapped(invocation, 0, command->description, PLAIN);
+    print_flags(invocation, command->bit);
     return 0;
 }

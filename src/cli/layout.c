@@ -1,6 +1,6 @@
 #include "cli/layout.h"
 
-#include "cli/session.h"
+#include "cli/invocation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,9 +54,9 @@ static const char *take_line(struct arena *arena, const char **rest, size_t colu
     return gv_copy_bytes(arena, text, size);
 }
 
-static bool wants_colour(const struct session *session)
+static bool wants_colour(const struct invocation *invocation)
 {
-    return gv_empty(getenv("NO_COLOR")) && !gv_flag_on(&session->arguments, "markdown") &&
+    return gv_empty(getenv("NO_COLOR")) && !gv_flag_on(&invocation->arguments, "markdown") &&
            gv_console_terminal(CONSOLE_OUTPUT).has_escapes;
 }
 
@@ -68,51 +68,54 @@ static size_t spare_width(const struct cell *cells, size_t count)
 }
 
 /* Prints the next line of each cell. Gives whether any has more. */
-static bool print_line(struct session *session, const struct cell *cells, const char **rests,
+static bool print_line(struct invocation *invocation, const struct cell *cells, const char **rests,
                        size_t count)
 {
     size_t spare = spare_width(cells, count), start = 0, printed = 0;
-    bool more = false, is_table = session->arguments.command->bit == SCAN;
+    bool more = false, is_table = invocation->arguments.command->bit == SCAN;
     for (size_t i = 0; i < count; i++) {
         size_t width = cells[i].width ? cells[i].width : spare;
         bool last = i + 1 == count;
         size_t room = last ? width : width > GAP ? width - GAP : 1;
-        const char *line = take_line(session->arena, &rests[i], room, last && !is_table);
+        const char *line = take_line(invocation->arena, &rests[i], room, last && !is_table);
         if (*line) {
             int padding = (int)(start > printed ? start - printed : 0);
-            if (cells[i].style != PLAIN && wants_colour(session))
-                gv_print(session, "%*s\033[%dm%s\033[0m", padding, "", (int)cells[i].style, line);
+            if (cells[i].style != PLAIN && wants_colour(invocation))
+                gv_print(invocation, "%*s\033[%dm%s\033[0m", padding, "", (int)cells[i].style,
+                         line);
             else
-                gv_print(session, "%*s%s", padding, "", line);
+                gv_print(invocation, "%*s%s", padding, "", line);
             printed = start + gv_columns(line);
         }
         start += width;
         more |= *rests[i] != '\0';
     }
-    gv_print(session, "\n");
+    gv_print(invocation, "\n");
     return more;
 }
 
-void gv_print_cells(struct session *session, const struct cell *cells, size_t count)
+void gv_print_cells(struct invocation *invocation, const struct cell *cells, size_t count)
 {
-    const char **rests = gv_alloc(session->arena, count, sizeof *rests);
+    const char **rests = gv_alloc(invocation->arena, count, sizeof *rests);
     if (!rests) return;
     for (size_t i = 0; i < count; i++) rests[i] = gv_or(cells[i].text, "");
     bool more = true;
-    while (more) more = print_line(session, cells, rests, count);
+    while (more) more = print_line(invocation, cells, rests, count);
 }
 
-void gv_print_wrapped(struct session *session, size_t indent, const char *text, enum style style)
+void gv_print_wrapped(struct invocation *invocation, size_t indent, const char *text,
+                      enum style style)
 {
     const struct cell cells[] = {{NULL, indent, PLAIN}, {text, 0, style}};
-    if (!gv_empty(text)) gv_print_cells(session, indent ? cells : cells + 1, indent ? 2 : 1);
+    if (!gv_empty(text)) gv_print_cells(invocation, indent ? cells : cells + 1, indent ? 2 : 1);
 }
 
-void gv_print_field(struct session *session, size_t indent, const char *label, const char *text)
+void gv_print_field(struct invocation *invocation, size_t indent, const char *label,
+                    const char *text)
 {
     const struct cell cells[] = {
         {NULL, indent, PLAIN}, {label, LABEL_WIDTH, FAINT}, {text, 0, PLAIN}};
-    if (!gv_empty(text)) gv_print_cells(session, indent ? cells : cells + 1, indent ? 3 : 2);
+    if (!gv_empty(text)) gv_print_cells(invocation, indent ? cells : cells + 1, indent ? 3 : 2);
 }
 
 const char *gv_size_words(struct arena *arena, uint64_t bytes)

@@ -4,7 +4,7 @@
 
 #include "os/console.h"
 
-struct session;
+struct invocation;
 
 /* ANSI's numbers. */
 enum style { PLAIN = 0, BOLD = 1, FAINT = 2, RED = 31, GREEN = 32, YELLOW = 33 };
@@ -22,15 +22,17 @@ size_t gv_columns(const char *text);
 size_t gv_bytes_that_fit(const char *text, size_t columns);
 
 /* Prints cells side by side, each wrapped within its width. */
-void gv_print_cells(struct session *session, const struct cell *cells, size_t count);
-#define PRINT_ROW(session, ...)                                                                    \
-    gv_print_cells(session, (struct cell[]){__VA_ARGS__},                                          \
+void gv_print_cells(struct invocation *invocation, const struct cell *cells, size_t count);
+#define PRINT_ROW(invocation, ...)                                                                 \
+    gv_print_cells(invocation, (struct cell[]){__VA_ARGS__},                                       \
                    sizeof((struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
 
 /* A wrapped paragraph, or nothing if the text is empty. */
-void gv_print_wrapped(struct session *session, size_t indent, const char *text, enum style style);
+void gv_print_wrapped(struct invocation *invocation, size_t indent, const char *text,
+                      enum style style);
 /* The same with a label, in a column that all labels share. */
-void gv_print_field(struct session *session, size_t indent, const char *label, const char *text);
+void gv_print_field(struct invocation *invocation, size_t indent, const char *label,
+                    const char *text);
 
 /* "16 GiB", "7.6 GiB", "512 MiB". */
 const char *gv_size_words(struct arena *arena, uint64_t bytes);

@@ -44,11 +44,11 @@ static void hide_home(struct arena *arena, json_t *json, const char *home)
         arena->failed = true;
 }
 
-void gv_open_report(struct session *session)
+void gv_open_report(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    if (!gv_flag_on(&session->arguments, "markdown")) return;
-    gv_print(session, "### Report from gpuvet %s\n", gpuvet_version());
+    struct arena *arena = invocation->arena;
+    if (!gv_flag_on(&invocation->arguments, "markdown")) return;
+    gv_print(invocation, "### Report from gpuvet %s\n", gpuvet_version());
     /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
     variable_list environment = gv_host_environment(arena);
     const char *profile = gv_value(environment, "USERPROFILE");
@@ -60,30 +60,30 @@ void gv_open_report(struct session *session)
         size_t size = homes[i] ? strlen(homes[i]) : 0;
         while (size && strchr("/\\", homes[i][size - 1])) size--;
         const char *path = size > 1 ? gv_copy_bytes(arena, homes[i], size) : NULL;
-        if (path && *path) hide_home(arena, session->json, path);
+        if (path && *path) hide_home(arena, invocation->json, path);
     }
 }
 
-size_t gv_open_section(struct session *session, const char *title)
+size_t gv_open_section(struct invocation *invocation, const char *title)
 {
-    if (session->output.count) gv_print(session, "\n");
-    if (gv_flag_on(&session->arguments, "markdown")) {
-        const char *fence = fence_for(session->arena, title, 1);
+    if (invocation->output.count) gv_print(invocation, "\n");
+    if (gv_flag_on(&invocation->arguments, "markdown")) {
+        const char *fence = fence_for(invocation->arena, title, 1);
         const char *pad = strchr(title, '`') ? " " : "";
-        gv_print(session, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);
+        gv_print(invocation, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);
     } else {
-        gv_print_wrapped(session, 0, title, BOLD);
+        gv_print_wrapped(invocation, 0, title, BOLD);
     }
-    return session->output.count;
+    return invocation->output.count;
 }
 
-void gv_close_section(struct session *session, size_t start)
+void gv_close_section(struct invocation *invocation, size_t start)
 {
-    struct arena *arena = session->arena;
-    if (!gv_flag_on(&session->arguments, "markdown") || arena->failed) return;
-    text_list parts = {session->output.at + start, session->output.count - start, 0};
+    struct arena *arena = invocation->arena;
+    if (!gv_flag_on(&invocation->arguments, "markdown") || arena->failed) return;
+    text_list parts = {invocation->output.at + start, invocation->output.count - start, 0};
     const char *body = gv_join(arena, parts, "");
     const char *fence = fence_for(arena, body, 3);
-    session->output.count = start;
-    gv_print(session, "%stext\n%s%s\n", fence, body, fence);
+    invocation->output.count = start;
+    gv_print(invocation, "%stext\n%s%s\n", fence, body, fence);
 }

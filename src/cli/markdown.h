@@ -2,13 +2,13 @@
 #ifndef GPUVET_CLI_MARKDOWN_H
 #define GPUVET_CLI_MARKDOWN_H
 
-#include "cli/session.h"
+#include "cli/invocation.h"
 
-/* With --markdown, prints the heading and takes the home folder out of the session's plan. */
-void gv_open_report(struct session *session);
+/* With --markdown, prints the heading and takes the home folder out of the invocation's plan. */
+void gv_open_report(struct invocation *invocation);
 /* `title` is printable. Gives what gv_close_section needs. */
-size_t gv_open_section(struct session *session, const char *title);
+size_t gv_open_section(struct invocation *invocation, const char *title);
 /* Ends the section, whose body is all that has been printed since it was opened. */
-void gv_close_section(struct session *session, size_t start);
+void gv_close_section(struct invocation *invocation, size_t start);
 
 #endif

@@ -1,22 +1,22 @@
 #include "cli/commands.h"
 #include "os/console.h"
 
-int gv_record_command(struct session *session)
+int gv_record_command(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    const char *path = session->arguments.operands.at[0];
-    int status = gv_open_survey(session);
+    struct arena *arena = invocation->arena;
+    const char *path = invocation->arguments.operands.at[0];
+    int status = gv_open_survey(invocation);
     if (status) return status;
-    const char *record = gpuvet_survey_record(session->survey);
+    const char *record = gpuvet_survey_record(invocation->survey);
     if (record && !gv_ends(record, "\n")) record = gv_format(arena, "%s\n", record);
-    if (!record || arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    if (!record || arena->failed) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
 
     if (gv_same(path, "-")) {
-        gv_print(session, "%s", record);
+        gv_print(invocation, "%s", record);
         return 0;
     }
     const char *problem = gv_publish_file(arena, path, record);
-    if (problem) return gv_gave_up(session, "cannot write %s: %s", path, problem);
-    gv_say(session, GPUVET_INFO, "saved %s; to decide from it: gpuvet --replay %s", path, path);
+    if (problem) return gv_gave_up(invocation, "cannot write %s: %s", path, problem);
+    gv_say(invocation, GPUVET_INFO, "saved %s; to decide from it: gpuvet --replay %s", path, path);
     return 0;
 }

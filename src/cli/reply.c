@@ -1,7 +1,7 @@
 #include "cli/reply.h"
 
 #include "base/json.h"
-#include "cli/session.h"
+#include "cli/invocation.h"
 
 const char *gv_raw(const json_t *object, const char *key)
 {
@@ -84,37 +84,38 @@ bool gv_is_notable(const json_t *driver)
     return !gv_has_status(driver, "ok") && !gv_has_status(driver, "no-devices");
 }
 
-void gv_print_warnings(struct session *session, size_t indent)
+void gv_print_warnings(struct invocation *invocation, size_t indent)
 {
-    EACH_IN (notice, session->json, "notices") {
-        const char *text = gv_shown(session->arena, notice, "text");
+    EACH_IN (notice, invocation->json, "notices") {
+        const char *text = gv_shown(invocation->arena, notice, "text");
         bool is_repeat = gv_starts(text, "skipping ") || gv_starts(text, "no usable ");
         if (gv_same(gv_raw(notice, "level"), "warning") && !is_repeat)
-            gv_print_field(session, indent, "Warning", text);
+            gv_print_field(invocation, indent, "Warning", text);
     }
 }
 
-void gv_warn_beyond_variables(struct session *session, const char *advice)
+void gv_warn_beyond_variables(struct invocation *invocation, const char *advice)
 {
-    text_list withheld = gv_shown_list(session->arena, json_object_get(session->json, "withheld"));
+    text_list withheld =
+        gv_shown_list(invocation->arena, json_object_get(invocation->json, "withheld"));
     EACH (const char *, plugin, withheld)
-        gv_say(session, GPUVET_WARNING, "no variable can keep the program from loading %s; %s",
+        gv_say(invocation, GPUVET_WARNING, "no variable can keep the program from loading %s; %s",
                gv_base_name(*plugin), advice);
-    if (gv_is(session->json, "opencl_filter"))
-        gv_say(session, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows; %s",
+    if (gv_is(invocation->json, "opencl_filter"))
+        gv_say(invocation, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows; %s",
                advice);
 }
 
-text_list gv_planned_command(struct session *session)
+text_list gv_planned_command(struct invocation *invocation)
 {
-    const json_t *planned = json_object_get(session->json, "command");
-    text_list given = session->arguments.program, command = {0};
+    const json_t *planned = json_object_get(invocation->json, "command");
+    text_list given = invocation->arguments.program, command = {0};
     for (size_t i = 0; i < given.count; i++) {
         const char *word = given.at[i];
         /* JSON spells stray bytes differently, and device names are ASCII. */
-        bool may_change = i && gv_same(gv_printable(session->arena, word), word);
+        bool may_change = i && gv_same(gv_printable(invocation->arena, word), word);
         const char *changed = may_change ? json_string_value(json_array_get(planned, i)) : NULL;
-        APPEND(session->arena, command, changed ? changed : word);
+        APPEND(invocation->arena, command, changed ? changed : word);
     }
     return command;
 }

@@ -36,13 +36,13 @@ const char *gv_driver_name(struct arena *arena, const json_t *driver);
 /* Whether there is more to say of a driver than that it works, has no devices or is not wanted. */
 bool gv_is_notable(const json_t *driver);
 
-/* These take the plan from the session. */
+/* These take the plan from the invocation. */
 
 /* Prints the warnings, except those that a list of the devices repeats. */
-void gv_print_warnings(struct session *session, size_t indent);
+void gv_print_warnings(struct invocation *invocation, size_t indent);
 /* Warns of what is lost if a program gets only the plan's variables. */
-void gv_warn_beyond_variables(struct session *session, const char *advice);
+void gv_warn_beyond_variables(struct invocation *invocation, const char *advice);
 /* The command that was given, with the plan's device names in it. */
-text_list gv_planned_command(struct session *session);
+text_list gv_planned_command(struct invocation *invocation);
 
 #endif

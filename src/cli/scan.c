@@ -9,9 +9,9 @@ static const char *mark_of(const json_t *object)
     return gv_is(object, "selected") ? "*" : NULL;
 }
 
-static void print_route(struct session *session, const json_t *device, const json_t *route)
+static void print_route(struct invocation *invocation, const json_t *device, const json_t *route)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     const char *note = gv_has_status(route, "ok")
                            ? gv_shown(arena, gv_is(device, "selected") ? route : device, "reason")
                            : gv_outcome_words(arena, route);
@@ -20,60 +20,61 @@ static void print_route(struct session *session, const json_t *device, const jso
         note = gv_shown(arena, route, "detail");
     const char *remedy = gv_shown(arena, route, "remedy");
     if (remedy) note = gv_format(arena, "%s; needs %s", gv_or(note, "works"), remedy);
-    PRINT_ROW(session, {NULL, MARK, PLAIN}, {mark_of(route), MARK, GREEN},
+    PRINT_ROW(invocation, {NULL, MARK, PLAIN}, {mark_of(route), MARK, GREEN},
               {gv_shown(arena, route, "api"), API_WIDTH, PLAIN},
               {gv_shown(arena, route, "status"), STATUS_WIDTH, gv_status_style(route)},
               {note, 0, PLAIN});
 }
 
-static void print_device(struct session *session, const json_t *device)
+static void print_device(struct invocation *invocation, const json_t *device)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     uint64_t memory = gv_number(device, "memory_bytes");
     /* An id is there to be copied, so a long one gets a line of its own. */
     const char *id = gv_shown(arena, device, "id");
     bool id_fits = gv_columns(id) <= ID_WIDTH;
-    PRINT_ROW(session, {mark_of(device), MARK, GREEN}, {gv_shown(arena, device, "name"), 0, BOLD},
+    PRINT_ROW(invocation, {mark_of(device), MARK, GREEN},
+              {gv_shown(arena, device, "name"), 0, BOLD},
               {gv_shown(arena, device, "kind"), KIND_WIDTH, PLAIN},
               {memory ? gv_size_words(arena, memory) : "unknown", MEMORY_WIDTH, PLAIN},
               {id_fits ? id : NULL, ID_WIDTH, PLAIN});
     if (!id_fits)
-        gv_print_wrapped(session, (size_t)2 * MARK, gv_format(arena, "id: %s", id), FAINT);
+        gv_print_wrapped(invocation, (size_t)2 * MARK, gv_format(arena, "id: %s", id), FAINT);
 
     bool explained = gv_is(device, "selected");
     EACH_IN (route, device, "routes") {
-        print_route(session, device, route);
+        print_route(invocation, device, route);
         explained |= !gv_has_status(route, "untested");
     }
     if (!explained)
-        gv_print_wrapped(session, (size_t)2 * MARK, gv_shown(arena, device, "reason"), PLAIN);
+        gv_print_wrapped(invocation, (size_t)2 * MARK, gv_shown(arena, device, "reason"), PLAIN);
 }
 
-static void print_devices(struct session *session)
+static void print_devices(struct invocation *invocation)
 {
-    PRINT_ROW(session, {NULL, MARK, PLAIN}, {"DEVICE", 0, FAINT}, {"KIND", KIND_WIDTH, FAINT},
+    PRINT_ROW(invocation, {NULL, MARK, PLAIN}, {"DEVICE", 0, FAINT}, {"KIND", KIND_WIDTH, FAINT},
               {"MEMORY", MEMORY_WIDTH, FAINT}, {"ID", ID_WIDTH, FAINT});
-    EACH_IN (device, session->json, "devices") print_device(session, device);
-    gv_print(session, "\n");
+    EACH_IN (device, invocation->json, "devices") print_device(invocation, device);
+    gv_print(invocation, "\n");
 }
 
-static void print_drivers(struct session *session)
+static void print_drivers(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
-    bool all = gv_flag_on(&session->arguments, "verbose"), any = false;
-    EACH_IN (driver, session->json, "drivers") {
+    struct arena *arena = invocation->arena;
+    bool all = gv_flag_on(&invocation->arguments, "verbose"), any = false;
+    EACH_IN (driver, invocation->json, "drivers") {
         if (!all && !gv_is_notable(driver)) continue;
-        if (!any) gv_print_wrapped(session, MARK, all ? "DRIVERS" : "OTHER DRIVERS", FAINT);
+        if (!any) gv_print_wrapped(invocation, MARK, all ? "DRIVERS" : "OTHER DRIVERS", FAINT);
         any = true;
         const char *note = gv_driver_name(arena, driver);
         if (!gv_has_status(driver, "ok"))
             note = gv_format(arena, "%s %s", note, gv_outcome_words(arena, driver));
-        PRINT_ROW(session, {NULL, (size_t)2 * MARK, PLAIN},
+        PRINT_ROW(invocation, {NULL, (size_t)2 * MARK, PLAIN},
                   {gv_shown(arena, driver, "api"), API_WIDTH, PLAIN},
                   {gv_shown(arena, driver, "status"), STATUS_WIDTH, gv_status_style(driver)},
                   {note, 0, PLAIN});
     }
-    if (any) gv_print(session, "\n");
+    if (any) gv_print(invocation, "\n");
 }
 
 static bool anything_failed(const json_t *plan)
@@ -109,37 +110,37 @@ static const char *conclusion(struct arena *arena, const json_t *plan)
     return gv_format(arena, "%s, so a program would %s.", finding, outcome);
 }
 
-static void print_ending(struct session *session)
+static void print_ending(struct invocation *invocation)
 {
-    const json_t *plan = session->json;
-    gv_print_wrapped(session, 0, conclusion(session->arena, plan), PLAIN);
-    gv_print_warnings(session, 0);
+    const json_t *plan = invocation->json;
+    gv_print_wrapped(invocation, 0, conclusion(invocation->arena, plan), PLAIN);
+    gv_print_warnings(invocation, 0);
     if (anything_failed(plan) || (!anything_chosen(plan) && gv_length(plan, "drivers")))
         gv_print_wrapped(
-            session, 0,
+            invocation, 0,
             gv_raw(plan, "program") || gv_raw(plan, "ggml")
                 ? "For the evidence and what to do next: gpuvet explain, with the same options"
                 : "For the evidence and what to do next: gpuvet explain",
             PLAIN);
     if (anything_chosen(plan) && !gv_raw(plan, "program") && !gv_raw(plan, "ggml"))
-        gv_print_wrapped(session, 0,
+        gv_print_wrapped(invocation, 0,
                          "To check with a program's own libraries: gpuvet --for PROGRAM", PLAIN);
 }
 
-int gv_scan_command(struct session *session)
+int gv_scan_command(struct invocation *invocation)
 {
-    int status = gv_open_plan(session, false);
+    int status = gv_open_plan(invocation, false);
     if (status) return status;
-    const char *json = gpuvet_plan_json(session->plan);
-    if (json && gv_flag_on(&session->arguments, "json")) {
-        gv_print_json(session, json);
+    const char *json = gpuvet_plan_json(invocation->plan);
+    if (json && gv_flag_on(&invocation->arguments, "json")) {
+        gv_print_json(invocation, json);
         return 0;
     }
-    status = gv_parse_reply(session, json);
+    status = gv_parse_reply(invocation, json);
     if (status) return status;
 
-    if (gv_length(session->json, "devices")) print_devices(session);
-    print_drivers(session);
-    print_ending(session);
+    if (gv_length(invocation->json, "devices")) print_devices(invocation);
+    print_drivers(invocation);
+    print_ending(invocation);
     return 0;
 }

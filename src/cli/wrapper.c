@@ -47,33 +47,33 @@ static size_t read_env(struct arena *arena, text_list command, variable_list *ed
     return 0;
 }
 
-int gv_stand_in_for_env(struct session *session)
+int gv_stand_in_for_env(struct invocation *invocation)
 {
-    text_list *command = &session->arguments.program;
+    text_list *command = &invocation->arguments.program;
     variable_list edits = {0};
-    size_t skipped = read_env(session->arena, *command, &edits);
-    if (!skipped || session->arena->failed) return 0;
+    size_t skipped = read_env(invocation->arena, *command, &edits);
+    if (!skipped || invocation->arena->failed) return 0;
     EACH (const struct variable, edit, edits)
         if (!gv_host_set_variable(edit->name, edit->value))
-            return gv_gave_up(session, "env: cannot set the variable '%s'", edit->name);
+            return gv_gave_up(invocation, "env: cannot set the variable '%s'", edit->name);
     size_t count = command->count - skipped;
     *command = (text_list){command->at + skipped, count, count};
     return 0;
 }
 
-static const char *launched_program(struct session *session)
+static const char *launched_program(struct invocation *invocation)
 {
-    text_list command = session->arguments.program;
+    text_list command = invocation->arguments.program;
     const char *launcher = NULL, *edit = NULL;
     EACH (const char *, word, command) {
         if (is_launcher(*word)) {
             launcher = gv_base_name(*word);
         } else if (!launcher) {
             break;
-        } else if (is_program(session->arena, *word)) {
+        } else if (is_program(invocation->arena, *word)) {
             if (!edit) return *word;
             /* The plan would be made for another environment than the program gets. */
-            gv_say(session, GPUVET_WARNING,
+            gv_say(invocation, GPUVET_WARNING,
                    "env is given %s, so the libraries of %s are not checked; set variables in "
                    "front of gpuvet instead",
                    edit, *word);
@@ -85,37 +85,38 @@ static const char *launched_program(struct session *session)
     return NULL;
 }
 
-const char *gv_wrapped_program(struct session *session)
+const char *gv_wrapped_program(struct invocation *invocation)
 {
-    text_list command = session->arguments.program;
-    const char *named = gv_flag_value(&session->arguments, "for");
-    if (gv_empty(named)) return launched_program(session);
+    text_list command = invocation->arguments.program;
+    const char *named = gv_flag_value(&invocation->arguments, "for");
+    if (gv_empty(named)) return launched_program(invocation);
     return command.count && !gv_same(named, command.at[0]) ? named : NULL;
 }
 
-static int start_command(struct session *session, text_list command, text_list environment)
+static int start_command(struct invocation *invocation, text_list command, text_list environment)
 {
-    struct arena *arena = session->arena;
-    const char *name = session->arguments.program.at[0], *problem = "No such file or directory";
+    struct arena *arena = invocation->arena;
+    const char *name = invocation->arguments.program.at[0], *problem = "No such file or directory";
     struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
                           .arguments = command,
                           .environment = environment};
-    if (arena->failed) return gv_status_for(session, GPUVET_NO_MEMORY, NULL);
+    if (arena->failed) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
     uint32_t exit_code = 0;
     enum exec_result end =
         start.executable ? gv_exec(arena, &start, &exit_code, &problem) : EXEC_NOT_FOUND;
     if (end == EXEC_FINISHED) return (int)exit_code;
-    return gv_status_for(session, end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
+    return gv_status_for(invocation,
+                         end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
                          gv_format(arena, "cannot start %s: %s", name, problem));
 }
 
 /* `gpuvet run` with this one's options, to take its verdicts from the cache and not repeat them. */
-static void add_own_command(struct session *session, const char *self, text_list *command)
+static void add_own_command(struct invocation *invocation, const char *self, text_list *command)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     APPEND(arena, *command, self);
     APPEND(arena, *command, "run");
-    EACH (const struct given, given, session->arguments.flags) {
+    EACH (const struct given, given, invocation->arguments.flags) {
         const struct flag *flag = given->flag;
         if (flag->role == FLAG_OWN) continue;
         const char *negation = gv_same(given->value, "no") ? "no-" : "";
@@ -130,36 +131,36 @@ static void add_own_command(struct session *session, const char *self, text_list
 
 /* Only what starts the program can withhold a plugin from it, so gpuvet moves behind the launcher.
  * Empty if there is no need, or no launcher. */
-static text_list command_with_gpuvet_inside(struct session *session)
+static text_list command_with_gpuvet_inside(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     text_list command = {0};
     const char *self = gv_host_executable(arena);
-    bool is_named = !gv_empty(gv_flag_value(&session->arguments, "for"));
+    bool is_named = !gv_empty(gv_flag_value(&invocation->arguments, "for"));
     /* env would take a path with "=" in it for a variable. */
-    if (!gv_length(session->json, "withheld") || is_named || !self || strchr(self, '='))
+    if (!gv_length(invocation->json, "withheld") || is_named || !self || strchr(self, '='))
         return command;
-    const char *program = launched_program(session);
-    EACH (const char *, word, session->arguments.program) {
-        if (*word == program) add_own_command(session, self, &command);
+    const char *program = launched_program(invocation);
+    EACH (const char *, word, invocation->arguments.program) {
+        if (*word == program) add_own_command(invocation, self, &command);
         APPEND(arena, command, *word);
     }
     return command;
 }
 
-int gv_run_wrapper(struct session *session)
+int gv_run_wrapper(struct invocation *invocation)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = invocation->arena;
     const char *const *entries = NULL;
-    gpuvet_result result = gpuvet_plan_environment(session->plan, &entries);
-    int status = gv_status_for(session, result, gpuvet_plan_error(session->plan));
-    if (!status) status = gv_parse_reply(session, gpuvet_plan_json(session->plan));
+    gpuvet_result result = gpuvet_plan_environment(invocation->plan, &entries);
+    int status = gv_status_for(invocation, result, gpuvet_plan_error(invocation->plan));
+    if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
     if (status) return status;
 
     /* A second gpuvet undoes these variables first, so it makes the same plan. */
-    text_list environment = {0}, command = command_with_gpuvet_inside(session);
+    text_list environment = {0}, command = command_with_gpuvet_inside(invocation);
     for (; *entries; entries++) APPEND(arena, environment, *entries);
-    if (command.count) return start_command(session, command, environment);
-    gv_warn_beyond_variables(session, "put gpuvet run directly in front of that program");
-    return start_command(session, gv_planned_command(session), environment);
+    if (command.count) return start_command(invocation, command, environment);
+    gv_warn_beyond_variables(invocation, "put gpuvet run directly in front of that program");
+    return start_command(invocation, gv_planned_command(invocation), environment);
 }

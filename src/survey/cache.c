@@ -16,15 +16,15 @@ enum {
     LONGEST_WAIT_MS = 600000,
 };
 
-void gv_cache_open(struct cache *cache, struct session *session)
+void gv_cache_open(struct cache *cache, struct surveyor *surveyor)
 {
-    *cache = (struct cache){.session = session};
-    if (session->probe) cache->root = gv_cache_folder(session->arena, session->environment);
+    *cache = (struct cache){.surveyor = surveyor};
+    if (surveyor->probe) cache->root = gv_cache_folder(surveyor->arena, surveyor->environment);
     if (!cache->root) return;
-    cache->folder = gv_trials_folder(session->arena, cache->root);
-    cache->readable = !session->request->fresh && gv_file_facts(cache->folder).is_private;
-    cache->search_folders = gv_search_folders(session);
-    gv_start_stamping(&cache->stamper, session);
+    cache->folder = gv_trials_folder(surveyor->arena, cache->root);
+    cache->readable = !surveyor->request->fresh && gv_file_facts(cache->folder).is_private;
+    cache->search_folders = gv_search_folders(surveyor);
+    gv_start_stamping(&cache->stamper, surveyor);
 }
 
 void gv_cache_close(struct cache *cache)
@@ -38,12 +38,12 @@ void gv_cache_close(struct cache *cache)
 
 static uint64_t stamp_order(struct cache *cache, const struct order *order)
 {
-    return gv_stamp_files(&cache->stamper, 0, gv_order_files(cache->session, order));
+    return gv_stamp_files(&cache->stamper, 0, gv_order_files(cache->surveyor, order));
 }
 
 static uint64_t stamp_indexes(struct cache *cache, uint64_t hash)
 {
-    return gv_stamp_files(&cache->stamper, hash, gv_system_library_indexes(cache->session->arena));
+    return gv_stamp_files(&cache->stamper, hash, gv_system_library_indexes(cache->surveyor->arena));
 }
 
 /* PoCL, for one, starts a linker from PATH to build a kernel. */
@@ -63,7 +63,7 @@ static uint64_t stamp_entry(struct cache *cache, const struct cache_entry *entry
     uint64_t hash = stamp_order(cache, &entry->trial.order);
     hash = gv_stamp_files(&cache->stamper, hash, entry->libraries);
     if (may_lack_tool(&entry->trial))
-        hash = gv_hash(hash, gv_value(cache->session->environment, "PATH"));
+        hash = gv_hash(hash, gv_value(cache->surveyor->environment, "PATH"));
     bool lacks = gv_may_lack_library(&entry->trial);
     if (lacks || entry->trial.outcome.stage == STAGE_LOAD) hash = stamp_indexes(cache, hash);
     return lacks ? gv_stamp_files(&cache->stamper, hash, cache->search_folders) : hash;
@@ -84,7 +84,7 @@ static uint64_t stamp_rivals(struct cache *cache, text_list libraries)
             APPEND(&scratch, rivals, gv_format(&scratch, "%s/%s", *folder, gv_base_name(*library)));
     }
     uint64_t hash = gv_stamp_files(&cache->stamper, 0, rivals);
-    cache->session->arena->failed |= scratch.failed;
+    cache->surveyor->arena->failed |= scratch.failed;
     gv_arena_free(&scratch);
     return hash;
 }
@@ -103,7 +103,7 @@ static bool write_entry(const struct cache *cache, const struct cache_entry *ent
     size_t size;
     const char *bytes = gv_pack_entry(&scratch, entry, &size);
     const char *path = gv_entry_path(&scratch, cache->folder, entry->key);
-    bool written = !scratch.failed && !cache->session->arena->failed &&
+    bool written = !scratch.failed && !cache->surveyor->arena->failed &&
                    !gv_write_file(&scratch, path, bytes, size);
     gv_arena_free(&scratch);
     return written;
@@ -112,7 +112,7 @@ static bool write_entry(const struct cache *cache, const struct cache_entry *ent
 static bool still_holds(struct cache *cache, struct cache_entry *entry)
 {
     if (gv_trial_has(&entry->trial, STATUS_TIMEOUT) &&
-        is_more_patient(&cache->session->limits, &entry->limits))
+        is_more_patient(&cache->surveyor->limits, &entry->limits))
         return false;
     if (entry->files != stamp_entry(cache, entry)) return false;
     uint64_t folders = stamp_folders(cache);
@@ -127,7 +127,7 @@ static bool still_holds(struct cache *cache, struct cache_entry *entry)
 bool gv_cache_find(struct cache *cache, struct trial *trial)
 {
     if (!cache->readable) return false;
-    struct arena *arena = cache->session->arena;
+    struct arena *arena = cache->surveyor->arena;
     uint64_t key = gv_order_key(&cache->stamper, &trial->order);
     struct cache_entry entry;
     if (!gv_read_entry(arena, gv_entry_path(arena, cache->folder, key), &entry)) return false;
@@ -143,20 +143,20 @@ bool gv_cache_find(struct cache *cache, struct trial *trial)
 
 static void await_lock(struct cache *cache, const char *path)
 {
-    struct session *session = cache->session;
+    struct surveyor *surveyor = cache->surveyor;
     uint64_t began = gv_now_ms(), pulse = 0, silent_ms = 0;
     for (;;) {
-        if (gv_try_lock(session->arena, path, &cache->lock) != LOCK_HELD) return;
-        if (session->request->fresh) return;
+        if (gv_try_lock(surveyor->arena, path, &cache->lock) != LOCK_HELD) return;
+        if (surveyor->request->fresh) return;
         uint64_t waited = gv_now_ms() - began, latest = gv_file_facts(cache->pulse).modified_ns;
         silent_ms = latest == pulse ? silent_ms + LOCK_POLL_MS : 0;
         pulse = latest;
         if (silent_ms > PULSE_PATIENCE_MS || waited > LONGEST_WAIT_MS) {
-            gv_log_detail(session, "no longer waiting for the process that holds %s", path);
+            gv_log_detail(surveyor, "no longer waiting for the process that holds %s", path);
             return;
         }
-        gv_tell_progress(session, "another gpuvet that is checking the same drivers", waited);
-        if (session->cancelled) return;
+        gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers", waited);
+        if (surveyor->cancelled) return;
         gv_sleep_ms(LOCK_POLL_MS);
     }
 }
@@ -165,13 +165,13 @@ bool gv_cache_claim(struct cache *cache)
 {
     if (!cache->root || cache->has_claimed) return false;
     cache->has_claimed = true;
-    struct session *session = cache->session;
-    struct arena *arena = session->arena;
+    struct surveyor *surveyor = cache->surveyor;
+    struct arena *arena = surveyor->arena;
     const char *problem = gv_private_folder(arena, cache->root);
     if (!problem) problem = gv_private_folder(arena, cache->folder);
     if (problem) {
-        gv_log_detail(session, "keeping no results in %s: %s", cache->root, problem);
-        *cache = (struct cache){.session = session};
+        gv_log_detail(surveyor, "keeping no results in %s: %s", cache->root, problem);
+        *cache = (struct cache){.surveyor = surveyor};
         return false;
     }
     unsigned number = (unsigned)(gv_survey_key(&cache->stamper) % LOCK_FILES);
@@ -180,7 +180,7 @@ bool gv_cache_claim(struct cache *cache)
     cache->pulse_ms = 0;
     gv_cache_pulse(cache);
     gv_forget_stamps(&cache->stamper);
-    cache->readable = !session->request->fresh;
+    cache->readable = !surveyor->request->fresh;
     return cache->readable;
 }
 
@@ -207,13 +207,13 @@ void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct
                    text_list loaded)
 {
     if (!cache->root) return;
-    struct session *session = cache->session;
+    struct surveyor *surveyor = cache->surveyor;
     struct arena scratch = {0};
     gv_forget_stamps(&cache->stamper);
     bool kept = false;
     if (gv_is_lasting(trial) && gv_cache_ticket(cache, &trial->order).files == ticket.files) {
-        struct cache_entry entry = {.key = ticket.key, .limits = session->limits, .trial = *trial};
-        entry.libraries = gv_trial_libraries(&scratch, session, trial, loaded);
+        struct cache_entry entry = {.key = ticket.key, .limits = surveyor->limits, .trial = *trial};
+        entry.libraries = gv_trial_libraries(&scratch, surveyor, trial, loaded);
         entry.files = stamp_entry(cache, &entry);
         entry.folders = stamp_folders(cache);
         entry.rivals = stamp_rivals(cache, entry.libraries);

@@ -5,7 +5,7 @@
 #include "survey/stamp.h"
 
 struct cache {
-    struct session *session;
+    struct surveyor *surveyor;
     const char *root, *folder; /* NULL if the cache cannot be used */
     bool readable, has_written;
     struct stamper stamper;
@@ -22,7 +22,7 @@ struct cache_ticket {
     uint64_t key, files;
 };
 
-void gv_cache_open(struct cache *cache, struct session *session);
+void gv_cache_open(struct cache *cache, struct surveyor *surveyor);
 /* Gives up the lock, and prunes if anything was added. */
 void gv_cache_close(struct cache *cache);
 

@@ -45,20 +45,20 @@ static void collect_missing(struct collection *collection, variable_list environ
     }
 }
 
-text_list gv_trial_libraries(struct arena *arena, const struct session *session,
+text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyor,
                              const struct trial *trial, text_list loaded)
 {
-    const struct inventory *inventory = &session->survey->inventory;
+    const struct inventory *inventory = &surveyor->survey->inventory;
     struct collection collection = {.arena = arena};
     collect(&collection, loaded);
     if (!gv_failed(trial->outcome.status)) return collection.paths;
     EACH (const char *, id, trial->order.drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (!driver) continue;
-        collect(&collection, gv_imported_libraries(arena, &inventory->program, session->environment,
-                                                   driver->library));
+        collect(&collection, gv_imported_libraries(arena, &inventory->program,
+                                                   surveyor->environment, driver->library));
         if (gv_may_lack_library(trial))
-            collect_missing(&collection, session->environment, driver->library);
+            collect_missing(&collection, surveyor->environment, driver->library);
     }
     return collection.paths;
 }

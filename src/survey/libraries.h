@@ -2,11 +2,11 @@
 #ifndef GPUVET_SURVEY_LIBRARIES_H
 #define GPUVET_SURVEY_LIBRARIES_H
 
-#include "survey/session.h"
+#include "survey/surveyor.h"
 
 /* Each file once: those in `loaded`, those that the child may have been loading when it failed, and
  * the places where one that was missing could appear. */
-text_list gv_trial_libraries(struct arena *arena, const struct session *session,
+text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyor,
                              const struct trial *trial, text_list loaded);
 
 #endif

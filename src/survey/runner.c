@@ -32,7 +32,7 @@ struct job {
 };
 
 struct runner {
-    struct session *session;
+    struct surveyor *surveyor;
     const struct runner_hooks *hooks;
     order_list orders;
     variable_list environment, library_environment;
@@ -44,7 +44,7 @@ struct runner {
 
 static bool must_stop(const struct runner *runner)
 {
-    return runner->session->cancelled || runner->session->arena->failed;
+    return runner->surveyor->cancelled || runner->surveyor->arena->failed;
 }
 
 /* ---- Starting ---- */
@@ -69,21 +69,21 @@ static variable_list with_program_folders(struct arena *arena, variable_list env
 
 static void prepare_environments(struct runner *runner)
 {
-    const struct session *session = runner->session;
-    runner->environment = gv_edited(session->arena, session->environment, (variable_list){0});
+    const struct surveyor *surveyor = runner->surveyor;
+    runner->environment = gv_edited(surveyor->arena, surveyor->environment, (variable_list){0});
     /* Or ggml would start a debugger on each abort. */
-    gv_set(session->arena, &runner->environment, "GGML_NO_BACKTRACE", "1");
-    runner->library_environment = with_program_folders(session->arena, runner->environment,
-                                                       &session->survey->inventory.program);
+    gv_set(surveyor->arena, &runner->environment, "GGML_NO_BACKTRACE", "1");
+    runner->library_environment = with_program_folders(surveyor->arena, runner->environment,
+                                                       &surveyor->survey->inventory.program);
 }
 
 /* Gives NULL, or why there is no child. */
 static const char *start_child(struct runner *runner, const struct order *order,
                                struct arena *scratch, struct child **child)
 {
-    const struct session *session = runner->session;
-    const struct inventory *inventory = &session->survey->inventory;
-    if (!session->probe) return "the gpuvet executable was not found";
+    const struct surveyor *surveyor = runner->surveyor;
+    const struct inventory *inventory = &surveyor->survey->inventory;
+    if (!surveyor->probe) return "the gpuvet executable was not found";
 
     /* A user's command finds its own libraries, and the program's could break it. */
     struct launch launch = {.arena = scratch,
@@ -92,16 +92,16 @@ static const char *start_child(struct runner *runner, const struct order *order,
                             .environment = order->action == ACTION_COMMAND
                                                ? runner->environment
                                                : runner->library_environment};
-    struct start start = gv_launch_probe(&launch, session->probe);
+    struct start start = gv_launch_probe(&launch, surveyor->probe);
     struct briefing briefing = {PROTOCOL_VERSION, *order, *inventory};
     const char *line = gv_encode(scratch, &gv_briefing_shape, &briefing);
     if (scratch->failed) return "out of memory";
     if (launch.problems.count) return launch.problems.at[0];
 
     const char *problem = NULL;
-    *child = gv_child_start(session->arena, &start, line, &problem);
+    *child = gv_child_start(surveyor->arena, &start, line, &problem);
     if (*child) return NULL;
-    return gv_format(scratch, "cannot start %s: %s", session->probe, gv_or(problem, "no reason"));
+    return gv_format(scratch, "cannot start %s: %s", surveyor->probe, gv_or(problem, "no reason"));
 }
 
 static void add_job(struct runner *runner, struct job *job)
@@ -115,7 +115,7 @@ static void add_job(struct runner *runner, struct job *job)
 /* Gives false if the order has to wait for another child's end. */
 static bool start_job(struct runner *runner, size_t index)
 {
-    struct arena *arena = runner->session->arena, scratch = {0};
+    struct arena *arena = runner->surveyor->arena, scratch = {0};
     const struct order *order = &runner->orders.at[index];
     struct job *job = NEW(arena, struct job);
     if (!job) return false;
@@ -140,8 +140,8 @@ static bool start_job(struct runner *runner, size_t index)
 
 static bool has_room(const struct runner *runner)
 {
-    const struct session *session = runner->session;
-    size_t most = session->request->gentle ? MAX_GENTLY_WORKING : MAX_WORKING, working = 0;
+    const struct surveyor *surveyor = runner->surveyor;
+    size_t most = surveyor->request->gentle ? MAX_GENTLY_WORKING : MAX_WORKING, working = 0;
     for (size_t i = 0; i < runner->running; i++) {
         /* One that gets only a little processor time may be starved, and more would starve it more.
          */
@@ -176,7 +176,7 @@ static void watch(const struct runner *runner, struct job *job, uint64_t now)
         bool reported = job->transcript.stages != job->watchdog.stages;
         uint64_t cpu_ms = reported ? job->watchdog.cpu_ms : gv_child_cpu_ms(job->child);
         job->condemned =
-            gv_watch(&job->watchdog, &runner->session->limits, &job->transcript, passed, cpu_ms);
+            gv_watch(&job->watchdog, &runner->surveyor->limits, &job->transcript, passed, cpu_ms);
         job->watched_ms = now;
     }
     if (!job->condemned) return;
@@ -218,38 +218,38 @@ static const char *reason_to_retry(const struct job *job)
 
 static void conclude(struct runner *runner, const struct job *job)
 {
-    struct session *session = runner->session;
+    struct surveyor *surveyor = runner->surveyor;
     const struct trial *trial = &job->transcript.trial;
     const char *reason = reason_to_retry(job);
-    if (session->arena->failed) return;
+    if (surveyor->arena->failed) return;
     if (!reason) {
         runner->hooks->finished(runner->hooks->user, job->index, trial, job->transcript.loaded);
         return;
     }
-    gv_log_detail(session, "trying %s again, alone: %s",
-                  gv_order_subject(session->arena, &session->survey->inventory, &trial->order),
+    gv_log_detail(surveyor, "trying %s again, alone: %s",
+                  gv_order_subject(surveyor->arena, &surveyor->survey->inventory, &trial->order),
                   reason);
-    APPEND(session->arena, runner->retries, job->index);
+    APPEND(surveyor->arena, runner->retries, job->index);
 }
 
 static void tell_progress(const struct runner *runner)
 {
     static const char *const doing[] = {"starting",  "loading",   "listing devices", "opening",
                                         "compiling", "computing", "closing"};
-    struct session *session = runner->session;
-    if (!runner->running || !session->observer->progress) return;
+    struct surveyor *surveyor = runner->surveyor;
+    if (!runner->running || !surveyor->observer->progress) return;
     const struct job *oldest = runner->jobs[0];
     const struct transcript *transcript = &oldest->transcript;
     const struct sighting *device = gv_transcript_current(transcript);
     struct arena scratch = {0};
     const char *subject =
-        gv_order_subject(&scratch, &session->survey->inventory, &transcript->trial.order);
+        gv_order_subject(&scratch, &surveyor->survey->inventory, &transcript->trial.order);
     if (device && !transcript->done)
         subject = gv_format(&scratch, "%s through %s", device->name, subject);
     if (transcript->trial.order.action != ACTION_COMMAND)
         subject = gv_format(&scratch, "%s (%s)", subject,
                             doing[transcript->done ? STAGE_TEARDOWN : transcript->stage]);
-    gv_tell_progress(session, subject, gv_now_ms() - oldest->started_ms);
+    gv_tell_progress(surveyor, subject, gv_now_ms() - oldest->started_ms);
     gv_arena_free(&scratch);
 }
 
@@ -276,9 +276,9 @@ static void take_turn(struct runner *runner)
     runner->hooks->still_running(runner->hooks->user);
 }
 
-void gv_run_orders(struct session *session, order_list orders, const struct runner_hooks *hooks)
+void gv_run_orders(struct surveyor *surveyor, order_list orders, const struct runner_hooks *hooks)
 {
-    struct runner runner = {.session = session, .hooks = hooks, .orders = orders};
+    struct runner runner = {.surveyor = surveyor, .hooks = hooks, .orders = orders};
     prepare_environments(&runner);
     size_t started = 0, retried = 0;
     while (!must_stop(&runner)) {

@@ -2,10 +2,10 @@
 #ifndef GPUVET_SURVEY_RUNNER_H
 #define GPUVET_SURVEY_RUNNER_H
 
-#include "survey/session.h"
+#include "survey/surveyor.h"
 
 struct runner_hooks {
-    /* The order at `index` has been carried out. Both lie in the session's arena. */
+    /* The order at `index` has been carried out. Both lie in the surveyor's arena. */
     void (*finished)(void *user, size_t index, const struct trial *trial, text_list loaded);
     void (*still_running)(void *user);
     void *user;
@@ -13,6 +13,6 @@ struct runner_hooks {
 
 /* Returns when all have finished, the caller has cancelled or memory has run out. No child is left.
  */
-void gv_run_orders(struct session *session, order_list orders, const struct runner_hooks *hooks);
+void gv_run_orders(struct surveyor *surveyor, order_list orders, const struct runner_hooks *hooks);
 
 #endif

@@ -39,7 +39,7 @@ static bool make_room(struct stamper *stamper)
     if (2 * stamper->count < stamper->room) return true;
     struct stamper larger = *stamper;
     larger.room = stamper->room ? 2 * stamper->room : FIRST_ROOM;
-    larger.files = gv_alloc(stamper->session->arena, larger.room, sizeof *larger.files);
+    larger.files = gv_alloc(stamper->surveyor->arena, larger.room, sizeof *larger.files);
     if (!larger.files) return false;
     for (size_t i = 0; i < stamper->room; i++)
         if (stamper->files[i].name) *slot_of(&larger, stamper->files[i].name) = stamper->files[i];
@@ -88,18 +88,18 @@ static uint64_t hash_adapter(uint64_t hash, const struct adapter *adapter)
     return hash_texts(hash, adapter->denied_nodes);
 }
 
-void gv_start_stamping(struct stamper *stamper, const struct session *session)
+void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor)
 {
-    struct arena *arena = session->arena;
-    const struct inventory *inventory = &session->survey->inventory;
+    struct arena *arena = surveyor->arena;
+    const struct inventory *inventory = &surveyor->survey->inventory;
     const struct program *program = &inventory->program;
-    *stamper = (struct stamper){.session = session};
+    *stamper = (struct stamper){.surveyor = surveyor};
 
     const char *texts[] = {
         GPUVET_VERSION,        gv_system_epoch(arena), gv_host_credentials(arena),
         gv_host_limits(arena), program->ggml,          program->ggml_base};
     uint64_t hash = hash_texts(0, (text_list){texts, COUNT(texts), 0});
-    hash = gv_hash_number(hash, stamp_file(stamper, session->probe));
+    hash = gv_hash_number(hash, stamp_file(stamper, surveyor->probe));
     hash = gv_hash_number(hash, inventory->elevated);
     hash = hash_texts(hash_texts(hash, program->search_first), program->search_last);
     EACH (const struct adapter, adapter, inventory->adapters) hash = hash_adapter(hash, adapter);
@@ -109,7 +109,7 @@ void gv_start_stamping(struct stamper *stamper, const struct session *session)
 uint64_t gv_survey_key(const struct stamper *stamper)
 {
     uint64_t hash = stamper->machine;
-    EACH (const struct variable, variable, stamper->session->survey->variables) {
+    EACH (const struct variable, variable, stamper->surveyor->survey->variables) {
         if (!gv_is_program_variable(variable->name))
             hash = gv_hash(gv_hash(hash, variable->name), variable->value);
     }
@@ -154,9 +154,10 @@ static uint64_t hash_inherited(uint64_t hash, const struct survey *survey,
     return hash;
 }
 
-static uint64_t hash_values(uint64_t hash, const struct session *session, const char *const *names)
+static uint64_t hash_values(uint64_t hash, const struct surveyor *surveyor,
+                            const char *const *names)
 {
-    for (; *names; names++) hash = gv_hash(hash, gv_value(session->environment, *names));
+    for (; *names; names++) hash = gv_hash(hash, gv_value(surveyor->environment, *names));
     return hash;
 }
 
@@ -169,13 +170,13 @@ static const char *leading_name(struct arena *arena, const char *text, const cha
     return gv_copy_bytes(arena, text, size);
 }
 
-static uint64_t hash_command(uint64_t hash, const struct session *session, const char *command)
+static uint64_t hash_command(uint64_t hash, const struct surveyor *surveyor, const char *command)
 {
     static const char *const names[] = {"PATH", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", NULL};
-    hash = gv_hash(hash_values(hash, session, names), gv_host_current_folder(session->arena));
+    hash = gv_hash(hash_values(hash, surveyor, names), gv_host_current_folder(surveyor->arena));
     for (const char *at = command; at && (at = strpbrk(at, "$%")) != NULL;) {
-        const char *name = leading_name(session->arena, at + 1, &at);
-        hash = gv_hash(hash, gv_value(session->environment, name));
+        const char *name = leading_name(surveyor->arena, at + 1, &at);
+        hash = gv_hash(hash, gv_value(surveyor->environment, name));
     }
     return hash;
 }
@@ -184,17 +185,17 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
 {
     /* Mesa's layer puts the display's device first, which renumbers the others. */
     static const char *const displays[] = {"DISPLAY", "WAYLAND_DISPLAY", NULL};
-    const struct session *session = stamper->session;
-    const struct inventory *inventory = &session->survey->inventory;
+    const struct surveyor *surveyor = stamper->surveyor;
+    const struct inventory *inventory = &surveyor->survey->inventory;
     const struct program *program = &inventory->program;
 
-    uint64_t hash = hash_inherited(hash_order(stamper->machine, order), session->survey, order);
+    uint64_t hash = hash_inherited(hash_order(stamper->machine, order), surveyor->survey, order);
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (driver) hash = gv_hash_number(gv_hash(hash, driver->api), driver->form);
     }
     if (reaches(inventory, order, "vulkan")) {
-        hash = hash_values(hash, session, displays);
+        hash = hash_values(hash, surveyor, displays);
         EACH (const struct layer, layer, inventory->layers) hash = gv_hash(hash, layer->name);
     }
     /* CUDA's check goes further for a program: through cuBLAS. */
@@ -204,27 +205,28 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
         hash = hash_texts(gv_hash(hash, program->folder), program->apis);
         hash = gv_hash_number(hash, 2U * program->is_llama + program->loads_plugins);
     }
-    return order->action == ACTION_COMMAND ? hash_command(hash, session, order->command) : hash;
+    return order->action == ACTION_COMMAND ? hash_command(hash, surveyor, order->command) : hash;
 }
 
 /* ---- What an order names ---- */
 
-static void add_word(const struct session *session, text_list *files, const char *word)
+static void add_word(const struct surveyor *surveyor, text_list *files, const char *word)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = surveyor->arena;
     const char *rest = word + 1;
     if (*word == '$' || gv_starts(word, "~/")) {
         const char *name = *word == '$' ? leading_name(arena, rest, &rest) : "HOME";
-        word = gv_format(arena, "%s%s", gv_or(gv_value(session->environment, name), ""), rest);
+        word = gv_format(arena, "%s%s", gv_or(gv_value(surveyor->environment, name), ""), rest);
     }
     /* A folder's time says little about a command, and the current one's changes all day. */
     if (!gv_file_facts(word).is_folder) gv_add_once(arena, files, word);
     gv_add_once(arena, files,
-                gv_find_executable(arena, word, gv_value(session->environment, "PATH")));
+                gv_find_executable(arena, word, gv_value(surveyor->environment, "PATH")));
 }
 
 /* Not a shell's parser: a word too many costs only a look at a file that is not there. */
-static void add_command_files(const struct session *session, text_list *files, const char *command)
+static void add_command_files(const struct surveyor *surveyor, text_list *files,
+                              const char *command)
 {
     static const char breaks[] = " \t\r\n;&|()<>=`\"'";
     bool is_output = false;
@@ -232,7 +234,7 @@ static void add_command_files(const struct session *session, text_list *files, c
         const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
         size_t size = close ? (size_t)(close - at - 1) : strcspn(at, breaks);
         if (size && !is_output)
-            add_word(session, files, gv_copy_bytes(session->arena, close ? at + 1 : at, size));
+            add_word(surveyor, files, gv_copy_bytes(surveyor->arena, close ? at + 1 : at, size));
         if (close && !is_output) {
             at++; /* the quoted text may be a command itself */
         } else if (close || size) {
@@ -244,10 +246,10 @@ static void add_command_files(const struct session *session, text_list *files, c
     }
 }
 
-text_list gv_order_files(const struct session *session, const struct order *order)
+text_list gv_order_files(const struct surveyor *surveyor, const struct order *order)
 {
-    struct arena *arena = session->arena;
-    const struct inventory *inventory = &session->survey->inventory;
+    struct arena *arena = surveyor->arena;
+    const struct inventory *inventory = &surveyor->survey->inventory;
     text_list files = {0};
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
@@ -269,16 +271,16 @@ text_list gv_order_files(const struct session *session, const struct order *orde
         /* Nothing tells which drivers the command loads. */
         EACH (const struct driver, driver, inventory->drivers)
             gv_add_once(arena, &files, driver->library);
-        add_command_files(session, &files, order->command);
+        add_command_files(surveyor, &files, order->command);
     }
     return files;
 }
 
-text_list gv_search_folders(const struct session *session)
+text_list gv_search_folders(const struct surveyor *surveyor)
 {
-    struct arena *arena = session->arena;
-    const struct program *program = &session->survey->inventory.program;
-    const char *inherited = gv_value(session->environment, gv_os_names.library_path);
+    struct arena *arena = surveyor->arena;
+    const struct program *program = &surveyor->survey->inventory.program;
+    const char *inherited = gv_value(surveyor->environment, gv_os_names.library_path);
     const text_list lists[] = {program->search_first,
                                gv_split_any(arena, inherited, gv_os_names.library_breaks),
                                program->search_last};

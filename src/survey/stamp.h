@@ -3,7 +3,7 @@
 #ifndef GPUVET_SURVEY_STAMP_H
 #define GPUVET_SURVEY_STAMP_H
 
-#include "survey/session.h"
+#include "survey/surveyor.h"
 
 struct stamped_file {
     uint64_t name, stamp;
@@ -11,13 +11,13 @@ struct stamped_file {
 
 /* Looks at each file once, however many trials depend on it. */
 struct stamper {
-    const struct session *session;
+    const struct surveyor *surveyor;
     uint64_t machine; /* all that every trial of this survey depends on, but for variables */
     struct stamped_file *files;
     size_t count, room;
 };
 
-void gv_start_stamping(struct stamper *stamper, const struct session *session);
+void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor);
 /* Makes it look at each file anew. */
 void gv_forget_stamps(struct stamper *stamper);
 
@@ -29,8 +29,8 @@ uint64_t gv_hash_number(uint64_t hash, uint64_t number);
 uint64_t gv_survey_key(const struct stamper *stamper);
 uint64_t gv_order_key(const struct stamper *stamper, const struct order *order);
 /* The files that an order depends on, as far as they are known before it runs. */
-text_list gv_order_files(const struct session *session, const struct order *order);
+text_list gv_order_files(const struct surveyor *surveyor, const struct order *order);
 /* The folders in which a child looks for libraries before the system's. */
-text_list gv_search_folders(const struct session *session);
+text_list gv_search_folders(const struct surveyor *surveyor);
 
 #endif

@@ -13,7 +13,7 @@ enum { MAX_ROUNDS = 64 };
 /* The trials of one round stand in the survey in the order in which they were wanted, whichever
  * ends first and whichever is cached. */
 struct round {
-    struct session *session;
+    struct surveyor *surveyor;
     struct survey *survey;
     struct cache *cache;
     LIST(size_t) missing; /* positions in the survey's trials */
@@ -25,7 +25,7 @@ static void trial_finished(void *user, size_t index, const struct trial *trial, 
     struct round *round = user;
     round->survey->trials.at[round->missing.at[index]] = *trial;
     gv_cache_keep(round->cache, round->tickets.at[index], trial, loaded);
-    gv_log_trial(round->session, trial);
+    gv_log_trial(round->surveyor, trial);
 }
 
 static void still_running(void *user)
@@ -39,7 +39,7 @@ static void take_from_cache(struct round *round)
     EACH (const size_t, position, round->missing) {
         struct trial *trial = &round->survey->trials.at[*position];
         if (gv_cache_find(round->cache, trial))
-            gv_log_trial(round->session, trial);
+            gv_log_trial(round->surveyor, trial);
         else
             round->missing.at[left++] = *position;
     }
@@ -48,7 +48,7 @@ static void take_from_cache(struct round *round)
 
 static void run_missing(struct round *round)
 {
-    struct arena *arena = round->session->arena;
+    struct arena *arena = round->surveyor->arena;
     order_list orders = {0};
     EACH (const size_t, position, round->missing) {
         const struct order *order = &round->survey->trials.at[*position].order;
@@ -56,13 +56,13 @@ static void run_missing(struct round *round)
         APPEND(arena, round->tickets, gv_cache_ticket(round->cache, order));
     }
     struct runner_hooks hooks = {trial_finished, still_running, round};
-    if (orders.count) gv_run_orders(round->session, orders, &hooks);
+    if (orders.count) gv_run_orders(round->surveyor, orders, &hooks);
 }
 
 /* Gives false if nothing new was wanted. */
 static bool take_round(struct round *round, order_list wanted)
 {
-    struct arena *arena = round->session->arena;
+    struct arena *arena = round->surveyor->arena;
     struct survey *survey = round->survey;
     EACH (const struct order, order, wanted) {
         if (gv_find_trial(survey, order)) continue;
@@ -76,29 +76,29 @@ static bool take_round(struct round *round, order_list wanted)
     return true;
 }
 
-static void decide_anew(const struct session *session, rule_list rules, order_list *wanted,
+static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_list *wanted,
                         struct last_plan *last)
 {
     gv_arena_free(&last->arena);
     last->plan = (struct plan){0};
-    gv_decide(&last->arena, session->survey, rules, session->request, wanted, &last->plan);
-    session->arena->failed |= last->arena.failed;
+    gv_decide(&last->arena, surveyor->survey, rules, surveyor->request, wanted, &last->plan);
+    surveyor->arena->failed |= last->arena.failed;
 }
 
-static void take_rounds(struct session *session, struct survey *survey, rule_list rules,
+static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_list rules,
                         struct cache *cache, struct last_plan *last)
 {
     for (int count = 0; count < MAX_ROUNDS; count++) {
         order_list wanted = {0};
-        decide_anew(session, rules, &wanted, last);
-        if (!wanted.count || session->arena->failed) return;
-        struct round round = {.session = session, .survey = survey, .cache = cache};
+        decide_anew(surveyor, rules, &wanted, last);
+        if (!wanted.count || surveyor->arena->failed) return;
+        struct round round = {.surveyor = surveyor, .survey = survey, .cache = cache};
         bool advanced = take_round(&round, wanted);
-        if (session->cancelled || session->arena->failed) return;
+        if (surveyor->cancelled || surveyor->arena->failed) return;
         if (!advanced) break;
     }
-    gv_log_detail(session, "deciding from the %zu trials so far", survey->trials.count);
-    decide_anew(session, rules, NULL, last);
+    gv_log_detail(surveyor, "deciding from the %zu trials so far", survey->trials.count);
+    decide_anew(surveyor, rules, NULL, last);
 }
 
 enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
@@ -111,18 +111,18 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
     if (*problem) return SURVEY_BAD_PROGRAM;
     survey->variables = gv_relevant_variables(arena, environment, &survey->inventory, rules);
 
-    struct session session = {.arena = arena,
-                              .request = request,
-                              .survey = survey,
-                              .observer = observer,
-                              .environment = environment,
-                              .probe = gv_find_probe(arena, request, environment),
-                              .limits = gv_limits(request)};
+    struct surveyor surveyor = {.arena = arena,
+                                .request = request,
+                                .survey = survey,
+                                .observer = observer,
+                                .environment = environment,
+                                .probe = gv_find_probe(arena, request, environment),
+                                .limits = gv_limits(request)};
     struct cache cache;
-    gv_cache_open(&cache, &session);
-    if (!arena->failed) take_rounds(&session, survey, rules, &cache, last);
+    gv_cache_open(&cache, &surveyor);
+    if (!arena->failed) take_rounds(&surveyor, survey, rules, &cache, last);
     gv_cache_close(&cache);
-    gv_end_progress(&session);
+    gv_end_progress(&surveyor);
     if (arena->failed) return SURVEY_NO_MEMORY;
-    return session.cancelled ? SURVEY_CANCELLED : SURVEY_TAKEN;
+    return surveyor.cancelled ? SURVEY_CANCELLED : SURVEY_TAKEN;
 }

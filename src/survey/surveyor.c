@@ -1,39 +1,39 @@
-#include "survey/session.h"
+#include "survey/surveyor.h"
 
 #include "os/host.h"
 #include "survey/variables.h"
 
-void gv_tell_progress(struct session *session, const char *waiting_for, uint64_t milliseconds)
+void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds)
 {
-    const struct observer *observer = session->observer;
+    const struct observer *observer = surveyor->observer;
     uint64_t now = gv_now_ms();
-    if (!observer->progress || session->cancelled) return;
-    if (session->has_waited && now - session->told_ms < TICK_MS * 9 / 10) return;
-    session->has_waited = true;
-    session->told_ms = now;
+    if (!observer->progress || surveyor->cancelled) return;
+    if (surveyor->has_waited && now - surveyor->told_ms < TICK_MS * 9 / 10) return;
+    surveyor->has_waited = true;
+    surveyor->told_ms = now;
     struct arena scratch = {0};
-    session->cancelled = observer->progress(observer->user, gv_printable(&scratch, waiting_for),
-                                            (double)milliseconds / 1000) != 0;
+    surveyor->cancelled = observer->progress(observer->user, gv_printable(&scratch, waiting_for),
+                                             (double)milliseconds / 1000) != 0;
     gv_arena_free(&scratch);
 }
 
-void gv_end_progress(struct session *session)
+void gv_end_progress(struct surveyor *surveyor)
 {
-    if (!session->has_waited) return;
-    session->has_waited = false;
-    session->cancelled |= session->observer->progress(session->observer->user, NULL, 0) != 0;
+    if (!surveyor->has_waited) return;
+    surveyor->has_waited = false;
+    surveyor->cancelled |= surveyor->observer->progress(surveyor->observer->user, NULL, 0) != 0;
 }
 
-void gv_log_detail(const struct session *session, const char *format, ...)
+void gv_log_detail(const struct surveyor *surveyor, const char *format, ...)
 {
-    const struct observer *observer = session->observer;
+    const struct observer *observer = surveyor->observer;
     if (!observer->log) return;
     struct arena scratch = {0};
     va_list values;
     va_start(values, format);
     const char *line = gv_printable(&scratch, gv_vformat(&scratch, format, values));
     va_end(values);
-    if (!scratch.failed && !session->arena->failed)
+    if (!scratch.failed && !surveyor->arena->failed)
         observer->log(observer->user, LEVEL_DETAIL, line);
     gv_arena_free(&scratch);
 }
@@ -73,10 +73,10 @@ static const char *setup_words(struct arena *arena, const struct setup *setup)
     return words.count ? gv_format(arena, " with %s", gv_join(arena, words, ", ")) : "";
 }
 
-void gv_log_trial(const struct session *session, const struct trial *trial)
+void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
 {
     static const char *const verbs[] = {"listed", "checked", "ran"};
-    if (!session->observer->log) return;
+    if (!surveyor->observer->log) return;
     struct arena scratch = {0};
     const struct order *order = &trial->order;
     text_list results = {0};
@@ -89,12 +89,12 @@ void gv_log_trial(const struct session *session, const struct trial *trial)
                 gv_format(&scratch, "%s: %s", words, outcome_words(&scratch, sighting->outcome));
         APPEND(&scratch, results, words);
     }
-    const char *subject = gv_order_subject(&scratch, &session->survey->inventory, order);
+    const char *subject = gv_order_subject(&scratch, &surveyor->survey->inventory, order);
     const char *setup = setup_words(&scratch, &order->setup);
     const char *time = trial->cached ? "cached" : gv_format(&scratch, "%u ms", trial->milliseconds);
     const char *result = gv_join(&scratch, results, "; ");
     if (!scratch.failed)
-        gv_log_detail(session, "%s %s%s (%s): %s", verbs[order->action], subject, setup, time,
+        gv_log_detail(surveyor, "%s %s%s (%s): %s", verbs[order->action], subject, setup, time,
                       result);
     gv_arena_free(&scratch);
 }

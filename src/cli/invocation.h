@@ -1,13 +1,13 @@
 /* One use of the command: its arguments, the library's handles, and what it prints. */
-#ifndef GPUVET_CLI_SESSION_H
-#define GPUVET_CLI_SESSION_H
+#ifndef GPUVET_CLI_INVOCATION_H
+#define GPUVET_CLI_INVOCATION_H
 
 #include "cli/arguments.h"
 #include "gpuvet.h"
 
 #include <jansson.h>
 
-struct session {
+struct invocation {
     struct arena *arena;
     struct arguments arguments;
     bool is_wrapped; /* the command only leads to the program that is vetted */
@@ -24,31 +24,32 @@ struct session {
 };
 
 /* Adds to stdout as it is: untrusted text must have been made printable. */
-PRINTF_LIKE(2, 3) void gv_print(struct session *session, const char *format, ...);
+PRINTF_LIKE(2, 3) void gv_print(struct invocation *invocation, const char *format, ...);
 /* Adds JSON from the library, and a line break if it lacks one. */
-void gv_print_json(struct session *session, const char *json);
+void gv_print_json(struct invocation *invocation, const char *json);
 /* One line on stderr, made printable, unless --quiet or the lack of --verbose drops it. */
-PRINTF_LIKE(3, 4) void gv_say(struct session *session, gpuvet_level level, const char *format, ...);
+PRINTF_LIKE(3, 4)
+void gv_say(struct invocation *invocation, gpuvet_level level, const char *format, ...);
 
 /* These note the error and give the command's exit status for it. */
-PRINTF_LIKE(2, 3) int gv_misused(struct session *session, const char *format, ...);
-PRINTF_LIKE(2, 3) int gv_gave_up(struct session *session, const char *format, ...);
+PRINTF_LIKE(2, 3) int gv_misused(struct invocation *invocation, const char *format, ...);
+PRINTF_LIKE(2, 3) int gv_gave_up(struct invocation *invocation, const char *format, ...);
 /* 0 for GPUVET_OK. */
-int gv_status_for(struct session *session, gpuvet_result result, const char *message);
-int gv_request_status(struct session *session, gpuvet_result result);
+int gv_status_for(struct invocation *invocation, gpuvet_result result, const char *message);
+int gv_request_status(struct invocation *invocation, gpuvet_result result);
 
-/* These fill in the session's handles, and give 0 or the exit status. */
+/* These fill in the invocation's handles, and give 0 or the exit status. */
 
 /* A request with the user's defaults and the command line's options. */
-int gv_open_request(struct session *session);
+int gv_open_request(struct invocation *invocation);
 /* Takes the survey, or reads the one that --replay names. */
-int gv_open_survey(struct session *session);
+int gv_open_survey(struct invocation *invocation);
 /* With `announce`, the plan's notices go to stderr; otherwise the command shows what it needs. */
-int gv_open_plan(struct session *session, bool announce);
+int gv_open_plan(struct invocation *invocation, bool announce);
 /* Parses JSON that the library gave, which is NULL if memory ran out. */
-int gv_parse_reply(struct session *session, const char *json);
+int gv_parse_reply(struct invocation *invocation, const char *json);
 
 /* Writes the output and any error, frees the handles, and gives the final exit status. */
-int gv_close_session(struct session *session, int status);
+int gv_close_invocation(struct invocation *invocation, int status);
 
 #endif

@@ -1,6 +1,6 @@
 /* What stays the same while one survey is taken, and the way back to the caller. */
-#ifndef GPUVET_SURVEY_SESSION_H
-#define GPUVET_SURVEY_SESSION_H
+#ifndef GPUVET_SURVEY_SURVEYOR_H
+#define GPUVET_SURVEY_SURVEYOR_H
 
 #include "survey/survey.h"
 #include "survey/watchdog.h"
@@ -8,7 +8,7 @@
 /* How often children are looked at, and the caller is told. */
 enum { TICK_MS = 100 };
 
-struct session {
+struct surveyor {
     struct arena *arena; /* the survey's */
     const struct request *request;
     const struct survey *survey;
@@ -22,11 +22,11 @@ struct session {
 };
 
 /* Tells the caller what is being waited for, unless it has just been told. It may cancel. */
-void gv_tell_progress(struct session *session, const char *waiting_for, uint64_t milliseconds);
+void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds);
 /* Tells the caller that the waiting is over, if there was any. */
-void gv_end_progress(struct session *session);
-void gv_log_trial(const struct session *session, const struct trial *trial);
-PRINTF_LIKE(2, 3) void gv_log_detail(const struct session *session, const char *format, ...);
+void gv_end_progress(struct surveyor *surveyor);
+void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial);
+PRINTF_LIKE(2, 3) void gv_log_detail(const struct surveyor *surveyor, const char *format, ...);
 
 /* What an order loads or runs, in a few words: "libvulkan_radeon.so". */
 const char *gv_order_subject(struct arena *arena, const struct inventory *inventory,
