@@ -37,10 +37,13 @@ def test_the_order_of_apis_picks_another_route_of_the_h100(machine):
     assert [route["api"] for route in card["routes"] if route["selected"]] == ["vulkan"]
 
 
-def test_a_healthy_cuda_build_is_left_alone(machine):
-    report = machine.scan("--replay", RECORDS / "h100-llama.json")
-    route = report["devices"][0]["routes"][0]
-    assert (route["selected"], route["status"], route["label"]) == (True, "ok", "CUDA0")
+@pytest.mark.parametrize(
+    ("name", "label"), [("h100-llama.json", "CUDA0"), ("h100-llama-vulkan.json", "Vulkan0")]
+)
+def test_a_healthy_build_is_left_alone(machine, name, label):
+    report = machine.scan("--replay", RECORDS / name)
+    (route,) = [route for route in report["devices"][0]["routes"] if route["selected"]]
+    assert (route["status"], route["label"]) == ("ok", label)
     assert (report["env"], report["rehearsed"]) == ({}, True)
 
 
