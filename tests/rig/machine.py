@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -72,12 +73,12 @@ def completion_arguments(model):
 
 
 def reference_text(model="f32"):
-    """The CPU's text. llama-completion now and then cuts its output short, hence three tries."""
+    """The CPU's text: the most frequent of several tries, since its ending can be mangled."""
     command = [parts.llama_prefix() / "bin" / PROGRAM, *completion_arguments(model), "-dev", "none"]
 
     def make(path):
-        runs = [execute(command, {"GGML_DISABLE_VULKAN": "1"}, path.parent) for _ in range(3)]
-        text = max((run.out.strip("\n") for run in runs), key=len)
+        runs = [execute(command, {"GGML_DISABLE_VULKAN": "1"}, path.parent) for _ in range(9)]
+        text = statistics.mode(run.out.strip("\n") for run in runs)
         assert text, f"llama.cpp gives no text on the CPU:\n{runs[0].err}"
         path.write_text(text)
 
@@ -214,11 +215,12 @@ class Machine:
         """Have llama.cpp generate text, on its own or behind a launcher. Clears the events."""
         wanted = reference_text(model)
         command = [*launcher, self.program, *completion_arguments(model), *arguments]
-        for _ in range(3):
+        for _ in range(5):
             self.log.unlink(missing_ok=True)
             result = self.execute(*command, env=env)
             text = result.out.strip("\n")
-            if result.status != 0 or text == wanted or not wanted.startswith(text):
+            # llama-completion's log thread races its exit, and may drop or repeat the last tokens.
+            if result.status != 0 or text == wanted or not wanted.startswith(text[:-1]):
                 break
         return result
 
