@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import signal
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,6 +15,9 @@ from . import parts
 PROGRAM = "llama-completion"
 PROMPT = "the quick brown fox jumps over the lazy dog and runs far away"
 LIMIT_SECONDS = 400
+# llama-completion's log thread races its exit, and may drop or repeat the last tokens. On a loaded
+# machine that happens in a third of all runs.
+TRIES = 16
 
 
 class Result(NamedTuple):
@@ -73,12 +75,13 @@ def completion_arguments(model):
 
 
 def reference_text(model="f32"):
-    """The CPU's text: the most frequent of several tries, since its ending can be mangled."""
+    """The CPU's text: the longest that several tries agree on."""
     command = [parts.llama_prefix() / "bin" / PROGRAM, *completion_arguments(model), "-dev", "none"]
 
     def make(path):
-        runs = [execute(command, {"GGML_DISABLE_VULKAN": "1"}, path.parent) for _ in range(9)]
-        text = statistics.mode(run.out.strip("\n") for run in runs)
+        runs = [execute(command, {"GGML_DISABLE_VULKAN": "1"}, path.parent) for _ in range(TRIES)]
+        texts = [run.out.strip("\n") for run in runs]
+        text = max((text for text in texts if texts.count(text) > 1), key=len, default="")
         assert text, f"llama.cpp gives no text on the CPU:\n{runs[0].err}"
         path.write_text(text)
 
@@ -215,11 +218,10 @@ class Machine:
         """Have llama.cpp generate text, on its own or behind a launcher. Clears the events."""
         wanted = reference_text(model)
         command = [*launcher, self.program, *completion_arguments(model), *arguments]
-        for _ in range(5):
+        for _ in range(TRIES):
             self.log.unlink(missing_ok=True)
             result = self.execute(*command, env=env)
             text = result.out.strip("\n")
-            # llama-completion's log thread races its exit, and may drop or repeat the last tokens.
             if result.status != 0 or text == wanted or not wanted.startswith(text[:-1]):
                 break
         return result
