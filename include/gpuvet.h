@@ -158,6 +158,11 @@ GPUVET_API const char *gpuvet_plan_error(const gpuvet_plan *plan);
  * OpenCL on Windows: only gpuvet_plan_exec does those. */
 GPUVET_API gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan);
 
+/* The edits that gpuvet_plan_apply would make, as entries that end with NULL: "NAME=VALUE" sets a
+ * variable, and "NAME" removes it. A plan from a record has them too. This call and the next log a
+ * warning for each part of the plan that variables cannot carry. */
+GPUVET_API gpuvet_result gpuvet_plan_edits(gpuvet_plan *plan, const char *const **entries);
+
 /* The environment for a child: this process's with the plan's edits, as "NAME=VALUE" entries that
  * end with NULL. */
 GPUVET_API gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **entries);

@@ -141,19 +141,40 @@ gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
                     GPUVET_SYSTEM_ERROR);
 }
 
+static gpuvet_result hand_over_entries(gpuvet_plan *plan, struct launch *launch, text_list list,
+                                       const char *const **entries)
+{
+    if (!entries) return conclude(plan, NULL_ARGUMENT, GPUVET_BAD_REQUEST);
+    APPEND(&plan->arena, list, NULL);
+    warn_once(plan, launch->problems);
+    warn_once(plan, gv_beyond_variables(launch));
+    if (!plan->arena.failed) *entries = list.at;
+    return conclude(plan, NULL, GPUVET_OK);
+}
+
+gpuvet_result gpuvet_plan_edits(gpuvet_plan *plan, const char *const **entries)
+{
+    if (entries) *entries = NULL;
+    gpuvet_result result = plan && plan->replayed ? GPUVET_OK : permission(plan);
+    if (result != GPUVET_OK) return result;
+    struct launch launch = launch_of(plan);
+    variable_list edits = gv_launch_edits(&launch);
+    text_list list = {0};
+    EACH (const struct variable, edit, edits)
+        APPEND(&plan->arena, list,
+               edit->value ? gv_format(&plan->arena, "%s=%s", edit->name, edit->value)
+                           : edit->name);
+    return hand_over_entries(plan, &launch, list, entries);
+}
+
 gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **entries)
 {
     if (entries) *entries = NULL;
     gpuvet_result result = permission(plan);
     if (result != GPUVET_OK) return result;
-    if (!entries) return conclude(plan, NULL_ARGUMENT, GPUVET_BAD_REQUEST);
     struct launch launch = launch_of(plan);
-    text_list environment = gv_launch_environment(&launch);
-    APPEND(&plan->arena, environment, NULL);
-    warn_once(plan, launch.problems);
-    if (plan->arena.failed) return GPUVET_NO_MEMORY;
-    *entries = environment.at;
-    return GPUVET_OK;
+    text_list list = gv_launch_environment(&launch);
+    return hand_over_entries(plan, &launch, list, entries);
 }
 
 gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)

@@ -27,10 +27,13 @@ const char *gv_copy(struct arena *arena, const char *text)
 
 const char *gv_vformat(struct arena *arena, const char *format, va_list values)
 {
+    char short_text[256];
     va_list again;
     va_copy(again, values);
-    int size = vsnprintf(NULL, 0, format, again);
+    int size = vsnprintf(short_text, sizeof short_text, format, again);
     va_end(again);
+    if (size > 0 && (size_t)size < sizeof short_text)
+        return gv_copy_bytes(arena, short_text, (size_t)size);
     char *text = size > 0 ? gv_alloc(arena, (size_t)size + 1, 1) : NULL;
     return text && vsnprintf(text, (size_t)size + 1, format, values) == size ? text : "";
 }

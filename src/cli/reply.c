@@ -94,18 +94,6 @@ void gv_print_warnings(struct invocation *invocation, size_t indent)
     }
 }
 
-void gv_warn_beyond_variables(struct invocation *invocation, const char *advice)
-{
-    text_list withheld =
-        gv_shown_list(invocation->arena, json_object_get(invocation->json, "withheld"));
-    EACH (const char *, plugin, withheld)
-        gv_say(invocation, GPUVET_WARNING, "no variable can keep the program from loading %s; %s",
-               gv_base_name(*plugin), advice);
-    if (gv_is(invocation->json, "opencl_filter"))
-        gv_say(invocation, GPUVET_WARNING, "no variable can hide an OpenCL driver on Windows; %s",
-               advice);
-}
-
 text_list gv_planned_command(struct invocation *invocation)
 {
     const json_t *planned = json_object_get(invocation->json, "command");

@@ -40,8 +40,6 @@ bool gv_is_notable(const json_t *driver);
 
 /* Prints the warnings, except those that a list of the devices repeats. */
 void gv_print_warnings(struct invocation *invocation, size_t indent);
-/* Warns of what is lost if a program gets only the plan's variables. */
-void gv_warn_beyond_variables(struct invocation *invocation, const char *advice);
 /* The command that was given, with the plan's device names in it. */
 text_list gv_planned_command(struct invocation *invocation);
 

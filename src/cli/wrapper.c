@@ -151,16 +151,20 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation)
 int gv_run_wrapper(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
+    int status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
+    if (status) return status;
+    text_list environment = {0}, command = command_with_gpuvet_inside(invocation);
+    if (command.count) {
+        /* The second gpuvet makes the same plan, and carries it out. */
+        variable_list inherited = gv_host_environment(arena);
+        EACH (const struct variable, variable, inherited)
+            APPEND(arena, environment, gv_format(arena, "%s=%s", variable->name, variable->value));
+        return start_command(invocation, command, environment);
+    }
     const char *const *entries = NULL;
     gpuvet_result result = gpuvet_plan_environment(invocation->plan, &entries);
-    int status = gv_status_for(invocation, result, gpuvet_plan_error(invocation->plan));
-    if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
+    status = gv_status_for(invocation, result, gpuvet_plan_error(invocation->plan));
     if (status) return status;
-
-    /* A second gpuvet undoes these variables first, so it makes the same plan. */
-    text_list environment = {0}, command = command_with_gpuvet_inside(invocation);
     for (; *entries; entries++) APPEND(arena, environment, *entries);
-    if (command.count) return start_command(invocation, command, environment);
-    gv_warn_beyond_variables(invocation, "put gpuvet run directly in front of that program");
     return start_command(invocation, gv_planned_command(invocation), environment);
 }

@@ -69,6 +69,20 @@ text_list gv_launch_environment(struct launch *launch)
     return entries_of(launch->arena, edited_environment(launch));
 }
 
+text_list gv_beyond_variables(const struct launch *launch)
+{
+#define USE_RUN "put gpuvet run directly in front of the program"
+    struct arena *arena = launch->arena;
+    text_list warnings = {0};
+    EACH (const char *, plugin, launch->setup->withheld)
+        APPEND(arena, warnings,
+               gv_format(arena, "no variable can keep the program from loading %s; " USE_RUN,
+                         gv_base_name(*plugin)));
+    if (launch->setup->opencl_filter != FILTER_NONE)
+        APPEND(arena, warnings, "no variable can hide an OpenCL driver on Windows; " USE_RUN);
+    return warnings;
+}
+
 /* ---- Probes ---- */
 
 /* To the system's loader and Vulkan's, an empty or relative entry means the current folder. */

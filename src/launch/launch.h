@@ -35,6 +35,8 @@ struct launch {
 variable_list gv_launch_edits(struct launch *launch);
 /* The edited environment, as "NAME=VALUE". */
 text_list gv_launch_environment(struct launch *launch);
+/* A warning for each thing that is lost if a program gets only that environment. */
+text_list gv_beyond_variables(const struct launch *launch);
 
 /* A probe child: gpuvet's executable `probe`, with PROBE_ARGUMENT. */
 struct start gv_launch_probe(struct launch *launch, const char *probe);

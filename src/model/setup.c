@@ -17,15 +17,21 @@ const char *gv_value(variable_list list, const char *name)
 
 void gv_put(struct arena *arena, variable_list *list, struct variable variable)
 {
-    EACH (struct variable, old, *list) {
-        if (!gv_same(old->name, variable.name)) continue;
-        *old = variable;
-        return;
+    size_t at = 0;
+    for (size_t end = list->count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        int order = strcmp(list->at[middle].name, variable.name);
+        if (order == 0) {
+            list->at[middle] = variable;
+            return;
+        }
+        if (order < 0)
+            at = middle + 1;
+        else
+            end = middle;
     }
     if (!APPEND(arena, *list, variable)) return;
-    size_t at = list->count - 1;
-    for (; at && strcmp(list->at[at - 1].name, variable.name) > 0; at--)
-        list->at[at] = list->at[at - 1];
+    memmove(list->at + at + 1, list->at + at, (list->count - 1 - at) * sizeof variable);
     list->at[at] = variable;
 }
 

@@ -27,7 +27,7 @@ struct setup {
 const struct variable *gv_variable(variable_list list, const char *name);
 /* NULL if the variable is unset, which is not the same as empty. */
 const char *gv_value(variable_list list, const char *name);
-/* Adds or replaces a variable, and keeps the list sorted. */
+/* Adds or replaces a variable in a sorted list. */
 void gv_put(struct arena *arena, variable_list *list, struct variable variable);
 void gv_set(struct arena *arena, variable_list *list, const char *name, const char *value);
 /* A new list: `list`, overridden by `edits`. Removed variables stay in it, without a value. */

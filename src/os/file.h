@@ -14,6 +14,8 @@ struct file_facts {
 
 /* Follows links. */
 struct file_facts gv_file_facts(const char *path);
+/* Without `is_executable` and `is_private`, which each cost a further question to the OS. */
+struct file_facts gv_quick_file_facts(const char *path);
 
 /* Reads a regular file or pipe of at most `limit` bytes, in bounded time, and adds a NUL. */
 const char *gv_read_file(struct arena *arena, const char *path, size_t limit, const char **bytes,

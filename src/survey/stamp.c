@@ -53,7 +53,7 @@ static uint64_t stamp_file(struct stamper *stamper, const char *path)
     uint64_t name = gv_hash(0, path) | 1;
     struct stamped_file *file = slot_of(stamper, name);
     if (file->name) return file->stamp;
-    struct file_facts facts = gv_file_facts(path);
+    struct file_facts facts = gv_quick_file_facts(path);
     /* A device's time changes with its use. */
     uint64_t time = facts.is_regular || facts.is_folder ? facts.modified_ns : 0;
     stamper->count++;

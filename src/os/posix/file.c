@@ -31,20 +31,32 @@ static const char *outcome(struct arena *arena, int error)
     return error ? gv_error_text(arena, error) : NULL;
 }
 
+static struct file_facts quick_facts(const char *path, struct stat *status)
+{
+    if (!path || stat(path, status) != 0) return (struct file_facts){0};
+    return (struct file_facts){
+        .exists = true,
+        .is_folder = S_ISDIR(status->st_mode),
+        .is_regular = S_ISREG(status->st_mode),
+        .size = (uint64_t)status->st_size,
+        .modified_ns = gv_modified_ns(status),
+    };
+}
+
+struct file_facts gv_quick_file_facts(const char *path)
+{
+    struct stat status;
+    return quick_facts(path, &status);
+}
+
 struct file_facts gv_file_facts(const char *path)
 {
     struct stat status;
-    if (!path || stat(path, &status) != 0) return (struct file_facts){0};
-    return (struct file_facts){
-        .exists = true,
-        .is_folder = S_ISDIR(status.st_mode),
-        .is_regular = S_ISREG(status.st_mode),
-        .is_executable =
-            S_ISREG(status.st_mode) && (status.st_mode & 0111) && access(path, X_OK) == 0,
-        .is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)),
-        .size = (uint64_t)status.st_size,
-        .modified_ns = gv_modified_ns(&status),
-    };
+    struct file_facts facts = quick_facts(path, &status);
+    if (!facts.exists) return facts;
+    facts.is_executable = facts.is_regular && (status.st_mode & 0111) && access(path, X_OK) == 0;
+    facts.is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    return facts;
 }
 
 /* ---- Reading ---- */

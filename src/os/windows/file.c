@@ -51,7 +51,7 @@ static HANDLE open_for_facts(struct arena *arena, const char *path)
     return file;
 }
 
-static struct file_facts facts_of(struct arena *arena, HANDLE file, const char *path)
+static struct file_facts facts_of(HANDLE file)
 {
     const uint64_t ticks_to_1970 = 116444736000000000U, ns_per_tick = 100;
     struct file_facts facts = {.exists = true};
@@ -62,14 +62,12 @@ static struct file_facts facts_of(struct arena *arena, HANDLE file, const char *
         joined(about.ftLastWriteTime.dwHighDateTime, about.ftLastWriteTime.dwLowDateTime);
     facts.is_folder = (about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
     facts.is_regular = !facts.is_folder;
-    facts.is_executable = facts.is_regular && gv_is_program_name(path);
-    facts.is_private = gv_is_private(arena, file);
     facts.size = joined(about.nFileSizeHigh, about.nFileSizeLow);
     facts.modified_ns = ticks > ticks_to_1970 ? (ticks - ticks_to_1970) * ns_per_tick : 0;
     return facts;
 }
 
-struct file_facts gv_file_facts(const char *path)
+static struct file_facts find_facts(const char *path, bool with_rights)
 {
     struct arena scratch = {0};
     struct file_facts facts = {0};
@@ -77,10 +75,24 @@ struct file_facts gv_file_facts(const char *path)
     if (gv_matches(path, "\\\\.\\pipe\\*") || gv_matches(path, "//./pipe/*"))
         return (struct file_facts){.exists = true};
     HANDLE file = open_for_facts(&scratch, path);
-    if (file != INVALID_HANDLE_VALUE) facts = facts_of(&scratch, file, path);
+    if (file != INVALID_HANDLE_VALUE) facts = facts_of(file);
+    if (with_rights && (facts.is_regular || facts.is_folder)) {
+        facts.is_executable = facts.is_regular && gv_is_program_name(path);
+        facts.is_private = gv_is_private(&scratch, file);
+    }
     gv_close_handle(file);
     gv_arena_free(&scratch);
     return facts;
+}
+
+struct file_facts gv_file_facts(const char *path)
+{
+    return find_facts(path, true);
+}
+
+struct file_facts gv_quick_file_facts(const char *path)
+{
+    return find_facts(path, false);
 }
 
 /* Reads what comes next, which is nothing at the end. Gives 0 or the error. */

@@ -298,7 +298,7 @@ struct outcome gv_library_problem(struct arena *arena, const struct library *lib
     const char *path = library->path, *cause = "was not found";
     if (library->presence == LIBRARY_UNREADABLE)
         cause = "is not a shared library";
-    else if (gv_is_absolute(path) && gv_file_facts(path).exists)
+    else if (gv_is_absolute(path) && gv_quick_file_facts(path).exists)
         cause = "cannot be read";
     return (struct outcome){.status = STATUS_ERROR,
                             .detail = gv_format(arena, "%s %s", gv_base_name(path), cause)};

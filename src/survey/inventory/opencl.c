@@ -58,7 +58,7 @@ static void add_manifest(const struct opencl *opencl, const char *path)
     struct arena *arena = opencl->arena;
     const char *text = "", *problem = "it is not a regular file";
     size_t size;
-    if (gv_file_facts(path).is_regular)
+    if (gv_quick_file_facts(path).is_regular)
         problem = gv_read_file(arena, path, MOST_ICD_BYTES, &text, &size);
     const char *name = problem ? NULL : gv_copy_bytes(arena, text, strcspn(text, "\n"));
     if (!problem && !*name) problem = "it names no library";
@@ -134,11 +134,11 @@ static void add_named_manifest(const struct opencl *opencl, text_list folders, c
     const char *path = gv_full_path(arena, name);
     EACH (const char *, folder, folders) {
         const char *usual = gv_full_path(arena, gv_path_in(arena, *folder, name));
-        if (gv_has_folder(name) || !gv_file_facts(usual).exists) continue;
+        if (gv_has_folder(name) || !gv_quick_file_facts(usual).exists) continue;
         path = usual;
         break;
     }
-    if (gv_file_facts(path).exists) add_manifest(opencl, path);
+    if (gv_quick_file_facts(path).exists) add_manifest(opencl, path);
 }
 
 static void add_as_ocl_icd(const struct opencl *opencl)
@@ -148,12 +148,12 @@ static void add_as_ocl_icd(const struct opencl *opencl)
         gv_empty(vendor_path) ? registered(opencl) : (text_list){&vendor_path, 1, 1};
     if (gv_empty(vendors))
         add_places(opencl, folders);
-    else if (gv_file_facts(vendors).is_folder)
+    else if (gv_quick_file_facts(vendors).is_folder)
         add_folder(opencl, vendors);
     else if (gv_ends(vendors, ".icd"))
         add_named_manifest(opencl, folders, vendors);
     /* Anything else is a library. One that does not exist is a way to ask for no driver. */
-    else if (gv_file_facts(vendors).exists ||
+    else if (gv_quick_file_facts(vendors).exists ||
              gv_find_library(opencl->finder, opencl->loader, vendors).presence)
         add_named_library(opencl, vendors);
 }
@@ -162,7 +162,7 @@ static bool loaders_agree(const struct opencl *opencl)
 {
     if (!gv_empty(opencl->filenames) || !gv_empty(opencl->vendor_path)) return false;
     return !opencl->vendors ||
-           (!opencl->inventory->elevated && gv_file_facts(opencl->vendors).is_folder);
+           (!opencl->inventory->elevated && gv_quick_file_facts(opencl->vendors).is_folder);
 }
 
 void gv_add_opencl(struct finder *finder, const struct library *loader, struct inventory *inventory)

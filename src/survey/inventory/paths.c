@@ -64,7 +64,7 @@ bool gv_same_file(struct arena *arena, const char *a, const char *b)
 {
     if (gv_same(a, b)) return true;
     /* Resolving links is dear, and seldom needed to tell two files apart. */
-    struct file_facts x = gv_file_facts(a), y = gv_file_facts(b);
+    struct file_facts x = gv_quick_file_facts(a), y = gv_quick_file_facts(b);
     if (!x.exists || !y.exists || x.size != y.size || x.modified_ns != y.modified_ns) return false;
     const char *real = gv_real_path(arena, a);
     return real && gv_same(real, gv_real_path(arena, b));

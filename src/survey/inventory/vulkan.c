@@ -36,7 +36,7 @@ static void add_place(struct arena *arena, text_list *manifests, const char *pla
     place = gv_full_path(arena, place);
     if (gv_ends(place, ".json")) {
         /* Naming a file that does not exist is the usual way to ask for no driver. */
-        if (gv_file_facts(place).exists) add_manifest(arena, manifests, place);
+        if (gv_quick_file_facts(place).exists) add_manifest(arena, manifests, place);
         return;
     }
     text_list names = gv_list_folder(arena, place);
@@ -68,7 +68,7 @@ static const char *read_manifest(struct arena *arena, const char *path, struct m
 {
     const char *text;
     size_t size;
-    struct file_facts facts = gv_file_facts(path);
+    struct file_facts facts = gv_quick_file_facts(path);
     if (facts.exists && !facts.is_regular) return "it is not a regular file";
     const char *problem = gv_read_file(arena, path, MOST_MANIFEST_BYTES, &text, &size);
     return problem ? problem : gv_parse_manifest(arena, text, manifest);
