@@ -22,7 +22,7 @@ const char *gv_read_file(struct arena *arena, const char *path, size_t limit, co
                          size_t *size);
 
 /* A regular file that is read in parts, because libraries are large. NULL if it will not open. */
-struct open_file *gv_open_file(struct arena *arena, const char *path);
+struct open_file *gv_open_file(struct arena *arena, const char *path, uint64_t *size);
 bool gv_read_part(struct open_file *file, uint64_t offset, void *bytes, size_t size);
 void gv_close_file(struct open_file *file);
 

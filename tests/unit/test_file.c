@@ -45,10 +45,11 @@ static void reading_is_bounded(void **state)
     assert_non_null(gv_read_file(*state, "/dev/zero", 100, &bytes, &size));
     assert_string_equal(gv_read_file(*state, ".", 100, &bytes, &size), strerror(EISDIR));
     assert_int_equal(mkfifo("fifo", 0600), 0);
-    assert_null(gv_open_file(*state, "fifo"));
+    uint64_t length = 0;
+    assert_null(gv_open_file(*state, "fifo", &length));
 
     char part[3] = "";
-    struct open_file *file = gv_open_file(*state, "file");
+    struct open_file *file = gv_open_file(*state, "file", &length);
     assert_true(gv_read_part(file, 3, part, 2));
     assert_string_equal(part, "45");
     assert_false(gv_read_part(file, 4, part, 2) || gv_read_part(file, UINT64_MAX, part, 2));

@@ -121,11 +121,12 @@ const char *gv_read_file(struct arena *arena, const char *path, size_t limit, co
     return problem;
 }
 
-struct open_file *gv_open_file(struct arena *arena, const char *path)
+struct open_file *gv_open_file(struct arena *arena, const char *path, uint64_t *size)
 {
     /* Merely opening a device can have effects. */
-    struct stat status;
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    struct file_facts facts = gv_quick_file_facts(path);
+    *size = facts.size;
+    if (!facts.is_regular) return NULL;
     struct open_file *file = NEW(arena, struct open_file);
     if (!file) return NULL;
     file->descriptor = open(path, READ_FLAGS);
@@ -271,7 +272,7 @@ static int copy_file(struct arena *arena, const char *from, const char *to)
 {
     struct file_facts facts = gv_file_facts(from);
     if (!fits_size_limit(facts.size)) return EFBIG;
-    struct open_file *source = gv_open_file(arena, from);
+    struct open_file *source = gv_open_file(arena, from, &facts.size);
     if (!source) return facts.exists ? EACCES : ENOENT;
     int descriptor = create(to, facts.is_executable ? 0700 : 0600);
     int error = descriptor < 0 ? errno : copy_content(arena, source, descriptor, facts.size);

@@ -159,9 +159,11 @@ static struct open_file *adopt(struct arena *arena, HANDLE handle)
     return file;
 }
 
-struct open_file *gv_open_file(struct arena *arena, const char *path)
+struct open_file *gv_open_file(struct arena *arena, const char *path, uint64_t *size)
 {
-    return adopt(arena, gv_open_existing(arena, path, GENERIC_READ, 0));
+    struct file_facts facts = gv_quick_file_facts(path);
+    *size = facts.size;
+    return facts.is_regular ? adopt(arena, gv_open_existing(arena, path, GENERIC_READ, 0)) : NULL;
 }
 
 bool gv_read_part(struct open_file *file, uint64_t offset, void *bytes, size_t size)

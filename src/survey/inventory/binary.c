@@ -24,10 +24,8 @@ enum { MOST_SEARCHED_BYTES = 16 << 20 };
 
 bool gv_open_source(struct arena *arena, const char *path, struct source *source)
 {
-    struct file_facts facts = gv_quick_file_facts(path);
-    source->file = facts.is_regular ? gv_open_file(arena, path) : NULL;
+    source->file = gv_open_file(arena, path, &source->size);
     source->bytes = NULL;
-    source->size = facts.size;
     source->big_endian = false;
     source->held = (struct extent){0};
     return source->file != NULL;
