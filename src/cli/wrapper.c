@@ -5,7 +5,6 @@
 #include "os/host.h"
 #include "os/process.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* On Windows, getenv would lose what the ANSI code page cannot spell. */
@@ -97,9 +96,8 @@ static int start_command(struct invocation *invocation, text_list command, text_
 {
     struct arena *arena = invocation->arena;
     const char *name = invocation->arguments.program.at[0], *problem = "No such file or directory";
-    struct start start = {.executable = gv_find_executable(arena, name, getenv("PATH")),
-                          .arguments = command,
-                          .environment = environment};
+    struct start start = {
+        .executable = find_program(arena, name), .arguments = command, .environment = environment};
     if (arena->failed) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
     uint32_t exit_code = 0;
     enum exec_result end =

@@ -68,7 +68,7 @@ def test_a_withheld_plugin_is_pointed_out(machine):
     machine.ggml("hexagon", "name=NPU,fault=enumerate:segv")
     result = machine.gpuvet("env", "--for", machine.program)
     assert result.status == 0
-    assert "libggml-hexagon.so; use gpuvet run" in result.err
+    assert "libggml-hexagon.so; put gpuvet run" in result.err
 
 
 def test_run_hands_the_variables_to_a_script(machine):
