@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,14 @@ from rig import REPOSITORY, Machine  # noqa: E402
 
 
 def pytest_configure():
-    """Fault drivers crash on purpose; their cores are of no use."""
+    # Fault drivers crash on purpose; their cores are of no use.
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    # In the background or under nohup, children would inherit that these are ignored.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    # gpuvet distrusts a cache folder that others may write to.
+    os.umask(0o022)
 
 
 @pytest.fixture(scope="session")
