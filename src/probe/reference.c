@@ -25,20 +25,6 @@ void gv_fill_poison(float *values, size_t count)
     memset(values, POISON_BYTE, count * sizeof *values);
 }
 
-float *gv_random_floats(struct probe *probe, size_t count)
-{
-    float *values = gv_alloc(probe->arena, count, sizeof *values);
-    if (values) gv_fill_random(probe, values, count);
-    return values;
-}
-
-float *gv_poisoned_floats(struct probe *probe, size_t count)
-{
-    float *values = gv_alloc(probe->arena, count, sizeof *values);
-    if (values) gv_fill_poison(values, count);
-    return values;
-}
-
 void gv_multiply(const float *a, const float *b, float *product, size_t rows, size_t columns,
                  size_t depth)
 {

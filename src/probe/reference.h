@@ -12,9 +12,6 @@ uint64_t gv_random(struct probe *probe);
 /* Values from -1 to 1. */
 void gv_fill_random(struct probe *probe, float *values, size_t count);
 void gv_fill_poison(float *values, size_t count);
-/* The same in new memory; NULL if it ran out, which leaves the device untested. */
-float *gv_random_floats(struct probe *probe, size_t count);
-float *gv_poisoned_floats(struct probe *probe, size_t count);
 
 /* product[column * rows + row] = the sum over k of a[row * depth + k] * b[column * depth + k] */
 void gv_multiply(const float *a, const float *b, float *product, size_t rows, size_t columns,
