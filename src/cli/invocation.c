@@ -155,8 +155,7 @@ static int pass_program(struct invocation *invocation)
     text_list given = invocation->arguments.program, program = {0};
     if (!given.count) return 0;
     /* A wrapper passes its arguments on, so device names among them are the program's. */
-    const char *wrapped = gv_wrapped_program(invocation);
-    invocation->is_wrapped = wrapped != NULL;
+    const char *wrapped = invocation->wrapped = gv_wrapped_program(invocation);
     EACH (const char *, word, given)
         APPEND(invocation->arena, program, word == given.at && wrapped ? wrapped : *word);
     if (!APPEND(invocation->arena, program, NULL))

@@ -10,7 +10,7 @@
 struct invocation {
     struct arena *arena;
     struct arguments arguments;
-    bool is_wrapped; /* the command only leads to the program that is vetted */
+    const char *wrapped; /* the program that is vetted, if the command only leads to it */
 
     gpuvet_request *request;
     gpuvet_survey *survey;

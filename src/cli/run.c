@@ -7,7 +7,7 @@ int gv_run_command(struct invocation *invocation)
     int status = gv_open_plan(invocation, true);
     if (status) return status;
     gv_console_leave_interrupt_to_program();
-    if (invocation->is_wrapped) return gv_run_wrapper(invocation);
+    if (invocation->wrapped) return gv_run_wrapper(invocation);
     uint32_t exit_code = 0;
     gpuvet_result result = gpuvet_plan_exec(invocation->plan, &exit_code);
     if (result == GPUVET_OK) return (int)exit_code;

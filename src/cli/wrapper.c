@@ -138,9 +138,8 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation)
     /* env would take a path with "=" in it for a variable. */
     if (!gv_length(invocation->json, "withheld") || is_named || !self || strchr(self, '='))
         return command;
-    const char *program = launched_program(invocation);
     EACH (const char *, word, invocation->arguments.program) {
-        if (*word == program) add_own_command(invocation, self, &command);
+        if (*word == invocation->wrapped) add_own_command(invocation, self, &command);
         APPEND(arena, command, *word);
     }
     return command;
