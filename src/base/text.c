@@ -243,6 +243,29 @@ bool gv_parse_number(const char *text, uint64_t *number)
     return true;
 }
 
+static unsigned long long next_number(const char **version)
+{
+    char *end;
+    if (**version < '0' || **version > '9') return 0;
+    unsigned long long number = strtoull(*version, &end, 10);
+    *version = *end == '.' ? end + 1 : "";
+    return number;
+}
+
+bool gv_is_older_version(const char *a, const char *b)
+{
+    while (strspn(a, "0123456789") || strspn(b, "0123456789")) {
+        unsigned long long x = next_number(&a), y = next_number(&b);
+        if (x != y) return x < y;
+    }
+    return false;
+}
+
+size_t gv_name_length(const char *text)
+{
+    return strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+}
+
 const char *gv_base_name(const char *path)
 {
     const char *name = path;

@@ -51,6 +51,10 @@ bool gv_matches(const char *text, const char *pattern); /* `*` is the only wildc
 
 /* Decimal digits and nothing else. */
 bool gv_parse_number(const char *text, uint64_t *number);
+/* Compares dotted numbers, in which a missing part is 0. Neither may be absent. */
+bool gv_is_older_version(const char *a, const char *b);
+/* How many of the leading characters may be in a variable's name. The text may not be absent. */
+size_t gv_name_length(const char *text);
 
 /* The last part of a path of any OS, since records travel. */
 const char *gv_base_name(const char *path);

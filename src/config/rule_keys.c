@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NODE_MARK "{node}"
 
 enum { MOST_REMEDY_VARIABLES = 16 };
@@ -217,7 +216,7 @@ static text_list spell_facts(struct arena *arena, const void *field)
 static bool is_variable_name(const char *name)
 {
     if (!*name || strchr(DIGITS, *name)) return false;
-    name += strspn(name, LETTERS DIGITS "_");
+    name += gv_name_length(name);
     return !*name || gv_same(name, NODE_MARK);
 }
 

@@ -6,7 +6,6 @@
 #include "config/text_file.h"
 #include "os/file.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_RULES = 2000 };
@@ -69,16 +68,7 @@ static const char *start_rule(const struct ini *ini, const char *file, draft_lis
 
 static bool is_empty_range(struct version_range range)
 {
-    if (!range.from || !range.before) return false;
-    const char *from = range.from, *before = range.before;
-    while (*from || *before) {
-        char *from_end = NULL, *before_end = NULL;
-        unsigned long long a = strtoull(from, &from_end, 10), b = strtoull(before, &before_end, 10);
-        if (a != b) return a > b;
-        from = from_end + (*from_end != '\0');
-        before = before_end + (*before_end != '\0');
-    }
-    return true;
+    return range.from && range.before && !gv_is_older_version(range.from, range.before);
 }
 
 /* What is wrong with a finished rule, to follow its name. */

@@ -2,9 +2,7 @@
 #ifndef GPUVET_DECIDE_APIS_H
 #define GPUVET_DECIDE_APIS_H
 
-#include "base/text.h"
-
-enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
+#include "model/inventory.h"
 
 struct api {
     const char *name;

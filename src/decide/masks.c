@@ -169,8 +169,7 @@ void gv_offer_opencl(const struct decision *d, text_list libraries, struct setup
 /* A manifest is untrusted, and could name any variable at all as its switch. */
 static bool is_plain_switch(const char *name)
 {
-    const char *allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
-    return !gv_empty(name) && !name[strspn(name, allowed)] && (*name < '0' || *name > '9') &&
+    return !gv_empty(name) && !name[gv_name_length(name)] && (*name < '0' || *name > '9') &&
            (gv_mentions(name, "DISABLE") || gv_starts(name, "NO"));
 }
 

@@ -1,6 +1,5 @@
 #include "decide/rules.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool matches_any(text_list patterns, const char *text)
@@ -15,31 +14,13 @@ static bool allows(text_list patterns, const char *text, const char *other_text)
     return !patterns.count || matches_any(patterns, text) || matches_any(patterns, other_text);
 }
 
-static unsigned long long next_number(const char **version)
-{
-    char *end;
-    if (**version < '0' || **version > '9') return 0;
-    unsigned long long number = strtoull(*version, &end, 10);
-    *version = *end == '.' ? end + 1 : "";
-    return number;
-}
-
-static bool is_older(const char *a, const char *b)
-{
-    while (strspn(a, "0123456789") || strspn(b, "0123456789")) {
-        unsigned long long x = next_number(&a), y = next_number(&b);
-        if (x != y) return x < y;
-    }
-    return false;
-}
-
 /* An unknown version lies in no range, so that a rule never bans on a guess. */
 static bool in_range(struct version_range range, const char *version)
 {
     if (!range.from && !range.before) return true;
     return version && strspn(version, "0123456789") &&
-           (!range.from || !is_older(version, range.from)) &&
-           (!range.before || is_older(version, range.before));
+           (!range.from || !gv_is_older_version(version, range.from)) &&
+           (!range.before || gv_is_older_version(version, range.before));
 }
 
 /* What one API does not say about a device, another may. */

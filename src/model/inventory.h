@@ -5,6 +5,8 @@
 #include "model/setup.h"
 #include "model/status.h"
 
+enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
+
 enum driver_form {
     FORM_NATIVE,   /* an ICD or a vendor's runtime */
     FORM_LINKED,   /* a ggml backend that libggml imports: always loaded */

@@ -20,10 +20,10 @@ static const struct field variable_fields[] = {
     FIELD(variable, value, TEXT, .flags = FIELD_ALWAYS),
     FIELD(variable, is_vendors_folder, BOOL, .flags = 0),
 };
-static const struct shape variable_shape = SHAPE(variable, variable_fields);
+const struct shape gv_variable_shape = SHAPE(variable, variable_fields);
 
 static const struct field setup_fields[] = {
-    FIELD(setup, edits, LIST, .shape = &variable_shape),
+    FIELD(setup, edits, LIST, .shape = &gv_variable_shape),
     FIELD(setup, withheld, TEXTS, .flags = 0),
     FIELD(setup, opencl_filter, WORD, .words = filter_words),
 };
@@ -145,7 +145,7 @@ const struct shape gv_trial_shape = SHAPE(trial, trial_fields);
 
 static const struct field survey_fields[] = {
     FIELD(survey, inventory, OBJECT, .flags = FIELD_REQUIRED, .shape = &gv_inventory_shape),
-    FIELD(survey, variables, LIST, .shape = &variable_shape),
+    FIELD(survey, variables, LIST, .shape = &gv_variable_shape),
     FIELD(survey, trials, LIST, .shape = &gv_trial_shape),
 };
 const struct shape gv_survey_shape = SHAPE(survey, survey_fields);

@@ -5,7 +5,7 @@
 
 #include "model/codec.h"
 
-extern const struct shape gv_outcome_shape, gv_inventory_shape, gv_order_shape, gv_trial_shape,
-    gv_survey_shape, gv_briefing_shape, gv_report_shape;
+extern const struct shape gv_outcome_shape, gv_variable_shape, gv_inventory_shape, gv_order_shape,
+    gv_trial_shape, gv_survey_shape, gv_briefing_shape, gv_report_shape;
 
 #endif

@@ -14,12 +14,6 @@ static const struct field request_fields[] = {
 };
 static const struct shape request_shape = SHAPE(request, request_fields);
 
-static const struct field variable_fields[] = {
-    FIELD(variable, name, TEXT, .flags = 0),
-    FIELD(variable, value, TEXT, .flags = 0),
-};
-static const struct shape variable_shape = SHAPE(variable, variable_fields);
-
 static const struct field rule_fields[] = {
     FIELD(rule, name, TEXT, .flags = 0),
     FIELD(rule, reason, TEXT, .flags = 0),
@@ -35,7 +29,7 @@ static const struct field rule_fields[] = {
     FIELD(rule, match.ggml_version.from, TEXT, .flags = 0),
     FIELD(rule, match.ggml_version.before, TEXT, .flags = 0),
     FIELD(rule, match.checks, TEXTS, .flags = 0),
-    FIELD(rule, remedy, LIST, .shape = &variable_shape),
+    FIELD(rule, remedy, LIST, .shape = &gv_variable_shape),
     FIELD(rule, advice, TEXT, .flags = 0),
 };
 static const struct shape rule_shape = SHAPE(rule, rule_fields);

@@ -165,7 +165,7 @@ static const char *leading_name(struct arena *arena, const char *text, const cha
 {
     bool braced = *text == '{';
     text += braced;
-    size_t size = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+    size_t size = gv_name_length(text);
     *rest = text + size + (braced && text[size] == '}');
     return gv_copy_bytes(arena, text, size);
 }

@@ -10,12 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    VENDOR_AMD = 0x1002,
-    VENDOR_NVIDIA = 0x10de,
-    VENDOR_INTEL = 0x8086,
-    PRODUCT_MI300A = 0x74a0
-};
+enum { PRODUCT_MI300A = 0x74a0 };
 enum { CLASS_DISPLAY = 0x03, CLASS_ACCELERATOR = 0x12 };
 
 /* A render or accel node, and the device behind it. */

@@ -6,7 +6,6 @@
 #include "model/inventory.h"
 
 enum { UUID_BYTES = 16, LUID_BYTES = 8 };
-enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de };
 
 /* Trimmed text from a field that need not end with a NUL. */
 const char *gv_field_text(struct arena *arena, const char *field, size_t room);
