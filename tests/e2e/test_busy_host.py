@@ -4,9 +4,9 @@ import json
 import subprocess
 
 import pytest
-from test_isolation import eventually, processes_in
 
 import rig
+from rig.background import eventually, processes_in
 from rig.report import BAD, GOOD, chosen, driver, route
 
 CANCELLED = 5

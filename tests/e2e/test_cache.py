@@ -8,9 +8,10 @@ import subprocess
 
 import pytest
 
-from rig import compile_library, need, runtimes, slight
-from rig.report import route
-from rig.slight import driver, loads, wait_until
+from rig import compile_library, need_program, runtimes, slight
+from rig.background import eventually
+from rig.report import driver, route
+from rig.slight import loads
 
 CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
 
@@ -53,7 +54,7 @@ def test_a_repeat_launch_starts_no_child_and_has_the_same_plan(machine):
     first = machine.gpuvet(*command)
     assert loads(machine)
     trace = machine.root / "trace"
-    strace = need(shutil.which("strace"), "strace"), "-f", "-e", "trace=process", "-o", trace
+    strace = need_program("strace"), "-f", "-e", "trace=process", "-o", trace
     second = machine.execute(*strace, machine.executable, *command)
     assert second == first
     assert loads(machine) == []
@@ -125,18 +126,18 @@ def test_libraries_that_a_driver_loads_count(machine):
 def test_mending_what_a_driver_imports_is_noticed(machine):
     sound = importing_driver(machine)
     (machine.root / "parts").mkdir()
-    assert driver(machine.scan(), "needy")["status"] in ("error", "unsupported")
+    assert driver(machine.scan(), "needy.so")["status"] in ("error", "unsupported")
     machine.install(compile_library("slight_icd.c", "-DPART", "-DBROKEN"), "parts/libpart.so")
-    assert driver(machine.scan(), "needy")["status"] == "crashed"
-    assert driver(machine.scan(), "needy")["attempts"][0]["cached"]
+    assert driver(machine.scan(), "needy.so")["status"] == "crashed"
+    assert driver(machine.scan(), "needy.so")["attempts"][0]["cached"]
     machine.install(sound, "parts/libpart.so")
-    assert driver(machine.scan(), "needy")["status"] == "no-devices"
+    assert driver(machine.scan(), "needy.so")["status"] == "no-devices"
 
 
 def test_a_driver_replaced_while_it_is_probed_is_not_kept(machine):
     library = slight.add(machine, "waiting", "gate")
     scan = machine.start(machine.executable, "scan", stdout=subprocess.DEVNULL)
-    wait_until(machine.events)
+    assert eventually(machine.events)
     touch(library)
     (machine.root / "open").touch()
     assert scan.wait(60) == 0
@@ -208,8 +209,8 @@ def test_a_driver_that_lacked_its_linker_is_tried_again(machine):
 def test_a_failure_under_a_tight_limit_is_not_held_against_the_driver(machine):
     slight.add(machine, "deep", "deep")
     limited = "sh", "-c", 'ulimit -s 256; exec "$0" scan --json', machine.executable
-    assert driver(json.loads(machine.execute(*limited).out), "deep")["status"] == "crashed"
-    assert driver(machine.scan(), "deep")["status"] == "no-devices"
+    assert driver(json.loads(machine.execute(*limited).out), "deep.so")["status"] == "crashed"
+    assert driver(machine.scan(), "deep.so")["status"] == "no-devices"
 
 
 @pytest.mark.parametrize(("code", "status"), [(2, "busy"), (46, "busy"), (800, "no-permission")])
@@ -241,9 +242,9 @@ def test_fresh_rewrites_and_a_passing_trouble_is_not_kept(machine):
     settings = slight.add(machine, "one").with_suffix(".so.conf")
     machine.scan()
     settings.write_text(settings.read_text().replace("plain", "tell"))
-    assert driver(machine.scan(), "one")["status"] == "no-devices"
+    assert driver(machine.scan(), "one.so")["status"] == "no-devices"
     machine.scan("--fresh")
-    assert driver(machine.scan(), "one")["status"] == "crashed"
+    assert driver(machine.scan(), "one.so")["status"] == "crashed"
     settings.write_text(settings.read_text().replace("tell", "full"))
     machine.scan("--fresh")
     assert entries(machine) == []
@@ -283,11 +284,11 @@ def test_twenty_launches_at_once_probe_once(machine):
 def test_a_stopped_or_killed_launch_blocks_no_other(machine, how):
     slight.add(machine, "waiting", "gate")
     first = machine.start(machine.executable, "scan", stdout=subprocess.DEVNULL)
-    wait_until(machine.events)
+    assert eventually(machine.events)
     first.send_signal(how)
     (machine.root / "open").touch()
     result = machine.gpuvet("scan", "--json", limit=60)
-    assert driver(json.loads(result.out), "waiting")["status"] == "no-devices"
+    assert driver(json.loads(result.out), "waiting.so")["status"] == "no-devices"
 
 
 def replace_with_pipe(path):
@@ -316,7 +317,7 @@ def test_damage_costs_only_time(machine, damage):
     slight.add(machine, "one", "tell")
     assert probed(machine) == ["one"]
     DAMAGE[damage](*entries(machine))
-    assert driver(machine.scan(), "one")["status"] == "crashed"
+    assert driver(machine.scan(), "one.so")["status"] == "crashed"
     assert loads(machine) == ["one"]
 
 

@@ -89,13 +89,6 @@ def test_opencl_drivers_are_those_of_ocl_icd(machine, variables, expected):
     both_load(machine, USE_OPENCL, "opencl", variables, expected)
 
 
-def inventory(machine, *options):
-    path = machine.root / "record.json"
-    result = machine.gpuvet("record", *options, path)
-    assert result.status == 0, result.err
-    return json.loads(path.read_text())["inventory"]
-
-
 def backends(found):
     return [(d["form"], Path(d["library"]).name) for d in found["drivers"] if "form" in d]
 
@@ -107,7 +100,7 @@ def test_llama_has_the_libraries_that_ldd_shows(machine, name, loads_plugins):
     program = machine.llama(name)
     (machine.root / "alias").symlink_to(program)
     machine.env["PATH"] += f":{machine.root}"
-    found = inventory(machine, "--for", "alias")
+    found = machine.record("--for", "alias")["inventory"]
     real = set(re.findall(r"lib(?:ggml|vulkan)\S*(?= =>)", machine.execute("ldd", program).out))
     ours = [found["program"]["ggml"], found["program"]["ggml_base"]]
     ours += [loader["library"] for loader in found["loaders"] if loader["api"] == "vulkan"]
@@ -119,7 +112,7 @@ def test_llama_has_the_libraries_that_ldd_shows(machine, name, loads_plugins):
 
 def test_a_prefix_stands_for_its_libraries(machine):
     linked = [("linked", f"libggml-{name}.so.0") for name in ("vulkan", "blas", "cpu")]
-    assert backends(inventory(machine, "--ggml", llama_prefix())) == linked
+    assert backends(machine.record("--ggml", llama_prefix())["inventory"]) == linked
 
 
 def test_a_plain_scan_loads_nothing_from_the_current_folder(machine):

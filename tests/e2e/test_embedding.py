@@ -5,8 +5,7 @@ import pytest
 from rig import REPOSITORY, compile_program, llama_prefix, model
 from rig.machine import PROMPT, reference_text
 from rig.odd import odd_backend
-
-A, B = "0000:03:00.0", "0000:0e:00.0"
+from rig.report import A, B
 
 
 def build_with_llama(source, gpuvet_path):

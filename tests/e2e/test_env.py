@@ -1,11 +1,10 @@
 """`gpuvet env` in real shells."""
 
 import re
-import shutil
 
 import pytest
 
-from rig import need
+from rig import need_program
 from rig.shells import AWKWARD, CONTROLS, UNICODE, earlier_plan, variables_in
 
 IGPU = "name=iGPU,pci=0000:0e:00.0,fault=mulmat:abort"
@@ -16,7 +15,7 @@ CARD = "name=Card,pci=0000:03:00.0"
 def test_any_value_stays_text(machine, shell):
     values = {**AWKWARD, **UNICODE, **CONTROLS, "EMPTY": "", "GONE": None}
     env = {**earlier_plan(values), "LANG": "C.UTF-8"}
-    path = need(shutil.which(shell), shell)
+    path = need_program(shell)
     script = machine.gpuvet("env", "--shell", path, env=env).out
     assert "\033" not in script
     result = machine.execute(path, "-c", script + "env -0", env=env)

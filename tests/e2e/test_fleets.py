@@ -1,7 +1,6 @@
 """`gpuvet check`, its metrics, and the examples for fleets."""
 
 import re
-import shutil
 import socket
 import subprocess
 import time
@@ -9,7 +8,7 @@ import urllib.request
 
 import pytest
 
-from rig import REPOSITORY, need
+from rig import REPOSITORY, need_program
 from rig.odd import odd_backend
 
 EXAMPLES = REPOSITORY / "examples/fleet"
@@ -21,10 +20,6 @@ IGPU = "name=iGPU,type=igpu,pci=0000:0e:00.0"
 def check(machine, *options, env=None):
     result = machine.gpuvet("check", "--for", machine.program, *options, env=env)
     return result.status, result.out.splitlines()[0]
-
-
-def tool(name):
-    return need(shutil.which(name), name)
 
 
 def test_healthy_devices_count_chosen_or_not(machine):
@@ -126,7 +121,7 @@ def scrape(machine, folder):
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     exporter = machine.start(
-        tool("prometheus-node-exporter"),
+        need_program("prometheus-node-exporter"),
         f"--web.listen-address={address}",
         "--collector.disable-defaults",
         "--collector.textfile",
@@ -147,7 +142,7 @@ def test_node_exporter_serves_the_metrics(machine):
     machine.ggml("hip", 'name=Odd "} 1 \\ \033,pci=0000:03:00.0', BAD)
     path = machine.root / "gpuvet.prom"
     assert check(machine, "--expect", 2, "--prometheus", path)[0] == 1
-    lint = machine.execute(tool("promtool"), "check", "metrics", stdin=path.read_text())
+    lint = machine.execute(need_program("promtool"), "check", "metrics", stdin=path.read_text())
     assert lint == (0, "", "")
 
     served = scrape(machine, machine.root).splitlines()
@@ -167,7 +162,8 @@ def test_node_exporter_serves_the_metrics(machine):
 
 
 def test_the_alerting_rules_are_valid(machine):
-    assert machine.execute(tool("promtool"), "check", "rules", EXAMPLES / "alerts.yml").status == 0
+    result = machine.execute(need_program("promtool"), "check", "rules", EXAMPLES / "alerts.yml")
+    assert result.status == 0, result.err
 
 
 def test_the_units_are_valid(machine):
@@ -175,7 +171,7 @@ def test_the_units_are_valid(machine):
     for source in [*EXAMPLES.glob("*.service"), *EXAMPLES.glob("*.timer")]:
         units.append(machine.root / source.name)
         units[-1].write_text(source.read_text().replace("/usr/bin/gpuvet", str(machine.executable)))
-    result = machine.execute(tool("systemd-analyze"), "verify", "--man=no", *units)
+    result = machine.execute(need_program("systemd-analyze"), "verify", "--man=no", *units)
     assert result.status == 0, result.err
     assert [unit.name for unit in units if unit.name in result.out + result.err] == []
 

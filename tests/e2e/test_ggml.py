@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from rig import llama_prefix
-from rig.odd import assert_declarations_match, first_trial, odd_backend, routes, verdicts
+from rig.odd import assert_declarations_match, odd_backend
+from rig.report import A, B, driver, routes, verdicts
 
-A, B = "0000:03:00.0", "0000:0e:00.0"
 OK = "ok", None
 
 
@@ -16,8 +16,10 @@ def scan(machine, *options, env=None):
     return machine.scan("--for", machine.program, *options, env=env)
 
 
-def driver(report, library):
-    return next(found for found in report["drivers"] if found["library"] == str(library))
+def first_trial(machine, library, *options):
+    """The trial in which a backend was first loaded by itself."""
+    trials = machine.record(*options)["trials"]
+    return next(trial for trial in trials if trial["order"]["drivers"][0].endswith(library.name))
 
 
 def test_the_declarations_match_ggmls_headers():
@@ -73,7 +75,7 @@ def test_an_error_counts_although_the_result_is_right(machine):
 
 def test_an_impossible_count_is_the_backends_fault(machine):
     library = odd_backend(machine, "name=Card", settings="count=2000")
-    found = driver(scan(machine), library)
+    found = driver(scan(machine), library.name)
     assert (found["status"], found["stage"]) == ("error", "enumerate")
 
 
@@ -146,14 +148,14 @@ def test_hexagon_is_an_npu_although_ggml_calls_it_a_gpu(machine):
 )
 def test_a_backend_that_cannot_be_judged_is_not_condemned(machine, settings, status):
     library = odd_backend(machine, "name=Card", settings=settings)
-    assert driver(scan(machine), library)["status"] == status
+    assert driver(scan(machine), library.name)["status"] == status
     assert not machine.events()
 
 
 def test_a_plugin_that_does_not_load_is_an_error(machine):
     library = odd_backend(machine, "name=Card")
     library.write_bytes(library.read_bytes().replace(b"libggml-cpu.so", b"libggml-npu.so"))
-    found = driver(scan(machine), library)
+    found = driver(scan(machine), library.name)
     assert (found["status"], found["stage"]) == ("error", "load")
     assert "libggml-npu.so" in found["detail"]
 
@@ -169,7 +171,7 @@ def test_a_ggml_that_gpuvet_cannot_use_is_untested(machine, name, detail):
         shutil.copy(llama_prefix() / "lib" / file, folder)
     base = folder / "libggml-base.so.0"
     base.write_bytes(base.read_bytes().replace(name + b"\0", name[:-1] + b"_\0"))
-    found = driver(machine.scan("--ggml", folder), library)
+    found = driver(machine.scan("--ggml", folder), library.name)
     assert found["status"] == "untested"
     assert detail in found["detail"]
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from rig import REPOSITORY, RIG, need
+from rig import REPOSITORY, RIG, need, need_program
 from rig.machine import reference_text
 from rig.parts import call
 from rig.report import BAD, GOOD, A
@@ -177,7 +177,7 @@ def test_tarball(machine, build, tmp_path):
 
 
 def test_deb(machine, build, tmp_path):
-    need(shutil.which("dpkg-shlibdeps"), "dpkg-dev")
+    need_program("dpkg-shlibdeps")
     deb = package(build, "DEB", tmp_path, "gpuvet_*.deb")
     assert "libjansson4" in call("dpkg-deb", "--field", deb, "Depends")
     call("dpkg", "-x", deb, tmp_path / "unpacked")

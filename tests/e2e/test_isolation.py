@@ -3,11 +3,11 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
+from rig.background import eventually, processes_in
 from rig.report import BAD, GOOD, chosen, driver, route
 
 # A loader creates its instance somewhere between loading a driver and listing its devices.
@@ -38,25 +38,6 @@ def assert_blamed(entry, fault):
     assert entry["status"] in statuses, entry
     assert entry["stage"] in STAGES[stage], entry
     assert detail in (entry.get("detail") or ""), entry
-
-
-def processes_in(machine):
-    """The live processes that inherited this machine's environment."""
-    mark, found = f"HOME={machine.root}".encode(), set()
-    for entry in Path("/proc").glob("[0-9]*/environ"):
-        try:
-            if mark in entry.read_bytes().split(b"\0"):
-                found.add(int(entry.parent.name))
-        except OSError:
-            continue
-    return found
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
 
 
 @pytest.mark.parametrize(

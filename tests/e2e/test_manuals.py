@@ -1,11 +1,10 @@
 """--help, the man pages, the completions and the docs must name the same things."""
 
 import re
-import shutil
 
 import pytest
 
-from rig import REPOSITORY, need
+from rig import REPOSITORY, need_program
 
 MAN = REPOSITORY / "packaging/man"
 COMPLETIONS = REPOSITORY / "packaging/completions"
@@ -64,7 +63,7 @@ def helped(machine, *command):
 
 
 def completed(machine, shell, line):
-    path = need(shutil.which(shell), shell)
+    path = need_program(shell)
     result = machine.execute(path, *SHELLS[shell], line, env={"TERM": "dumb"}, limit=120)
     assert (result.status, result.err) == (0, "")
     return {offer.split("\t")[0] for offer in result.out.splitlines() if offer}
@@ -100,7 +99,7 @@ def test_every_key_of_a_file_is_documented(machine, text, page, docs):
 
 
 def test_the_man_pages_are_well_formed(machine):
-    mandoc = need(shutil.which("mandoc"), "mandoc")
+    mandoc = need_program("mandoc")
     assert machine.execute(mandoc, "-Tlint", "-Wwarning", *MAN.iterdir()) == (0, "", "")
     header = (REPOSITORY / "include/gpuvet.h").read_text()
     assert [n for n in re.findall(r"gpuvet_\w+", man_page("libgpuvet.3")) if n not in header] == []

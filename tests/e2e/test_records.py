@@ -32,10 +32,8 @@ def recorded(new_machine):
     machine.vulkan("second", f"name=Bad,pci=0000:04:00.0,uuid={BAD},fault=device:segv")
     machine.opencl("third", f"name=Good,pci=0000:03:00.0,uuid={GOOD}")
     slight.add(machine, "teller", "tell")
-    machine.record = machine.root / "record.json"
-    result = machine.gpuvet("record", machine.record, "--for", machine.program)
-    assert result.status == 0, result.err
-    machine.text = machine.record.read_text()
+    machine.record("--for", machine.program)
+    machine.text = (machine.root / "record.json").read_text()
     return machine
 
 
@@ -58,7 +56,7 @@ def test_a_replay_gives_the_same_plan_and_loads_nothing(recorded):
     live = recorded.scan("--for", recorded.program)
     assert [device["name"] for device in live["devices"] if device["selected"]] == ["Good"]
     recorded.log.unlink()
-    replayed = recorded.scan("--replay", recorded.record, env=dict.fromkeys(PRIVATE))
+    replayed = recorded.scan("--replay", "record.json", env=dict.fromkeys(PRIVATE))
     assert decisions(replayed) == decisions(live)
     assert recorded.events() == []
 
@@ -110,7 +108,7 @@ SAVED = {
 def test_records_as_people_save_them(recorded, how):
     path = recorded.root / "saved.json"
     path.write_bytes(SAVED[how](recorded.text))
-    assert recorded.scan("--replay", path) == recorded.scan("--replay", recorded.record)
+    assert recorded.scan("--replay", path) == recorded.scan("--replay", "record.json")
 
 
 @pytest.mark.parametrize(
@@ -136,5 +134,5 @@ def test_a_bad_record_is_refused_with_file_line_and_cause(recorded, old, new, ca
 
 def test_a_plan_is_not_taken_for_a_record(recorded):
     path = recorded.root / "plan.json"
-    path.write_text(json.dumps(recorded.scan("--replay", recorded.record)))
+    path.write_text(json.dumps(recorded.scan("--replay", "record.json")))
     assert "gpuvet record FILE" in recorded.gpuvet("scan", "--replay", path).err

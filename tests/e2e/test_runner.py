@@ -11,16 +11,11 @@ import time
 import pytest
 
 from rig import REPOSITORY, compile_program, slight
-from rig.slight import driver, loads, wait_until
+from rig.background import eventually
+from rig.report import driver
+from rig.slight import loads
 
 CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
-
-
-def trials(machine, *options, env=None):
-    path = machine.root / "record.json"
-    result = machine.gpuvet("record", path, *options, env=env)
-    assert result.status == 0, result.err
-    return json.loads(path.read_text())["trials"]
 
 
 def most_at_once(machine):
@@ -31,14 +26,14 @@ def most_at_once(machine):
 @pytest.mark.parametrize("mode", ["poll", "chatter"])
 def test_polling_and_output_are_not_progress(machine, mode):
     slight.add(machine, "stuck", mode)
-    stuck = driver(machine.scan("--timeout", "1"), "stuck")
+    stuck = driver(machine.scan("--timeout", "1"), "stuck.so")
     assert (stuck["status"], stuck["stage"]) == ("timeout", "load")
     assert stuck["detail"] == "no progress for 1 s"
 
 
 def test_a_spinning_driver_gets_the_busy_timeout(machine):
     machine.opencl("spinner", driver="fault=platforms:spin")
-    spinner = driver(machine.scan("--busy-timeout", "1"), "spinner")
+    spinner = driver(machine.scan("--busy-timeout", "1"), "spinner.so")
     assert (spinner["status"], spinner["detail"]) == ("timeout", "still busy after 1 s")
 
 
@@ -54,27 +49,27 @@ def test_a_timeout_beside_others_is_retried_alone(machine):
     slight.add(machine, "shy", "shy")
     slight.add(machine, "stuck", "hang")
     report = machine.scan("--timeout", "1")
-    assert driver(report, "shy")["status"] == "no-devices"
-    assert driver(report, "stuck")["status"] == "timeout"
+    assert driver(report, "shy.so")["status"] == "no-devices"
+    assert driver(report, "stuck.so")["status"] == "timeout"
     assert loads(machine).count("stuck") == 2
-    assert driver(machine.scan("--timeout", "1"), "shy")["status"] == "no-devices"
+    assert driver(machine.scan("--timeout", "1"), "shy.so")["status"] == "no-devices"
     assert loads(machine) == []
 
 
 @pytest.mark.parametrize(("mode", "status"), [("crowded", "busy"), ("squeezed", "crashed")])
 def test_a_shortage_beside_others_is_retried_alone(machine, mode, status):
     library = slight.add(machine, "crowded", mode)
-    assert driver(machine.scan(), "crowded")["status"] == status
+    assert driver(machine.scan(), "crowded.so")["status"] == status
     library.with_suffix(".so.seen").unlink()
     slight.add(machine, "other")
-    assert driver(machine.scan(), "crowded")["status"] == "no-devices"
+    assert driver(machine.scan(), "crowded.so")["status"] == "no-devices"
 
 
 def test_stalled_children_make_room_up_to_32(machine):
     for number in range(40):
         slight.add(machine, f"d{number}", "gate")
     scan = machine.start(machine.executable, "scan", "--timeout", "100", stdout=subprocess.DEVNULL)
-    wait_until(lambda: len(machine.events()) >= 32)
+    assert eventually(lambda: len(machine.events()) >= 32)
     time.sleep(1)
     assert len(machine.events()) == 32
     (machine.root / "open").touch()
@@ -95,20 +90,21 @@ def test_being_stopped_condemns_no_child(machine):
     slight.add(machine, "waiting", "gate")
     command = machine.executable, "scan", "--json", "--timeout", "2"
     scan = machine.start(*command, stdout=subprocess.PIPE)
-    wait_until(machine.events)
+    assert eventually(machine.events)
     scan.send_signal(signal.SIGSTOP)
     time.sleep(2.5)
     scan.send_signal(signal.SIGCONT)
     time.sleep(0.2)
     (machine.root / "open").touch()
-    assert driver(json.loads(scan.communicate(timeout=60)[0]), "waiting")["status"] == "no-devices"
+    report = json.loads(scan.communicate(timeout=60)[0])
+    assert driver(report, "waiting.so")["status"] == "no-devices"
     assert loads(machine) == ["waiting"]
 
 
 def test_an_interrupt_ends_the_children_and_keeps_no_verdict(machine):
     slight.add(machine, "waiting", "gate")
     scan = machine.start(machine.executable, "scan", "--timeout", "100")
-    wait_until(machine.events)
+    assert eventually(machine.events)
     child = machine.log.read_text().split()[0]
     scan.send_signal(signal.SIGINT)
     assert scan.wait(30) == -signal.SIGINT
@@ -119,14 +115,14 @@ def test_an_interrupt_ends_the_children_and_keeps_no_verdict(machine):
 def test_a_bad_teardown_is_no_verdict(machine):
     machine.vulkan("crashes", CARD, driver="fault=exit:segv")
     machine.vulkan("hangs", "name=Other,uuid=b0,pci=0000:04:00.0", driver="fault=exit:hang")
-    first, second = trials(machine)[:2]
+    first, second = machine.record()["trials"][:2]
     assert [first["teardown"], second["teardown"]] == ["SIGSEGV", "still running after 2 s"]
     assert [trial["sightings"][0]["status"] for trial in (first, second)] == ["ok", "ok"]
 
 
 def test_noise_and_a_daemon_hold_nothing_up(machine):
     machine.vulkan("noisy", CARD, driver="noise=8,daemon=1000")
-    trial = trials(machine)[0]
+    trial = machine.record()["trials"][0]
     assert trial["sightings"][0]["status"] == "ok"
     assert 0 < len(trial["output"]) <= 2048
 
@@ -141,7 +137,7 @@ def test_children_get_the_programs_folders_around_the_library_path(machine):
         program = compile_program(source, f"-Wl,--{tags}-new-dtags,-rpath,$ORIGIN/../own")
         env = {"LD_LIBRARY_PATH": users, "GGML_NO_BACKTRACE": None, "SLIGHT_ANY": "thing"}
         report = machine.scan("--for", machine.install(program, "bin/program"), env=env)
-        told = driver(report, "teller")["attempts"][0]["output"].replace("bin/../", "")
+        told = driver(report, "teller.so")["attempts"][0]["output"].replace("bin/../", "")
         assert set(told.splitlines()) == {
             f"LD_LIBRARY_PATH={expected}",
             "GGML_NO_BACKTRACE=1",
@@ -155,7 +151,7 @@ def test_children_get_the_programs_folders_around_the_library_path(machine):
 )
 def test_a_probe_that_cannot_start_condemns_nothing(machine, probe, reason):
     slight.add(machine, "sound")
-    sound = driver(machine.scan(env={"GPUVET_PROBE": probe}), "sound")
+    sound = driver(machine.scan(env={"GPUVET_PROBE": probe}), "sound.so")
     assert sound["status"] == "untested"
     assert reason in sound["detail"]
     assert not list(machine.root.glob("cache/trials/*.trial"))
@@ -166,7 +162,7 @@ def test_a_renamed_gpuvet_is_its_own_probe(machine):
     renamed = machine.install(machine.executable, "bin/vet-0.1")
     machine.install(shutil.which("false"), "bin/gpuvet")
     report = json.loads(machine.execute(renamed, "scan", "--json").out)
-    assert driver(report, "sound")["status"] == "no-devices"
+    assert driver(report, "sound.so")["status"] == "no-devices"
 
 
 @pytest.fixture
@@ -179,11 +175,11 @@ def test_a_host_called_gpuvet_is_not_taken_for_the_probe(machine, host):
     slight.add(machine, "sound")
     machine.install(shutil.which("false"), "gpuvet")
     sound = driver(
-        json.loads(machine.execute(host, env={"PATH": f".::{host.parent}"}).out), "sound"
+        json.loads(machine.execute(host, env={"PATH": f".::{host.parent}"}).out), "sound.so"
     )
     assert (sound["status"], sound["detail"]) == ("untested", "the gpuvet executable was not found")
     found = machine.execute(host, env={"PATH": f"{host.parent}:{machine.executable.parent}"})
-    assert driver(json.loads(found.out), "sound")["status"] == "no-devices"
+    assert driver(json.loads(found.out), "sound.so")["status"] == "no-devices"
 
 
 def test_progress_names_what_is_awaited_and_ends_once(machine, host):
@@ -203,7 +199,7 @@ def test_few_descriptors_only_cost_time(machine):
         slight.add(machine, f"d{number}", "nap")
     result = machine.execute("sh", "-c", 'ulimit -n 22; exec "$0" --json', machine.executable)
     report = json.loads(result.out)
-    assert {driver(report, f"d{number}")["status"] for number in range(6)} == {"no-devices"}
+    assert {driver(report, f"d{number}.so")["status"] for number in range(6)} == {"no-devices"}
 
 
 def test_verbose_gives_one_line_a_trial(machine):

@@ -4,18 +4,18 @@ Only some of them come with a GPU backend, so each gets one of the tests' own, b
 """
 
 import shutil
+import signal
 import struct
 import sys
 
 import pytest
 
-from rig import CACHE, REPOSITORY, conda_prefix, llama_prefix, model
+from rig import REPOSITORY, conda_prefix, llama_prefix, model
 from rig.machine import PROMPT, completion_arguments, reference_text
-from rig.odd import assert_declarations_match, odd_backend, verdicts
-from rig.parts import call, locked
+from rig.odd import assert_declarations_match, odd_backend
+from rig.parts import llama_cpp_python
+from rig.report import A, B, verdicts
 
-A, B = "0000:03:00.0", "0000:0e:00.0"
-LLAMA_CPP_PYTHON = "llama-cpp-python==0.3.38"
 BUILDS = {
     "llama-6191": ("llama.cpp=6191=cpu*", "llama-bench"),
     "llama-7700": ("llama.cpp=7700=cpu*", "llama-bench"),
@@ -71,7 +71,7 @@ def test_an_older_llama_is_rescued(machine, build, program):
     devices = "name=Bad,abort=no kernel image", "name=Good"
     machine.env["GGML_BACKEND_PATH"] = str(odd_backend(machine, *devices, prefix=prefix))
     command = prefix / "bin" / program, *completion_arguments("f32"), "-ngl", 99
-    assert machine.execute(*command).status == -6
+    assert machine.execute(*command).status == -signal.SIGABRT
     machine.log.unlink()
     result = machine.gpuvet("run", "--", *command)
     assert (result.status, result.out.strip("\n")) == (0, reference_text()), result.said
@@ -94,7 +94,7 @@ def test_whisper_is_rescued(machine):
     machine.env["GGML_BACKEND_PATH"] = str(backend)
     whisper_model = empty_whisper_model(machine.root / "whisper.bin")
     command = prefix / "bin/whisper-bench", "-m", whisper_model, "-t", 1
-    assert machine.execute(*command).status == -6
+    assert machine.execute(*command).status == -signal.SIGABRT
     result = machine.gpuvet("run", "--", *command)
     assert result.status == 0, result.err
     assert "Bad" in "".join(result.said)
@@ -109,16 +109,7 @@ def test_every_check_holds_on_ggmls_vulkan_backend(machine):
 
 @pytest.fixture(scope="module")
 def python_package():
-    """llama-cpp-python, which PyPI has only as source. Unoptimised, it builds sooner."""
-    folder = CACHE / LLAMA_CPP_PYTHON.replace("==", "-")
-    flags = "-DLLAVA_BUILD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"
-    with locked(folder.name):
-        if not (folder / "complete").exists():
-            print(f"building {LLAMA_CPP_PYTHON} from PyPI into {folder}", file=sys.stderr)
-            pip = sys.executable, "-m", "pip", "install", "--upgrade", "--target", folder
-            call("env", f"CMAKE_ARGS={flags}", *pip, LLAMA_CPP_PYTHON)
-            (folder / "complete").touch()
-    return folder
+    return llama_cpp_python()
 
 
 @pytest.fixture

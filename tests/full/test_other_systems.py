@@ -2,36 +2,15 @@
 
 import os
 import re
-import shutil
 import struct
-import subprocess
 
 import pytest
 
 import rig
+from rig.cross import BUILDS, build, build_gpuvet, source_of
 from rig.parts import call
 
-BUILDS = rig.REPOSITORY / "build"
-JOBS = str(os.cpu_count())
 QEMU = "qemu-aarch64"
-
-
-def source_of(package):
-    script = rig.REPOSITORY / "scripts/jansson-source"
-    return subprocess.run(
-        [script, package], stdout=subprocess.PIPE, text=True, check=True
-    ).stdout.strip()
-
-
-def build(source, folder, *options):
-    call("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options)
-    call("cmake", "--build", folder, "-j", JOBS, "--", "-k", "0")
-    return folder
-
-
-def build_gpuvet(name, *options):
-    jansson = f"-DGPUVET_JANSSON_SOURCE={source_of('jansson')}"
-    return build(rig.REPOSITORY, BUILDS / name, jansson, "-DGPUVET_WERROR=ON", *options)
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +37,7 @@ def test_macos_arm64_links(zig):
 
 
 def test_macos_layer_passes_clang_tidy(zig):
-    tidy = rig.need(shutil.which("clang-tidy-14") or shutil.which("clang-tidy"), "clang-tidy")
+    tidy = rig.need_program("clang-tidy-14", "clang-tidy")
     headers = next(zig.glob("lib/zig/libc/include/any-*-any/libproc.h")).parent
     flags = ["-target", "arm64-apple-macos12", "-nostdlibinc", "-std=c11", "-D_DARWIN_C_SOURCE"]
     sources = list((rig.REPOSITORY / "src/os/macos").rglob("*.c"))
@@ -69,15 +48,15 @@ def test_macos_layer_passes_clang_tidy(zig):
 
 @pytest.fixture(scope="module")
 def aarch64():
-    compiler = rig.need(shutil.which("aarch64-linux-gnu-gcc"), "gcc-aarch64-linux-gnu")
-    emulator = rig.need(shutil.which(QEMU), "qemu-user")
+    compiler = rig.need_program("aarch64-linux-gnu-gcc")
+    emulator = rig.need_program(QEMU)
     cross = [
         "-DCMAKE_SYSTEM_NAME=Linux",
         "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
         f"-DCMAKE_C_COMPILER={compiler}",
     ]
     source = source_of("cmocka")
-    cmocka = build(source, BUILDS / "cmocka-aarch64", *cross, "-DWITH_EXAMPLES=OFF")
+    cmocka = build(source, "cmocka-aarch64", *cross, "-DWITH_EXAMPLES=OFF")
     return build_gpuvet(
         "linux-aarch64",
         *cross,
@@ -96,7 +75,7 @@ def emulated(*command, cwd=None):
 
 
 def test_aarch64_unit_tests(aarch64):
-    report = emulated("ctest", "--output-on-failure", "--no-tests=error", "-j", JOBS, cwd=aarch64)
+    report = emulated("ctest", "--output-on-failure", "-j", os.cpu_count(), cwd=aarch64)
     programs = len(list((rig.REPOSITORY / "tests/unit").glob("test_*.c")))
     assert int(re.search(r" 0 tests failed out of (\d+)", report)[1]) >= programs
 

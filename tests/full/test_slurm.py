@@ -6,11 +6,11 @@ import shlex
 import shutil
 import socket
 import subprocess
-import time
 
 import pytest
 
-from rig import REPOSITORY, need
+from rig import REPOSITORY, need, need_program
+from rig.background import eventually
 
 GOOD = "name=Good,pci=0000:03:00.0"
 OTHER = "name=Other,pci=0000:04:00.0"
@@ -41,22 +41,11 @@ PartitionName=all Nodes=node1 Default=YES
 """
 
 
-def tool(name):
-    return need(shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin"), name)
-
-
 def free_ports(address):
     with socket.socket() as first, socket.socket() as second:
         first.bind((address, 0))
         second.bind((address, 0))
         return first.getsockname()[1], second.getsockname()[1]
-
-
-def wait_for(what, condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, f"never happened: {what}"
-        time.sleep(0.5)
 
 
 class Cluster:
@@ -91,28 +80,29 @@ class Cluster:
         files = [
             f"--{what}-file={self.root}/munge.{what}" for what in ("key", "pid", "seed", "log")
         ]
+        files.append(f"--socket={self.root}/munge.socket")
         # --force: munged would otherwise insist that every user can reach its socket.
-        munged = tool("munged"), "--foreground", "--force", f"--socket={self.root}/munge.socket"
+        munged = need_program("munged"), "--foreground", "--force"
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.machine.start(*munged, *files, **quiet)
-        wait_for("munged's socket", (self.root / "munge.socket").exists)
+        assert eventually((self.root / "munge.socket").exists)
         for folder in "state", "spool":
             (self.root / folder).mkdir()
-        self.machine.start(tool("slurmctld"), "-D", **quiet)
-        self.machine.start(tool("slurmd"), "-D", "-N", "node1", **quiet)
+        self.machine.start(need_program("slurmctld"), "-D", **quiet)
+        self.machine.start(need_program("slurmd"), "-D", "-N", "node1", **quiet)
 
     def node(self):
         """The node's state and reason."""
-        return self.machine.execute(tool("sinfo"), "-h", "-o", "%T %E").out.strip()
+        return self.machine.execute(need_program("sinfo"), "-h", "-o", "%T %E").out.strip()
 
     def wait_for_node(self, start):
-        wait_for(f"a node that is {start}", lambda: self.node().startswith(start))
+        assert eventually(lambda: self.node().startswith(start), 120), self.node()
 
     def wait_for_checks(self):
         """Until a check has both begun and ended."""
         checks = self.root / "checks"
         before = checks.stat().st_size
-        wait_for("three health checks", lambda: checks.stat().st_size >= before + 3)
+        assert eventually(lambda: checks.stat().st_size >= before + 3, 120)
 
 
 @pytest.fixture
@@ -139,7 +129,7 @@ def test_a_node_is_drained_with_the_reason_and_resumed(machine, cluster):
     cluster.wait_for_node("idle")
 
     drain = "update", "NodeName=node1", "State=DRAIN", "Reason=new fans"
-    assert machine.execute(tool("scontrol"), *drain).status == 0
+    assert machine.execute(need_program("scontrol"), *drain).status == 0
     cluster.wait_for_checks()
     machine.ggml("hip", GOOD)
     cluster.wait_for_checks()

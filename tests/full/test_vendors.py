@@ -1,42 +1,31 @@
 """The native probes against vendors' real headers, runtimes and compilers, with no device."""
 
-import shutil
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from rig import CACHE, REPOSITORY, compile_program, conda_prefix, need, runtimes
+from rig import REPOSITORY, compile_program, conda_prefix, need_program, runtimes
 from rig.child import probe
-from rig.parts import call, locked
+from rig.parts import cached_folder, call, wheel
 
 HERE = Path(__file__).parent
 KERNELS = REPOSITORY / "src/probe/native/kernels.c"
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
-def unpacked(name, fill):
-    """A folder of the cache, filled once by `fill(folder, scratch)`."""
-    folder = CACHE / name
-    with locked(name), tempfile.TemporaryDirectory() as scratch:
-        if not (folder / "complete").exists():
-            fill(folder, Path(scratch))
-            (folder / "complete").touch()
-    return folder
-
-
 def debian(name, *packages):
     """Unpacked and not installed, since every scan on this machine would then find a runtime."""
-    need(shutil.which("apt-get"), "Debian's packages")
+    need_program("apt-get")
 
-    def fill(folder, scratch):
-        call("sh", "-c", 'cd "$0" && apt-get -qq download "$@"', scratch, *packages)
-        for package in scratch.glob("*.deb"):
-            call("dpkg", "-x", package, folder)
+    def fill(folder):
+        with tempfile.TemporaryDirectory() as scratch:
+            call("sh", "-c", 'cd "$0" && apt-get -qq download "$@"', scratch, *packages)
+            for package in Path(scratch).glob("*.deb"):
+                call("dpkg", "-x", package, folder)
 
-    return unpacked(name, fill)
+    return cached_folder(name, fill)
 
 
 def hip_5():
@@ -62,13 +51,11 @@ def triton_headers(version):
     """Debian 12 and conda-forge have no headers of HIP 6 or 7. Triton's wheels carry AMD's."""
     inside = "triton/backends/amd/include"
 
-    def fill(folder, scratch):
-        target = "--python-version=3.11", "--only-binary=:all:", "--no-deps"
-        call(sys.executable, "-m", "pip", "download", *target, "-d", scratch, f"triton=={version}")
-        with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
-            wheel.extractall(folder, [name for name in wheel.namelist() if name.startswith(inside)])
+    def fill(folder):
+        with zipfile.ZipFile(wheel(f"triton=={version}", "--python-version=3.11")) as files:
+            files.extractall(folder, [name for name in files.namelist() if name.startswith(inside)])
 
-    return unpacked(f"triton-{version}", fill) / inside
+    return cached_folder(f"triton-{version}", fill) / inside
 
 
 HEADERS = {
@@ -84,14 +71,7 @@ HEADERS = {
 def test_declarations_agree_with_the_header(vendor):
     folders = "-I", REPOSITORY / "src", "-isystem", HEADERS[vendor]()
     source = HERE / "native_declarations.cpp"
-    call(
-        need(shutil.which("g++"), "g++"),
-        "-std=c++17",
-        "-fsyntax-only",
-        f"-D{vendor}",
-        *folders,
-        source,
-    )
+    call(need_program("g++"), "-std=c++17", "-fsyntax-only", f"-D{vendor}", *folders, source)
 
 
 @pytest.mark.parametrize(
@@ -147,14 +127,14 @@ def test_ptxas_accepts_the_ptx(tmp_path, card):
 
 
 def test_the_level_zero_kernel_is_valid(tmp_path):
-    validator = need(shutil.which("spirv-val"), "spirv-tools")
+    validator = need_program("spirv-val")
     call(validator, "--target-env", "opencl1.2", kernel(tmp_path, "spirv"))
 
 
 def test_the_level_zero_kernel_multiplies(tmp_path):
     """Intel's driver reads SPIR-V with this translator too. Here its result runs on the CPU."""
-    translator = need(shutil.which("llvm-spirv-14"), "llvm-spirv-14")
-    clang = need(shutil.which("clang-14"), "clang-14")
+    translator = need_program("llvm-spirv-14")
+    clang = need_program("clang-14")
     call(translator, "-r", kernel(tmp_path, "spirv"), "-o", tmp_path / "kernel.bc")
     spir = "--target=spir64", "-S", "-emit-llvm"
     code = call(clang, *spir, tmp_path / "kernel.bc", "-o", "-")

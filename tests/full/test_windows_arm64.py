@@ -3,9 +3,8 @@
 import os
 import struct
 
-from windows_parts import build_gpuvet
-
 from rig import conda_prefix
+from rig.cross import build_gpuvet, toolchain
 
 
 def processor_of(image):
@@ -21,7 +20,7 @@ def test_it_builds_for_arm64():
         "-DCMAKE_C_FLAGS=-O0 -g0 -pedantic -fno-sanitize=all -Qunused-arguments",
     )
 
-    folder = build_gpuvet("arm64", "zig-windows-arm64", *options, env=env)
+    folder = build_gpuvet("arm64", toolchain("zig-windows-arm64"), *options, env=env)
 
     executable, library = ((folder / f).read_bytes() for f in ("gpuvet.exe", "filter/OpenCL.dll"))
     assert processor_of(executable) == processor_of(library) == 0xAA64

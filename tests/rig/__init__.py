@@ -1,6 +1,6 @@
 """Pretend machines with faulty drivers, for gpuvet and a real, unmodified llama.cpp."""
 
-from .machine import PROGRAM, Event, Machine, Result, execute
+from .machine import PROGRAM, Machine, Result, execute
 from .parts import (
     CACHE,
     REPOSITORY,
@@ -12,6 +12,7 @@ from .parts import (
     llama_prefix,
     model,
     need,
+    need_program,
 )
 
 __all__ = [
@@ -19,7 +20,6 @@ __all__ = [
     "PROGRAM",
     "REPOSITORY",
     "RIG",
-    "Event",
     "Machine",
     "Result",
     "cached",
@@ -30,4 +30,5 @@ __all__ = [
     "llama_prefix",
     "model",
     "need",
+    "need_program",
 ]

@@ -214,6 +214,12 @@ class Machine:
         assert result.status == 0, result.err
         return json.loads(result.out)
 
+    def record(self, *options, env=None):
+        """The survey, as `gpuvet record` saves it in record.json."""
+        result = self.gpuvet("record", "record.json", *options, env=env)
+        assert result.status == 0, result.err
+        return json.loads((self.root / "record.json").read_text())
+
     def complete(self, *launcher, arguments=(), env=None, model="f32"):
         """Have llama.cpp generate text, on its own or behind a launcher. Clears the events."""
         wanted = reference_text(model)

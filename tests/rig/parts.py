@@ -21,6 +21,7 @@ REPOSITORY = RIG.parent.parent
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("GPUVET_RIG_CACHE") or USER_CACHE / "gpuvet-rig")
 LLAMA_PACKAGE = "llama.cpp ==9222 cpu*"
+LLAMA_CPP_PYTHON = "llama-cpp-python==0.3.38"
 
 
 def need(found, what):
@@ -30,10 +31,19 @@ def need(found, what):
     return found
 
 
-def call(*command):
+def need_program(*names):
+    """The path of the first of these that is installed. scripts/packages.txt has the packages."""
+    folders = f"{os.environ['PATH']}:/usr/sbin"
+    paths = (shutil.which(name, path=folders) for name in names)
+    return need(next(filter(None, paths), None), " or ".join(names))
+
+
+def call(*command, env=None):
     """Run a command that must succeed, and return its stdout."""
     words = list(map(str, command))
-    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
+    done = subprocess.run(
+        words, capture_output=True, text=True, errors="replace", env=env, check=False
+    )
     if done.returncode:
         raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -63,6 +73,17 @@ def cached(name, inputs, make):
     return folder / name
 
 
+def cached_folder(name, fill):
+    """The folder that `fill(folder)` makes. Other contents need another name."""
+    folder = CACHE / name
+    with locked(name):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            fill(folder)
+            (folder / "complete").touch()
+    return folder
+
+
 def compile_program(source, *flags, name=None, compiler="cc"):
     """Compile a C file (a name in tests/rig, or a full path). The result is shared: copy it."""
     source = RIG / source
@@ -78,15 +99,36 @@ def compile_library(source, *flags, name=None, compiler="cc"):
 
 
 def conda_prefix(name, *packages):
-    """A prefix that holds these conda-forge packages. A new list of packages needs a new name."""
-    prefix = CACHE / name
-    with locked(name):
-        if not (prefix / "complete").exists():
-            print(f"installing from conda-forge into {prefix}:", *packages, file=sys.stderr)
-            shutil.rmtree(prefix, ignore_errors=True)
-            call(sys.executable, REPOSITORY / "scripts/conda_install.py", prefix, *packages)
-            (prefix / "complete").touch()
-    return prefix
+    """A cached folder that holds these conda-forge packages."""
+
+    def install(prefix):
+        print(f"installing from conda-forge into {prefix}:", *packages, file=sys.stderr)
+        call(sys.executable, REPOSITORY / "scripts/conda_install.py", prefix, *packages)
+
+    return cached_folder(name, install)
+
+
+def wheel(requirement, *options):
+    """A wheel from PyPI, not installed. The options are pip's, such as --platform."""
+
+    def download(path):
+        pip = sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"
+        call(*pip, *options, "-d", path.parent, requirement)
+        next(path.parent.glob("*.whl")).rename(path)
+
+    return cached("wheel.zip", [requirement, *options], download)
+
+
+def llama_cpp_python():
+    """That package and what it needs. PyPI has only its source, which builds sooner unoptimised."""
+    flags = "-DLLAVA_BUILD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_CXX_FLAGS_RELEASE=-O0"
+
+    def build(folder):
+        print(f"building {LLAMA_CPP_PYTHON} from PyPI into {folder}", file=sys.stderr)
+        pip = sys.executable, "-m", "pip", "install", "--target", folder
+        call(*pip, LLAMA_CPP_PYTHON, env={**os.environ, "CMAKE_ARGS": flags})
+
+    return cached_folder(LLAMA_CPP_PYTHON.replace("==", "-"), build)
 
 
 @functools.cache
@@ -96,11 +138,11 @@ def llama_prefix():
     return Path(chosen).resolve() if chosen else conda_prefix("llama", LLAMA_PACKAGE)
 
 
-def compile_with_ggml(source, *flags, name=None):
+def compile_with_ggml(source, *flags):
     """Like compile_library, against the rig's libggml-base."""
     llama = llama_prefix()
     ggml = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
-    return compile_library(source, *flags, *ggml, name=name)
+    return compile_library(source, *flags, *ggml)
 
 
 def standin_ggml():

@@ -32,3 +32,13 @@ def chosen(report):
     return {
         f"{r['api']} {d['name']}" for d in report["devices"] for r in d["routes"] if r["selected"]
     }
+
+
+def routes(report):
+    """Each device's best route, by the device's name."""
+    return {device["name"]: device["routes"][0] for device in report["devices"] if device["routes"]}
+
+
+def verdicts(report):
+    """(status, failed check) of each device's best route."""
+    return {name: (route["status"], route.get("check")) for name, route in routes(report).items()}

@@ -1,7 +1,5 @@
 """Drivers from slight_icd.c, and what a scan did with them."""
 
-import time
-
 from .parts import compile_library
 
 
@@ -18,16 +16,3 @@ def loads(machine):
     names = sorted(event.device for event in machine.events() if event.what == "load")
     machine.log.unlink(missing_ok=True)
     return [name.removesuffix(".so") for name in names]
-
-
-def driver(report, name):
-    """A driver's entry in the report of `scan --json`."""
-    (found,) = (d for d in report["drivers"] if d["library"].endswith(f"/{name}.so"))
-    return found
-
-
-def wait_until(condition, limit=60):
-    deadline = time.monotonic() + limit
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)

@@ -2,23 +2,23 @@
 
 import os
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import windows_parts as parts
 
-from rig import REPOSITORY, conda_prefix, need
+from rig import REPOSITORY, conda_prefix, need_program
+from rig.parts import call
 
 
 def test_the_executable_and_the_filter_need_only_windows_own_dlls(windows_build):
     for file in "gpuvet.exe", "libgpuvet.dll", "filter/OpenCL.dll":
-        listing = parts.call("x86_64-w64-mingw32-objdump", "-p", windows_build / file)
+        listing = call("x86_64-w64-mingw32-objdump", "-p", windows_build / file)
         imports = set(re.findall(r"DLL Name: (.*)\.dll", listing.lower(), re.IGNORECASE))
         assert {"kernel32"} <= imports <= {"advapi32", "cfgmgr32", "kernel32", "msvcrt"}, file
 
 
 def test_clang_tidy_finds_nothing(windows_build):
-    tidy = need(shutil.which("clang-tidy-14") or shutil.which("clang-tidy"), "clang-tidy")
+    tidy = need_program("clang-tidy-14", "clang-tidy")
     flags = ["--target=x86_64-w64-mingw32", "-std=gnu11", *parts.part_flags()]
     flags += [f"-I{REPOSITORY}/src", f"-I{REPOSITORY}/include", f"-I{windows_build}/generated"]
     product = ["-DWIN32_LEAN_AND_MEAN", "-D_WIN32_WINNT=0x0a00"]
@@ -26,7 +26,7 @@ def test_clang_tidy_finds_nothing(windows_build):
     jobs += [(file, []) for file in parts.PARTS.glob("*.c")]
 
     def check(job):
-        parts.call(tidy, "--quiet", job[0], "--", *flags, *job[1])
+        call(tidy, "--quiet", job[0], "--", *flags, *job[1])
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = [future.exception() for future in [pool.submit(check, job) for job in jobs]]
@@ -36,4 +36,4 @@ def test_clang_tidy_finds_nothing(windows_build):
 def test_the_workflows_pass_actionlint():
     workflows = list((REPOSITORY / ".github/workflows").glob("*.yml"))
     assert workflows
-    parts.call(conda_prefix("actionlint", "actionlint") / "bin/actionlint", *workflows)
+    call(conda_prefix("actionlint", "actionlint") / "bin/actionlint", *workflows)

@@ -8,6 +8,7 @@ import windows_parts as parts
 from windows_pc import windows_path
 
 from rig import REPOSITORY
+from rig.parts import call
 from rig.report import driver
 
 FAIL_FAST = 0xC0000409
@@ -163,6 +164,6 @@ def test_the_filter_agrees_with_khronos_headers(windows_build):
         if kind != "OWN" and name in declared:
             assert (kind, int(count)) == (declared[name][0], declared[name][1].count(",") + 1), name
 
-    listing = parts.call("x86_64-w64-mingw32-objdump", "-p", windows_build / "filter/OpenCL.dll")
+    listing = call("x86_64-w64-mingw32-objdump", "-p", windows_build / "filter/OpenCL.dll")
     assert set(re.findall(r"\] (cl\w+)$", listing, re.MULTILINE)) == set(declared)
     assert len(declared) > 120

@@ -7,12 +7,13 @@ import pytest
 import windows_parts as parts
 from windows_pc import shown, windows_path
 
+from rig.parts import call
 from rig.report import chosen
 
 
 @pytest.fixture
 def unpacked(pc, windows_build):
-    parts.call("cpack", "--config", windows_build / "CPackConfig.cmake", "-B", pc.folder / "zip")
+    call("cpack", "--config", windows_build / "CPackConfig.cmake", "-B", pc.folder / "zip")
     (package,) = pc.folder.glob("zip/gpuvet-*-windows-amd64.zip")
     with zipfile.ZipFile(package) as archive:
         archive.extractall(pc.folder / "Prögram Files")
@@ -31,7 +32,7 @@ def test_the_command_and_the_library_work_from_it(pc, unpacked):
 
     host = pc.folder / "host.exe"
     flags = f"-I{unpacked}/include", f"-L{unpacked}/lib", "-lgpuvet"
-    parts.call(parts.COMPILER, parts.PARTS / "host.c", *flags, "-o", host)
+    call(parts.COMPILER, parts.PARTS / "host.c", *flags, "-o", host)
     env = {"WINEPATH": windows_path(unpacked / "bin"), "GPUVET_CACHE_DIR": "another"}
     applied, report = pc.run(host, program.parent, env=env).out.split("\n", 1)
     assert (applied, chosen(json.loads(report))) == ("1", {"hip Card"})

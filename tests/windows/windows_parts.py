@@ -1,14 +1,11 @@
 """Cross-compiles gpuvet, and the fault DLLs and programs in parts/."""
 
 import functools
-import hashlib
-import os
-import shutil
-import subprocess
 from pathlib import Path
 
-from rig import REPOSITORY, cached, need
-from rig.parts import locked
+from rig import cached, need_program
+from rig.cross import build_gpuvet, toolchain
+from rig.parts import call
 
 PARTS = Path(__file__).resolve().parent / "parts"
 COMPILER = "x86_64-w64-mingw32-gcc"
@@ -20,38 +17,12 @@ NO_INTRINSICS = [
 ]
 
 
-def call(*command, **options):
-    done = subprocess.run(
-        [str(word) for word in command], capture_output=True, check=False, **options
-    )
-    output = (done.stdout + done.stderr).decode(errors="replace")
-    assert done.returncode == 0, output
-    return done.stdout.decode()
-
-
-def build_gpuvet(name, toolchain, *options, env=None):
-    """Builds in build/NAME, with warnings as errors, and gives that folder."""
-    folder = REPOSITORY / "build" / name
-    jansson = call(REPOSITORY / "scripts/jansson-source").strip()
-    options = [
-        f"-DCMAKE_TOOLCHAIN_FILE={REPOSITORY}/cmake/toolchains/{toolchain}.cmake",
-        f"-DGPUVET_JANSSON_SOURCE={jansson}",
-        "-DGPUVET_WERROR=ON",
-        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
-        *options,
-    ]
-    with locked(f"build-{hashlib.sha256(bytes(folder)).hexdigest()[:20]}"):
-        call("cmake", "-S", REPOSITORY, "-B", folder, "-G", "Ninja", *options, env=env)
-        call("cmake", "--build", folder, "-j", os.cpu_count(), "--", "-k", "0", env=env)
-    return folder
-
-
 @functools.cache
 def mingw_build():
-    need(shutil.which(COMPILER), "mingw-w64 (Debian: gcc-mingw-w64-x86-64-win32)")
+    need_program(COMPILER)
     # Unoptimised, which compiles several times faster.
     options = "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={' '.join(NO_INTRINSICS)}"
-    return build_gpuvet("windows", "mingw-w64", *options)
+    return build_gpuvet("windows", toolchain("mingw-w64"), *options)
 
 
 def part_flags():

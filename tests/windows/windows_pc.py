@@ -7,13 +7,12 @@ import re
 import shutil
 import subprocess
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import windows_parts as parts
 
-from rig import need
+from rig import Result, need, need_program
+from rig.background import eventually
 
 KHRONOS = r"HKEY_LOCAL_MACHINE\SOFTWARE\Khronos"
 CLASSES = r"HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\Class"
@@ -37,16 +36,9 @@ def shown(result):
     ]
 
 
-@dataclass
-class Result:
-    status: int  # Wine keeps the low 8 bits; PC.full_status has all 32
-    out: str
-    err: str
-
-
 class Wine:
     def __init__(self, prefix):
-        need(shutil.which("wine"), "Wine (Debian: wine and wine64)")
+        need_program("wine")
         self.prefix = prefix
         self.env = {
             "PATH": os.environ["PATH"],
@@ -161,6 +153,7 @@ class PC:
         return json.loads(result.out)
 
     def full_status(self, *command):
+        """All 32 bits. Wine itself keeps the low 8."""
         return int(self.run(self.tool, "status", *command).out.split()[-1], 16)
 
     def screen(self):
@@ -170,15 +163,13 @@ class PC:
     def processes_end(self, word):
         """Whether this machine soon has no process left with `word` among its arguments."""
         own = re.compile(rf"{self.folder.parent.name}.{self.folder.name}\b".encode())
-        for _ in range(100):
-            lines = []
-            for file in Path("/proc").glob("[0-9]*/cmdline"):
-                with contextlib.suppress(OSError):
-                    lines.append(file.read_bytes())
-            if not any(own.search(line) and word.encode() in line.split(b"\0") for line in lines):
-                return True
-            time.sleep(0.1)
-        return False
+
+        def is_running(file):
+            with contextlib.suppress(OSError):
+                line = file.read_bytes()
+                return own.search(line) and word.encode() in line.split(b"\0")
+
+        return eventually(lambda: not any(map(is_running, Path("/proc").glob("[0-9]*/cmdline"))))
 
 
 def events(library):
