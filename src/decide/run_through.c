@@ -164,9 +164,9 @@ static void judge_route(struct decision *d, struct run *run, struct route *route
     if (seen && route->hiding != KEEP) route->hidden = false;
 }
 
-static void judge(struct decision *d, struct run *run)
+static void judge(struct decision *d, struct run *run, const struct trial *trial)
 {
-    const struct trial *trial = run->trial;
+    run->trial = trial;
     if (trial->outcome.status == STATUS_UNTESTED) return;
     run->result = RUN_PASSED;
     if (gv_failed(trial->outcome.status)) fail(run, trial->outcome);
@@ -175,6 +175,28 @@ static void judge(struct decision *d, struct run *run)
     const struct sighting **found = run->result == RUN_PASSED ? match(d, trial) : NULL;
     for (size_t i = 0; found && i < d->routes.count; i++)
         judge_route(d, run, d->routes.at[i], found[i]);
+}
+
+/* A clash may depend on which driver comes first. libggml has one order, which the child keeps, but
+ * another program may open its APIs in any. Backwards, every pair of them changes places. */
+static const struct trial *need_backwards(struct decision *d, const struct order *order)
+{
+    struct order backwards = *order;
+    text_list apis = {0};
+    backwards.drivers = (text_list){0};
+    for (size_t i = order->drivers.count; !d->has_ggml && i--;) {
+        APPEND(d->arena, backwards.drivers, order->drivers.at[i]);
+        gv_add_once(d->arena, &apis, gv_find_driver(d->inventory, order->drivers.at[i])->api);
+    }
+    return apis.count > 1 ? gv_need(d, &backwards) : NULL;
+}
+
+static void hold(struct decision *d, struct run *run, const struct order *order)
+{
+    const struct trial *forwards = gv_need(d, order), *backwards = need_backwards(d, order);
+    if (!forwards || gv_waiting(d)) return;
+    judge(d, run, forwards);
+    if (run->result == RUN_PASSED && !run->busy && backwards) judge(d, run, backwards);
 }
 
 struct run gv_run_through(struct decision *d)
@@ -188,8 +210,8 @@ struct run gv_run_through(struct decision *d)
         return run;
     } else if (is_redundant(d, &order)) {
         run.result = RUN_PASSED;
-    } else if (!is_optional(d, &order) && (run.trial = gv_need(d, &order)) != NULL) {
-        judge(d, &run);
+    } else if (!is_optional(d, &order)) {
+        hold(d, &run, &order);
     }
     return run;
 }

@@ -16,7 +16,7 @@ enum action {
  * drivers in the list are the ones that they reach. Otherwise it loads the native drivers. */
 struct order {
     enum action action;
-    text_list drivers; /* ids of all drivers that can get loaded */
+    text_list drivers; /* ids of all drivers that can get loaded; APIs are opened in this order */
     /* Go through the loaders that the program uses (libggml, the Vulkan and OpenCL loaders), and
      * check copies between the devices. Else there is one driver or backend, loaded by itself. */
     bool together;

@@ -35,7 +35,8 @@ def quick_seeds(feature):
 def test_a_broken_gpuvet_is_noticed(gpuvet_path, tmp_path, monkeypatch, script, feature, complaint):
     monkeypatch.setattr(soak, "GRACE_SECONDS", 0.2)
     broken = tmp_path / "broken"
-    broken.write_text(f"#!/bin/sh\ngpuvet='{gpuvet_path}'\nfor program; do :; done\n{script}\n")
+    find = 'for word; do case "$word" in /*) program=$word ;; esac; done'
+    broken.write_text(f"#!/bin/sh\ngpuvet='{gpuvet_path}'\n{find}\n{script}\n")
     broken.chmod(0o755)
     seeds = itertools.islice(quick_seeds(feature), 50)
     assert any(complaint in soak.try_machine(broken, seed, tmp_path).story for seed in seeds)
@@ -55,6 +56,26 @@ def test_a_masked_runtime_still_clashes(machine, line, env):
     assert result.status == 0, result.said
     assert ("vulkan", C, "Third") in users.told(result.out, "works")
     assert any("rival.so" in line for line in result.said)
+
+
+@pytest.mark.parametrize(
+    ("dies", "rival"), list(itertools.permutations(["cuda", "opencl", "vulkan"], 2))
+)
+def test_a_clash_is_found_whichever_api_the_program_opens_first(machine, dies, rival):
+    files = {"cuda": "libcuda.so", "opencl": "opencl.so", "vulkan": "vulkan.so"}
+    settings = {dies: f"clash={files[rival]}", rival: ""}
+    for (api, setting), card in zip(sorted(settings.items()), (GOOD, THIRD), strict=True):
+        if api == "cuda":
+            runtimes.cuda(machine, f"{card},arch=90", driver=setting)
+        else:
+            getattr(machine, api)(api, card, driver=setting)
+    program = users.native(machine)
+    assert machine.execute(program, dies, rival).status == 0
+    assert machine.execute(program, rival, dies).status != 0
+    result = machine.gpuvet("run", "--", program, rival, dies)
+    assert result.status == 0, result.said
+    assert len(users.told(result.out, "works")) == 1
+    assert any("skipping" in line for line in result.said)
 
 
 def test_a_runtime_that_is_ruled_out_costs_no_driver(machine):

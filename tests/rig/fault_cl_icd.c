@@ -24,6 +24,7 @@
  *   fault=platforms:ACTION   what clIcdGetPlatformIDsKHR does; PoCL is not needed. ACTION
  *                    is segv, abort, hang (sleeps forever), spin (100% CPU forever), exit0
  *                    (calls exit(0)) or error (no platform). fault=none does nothing
+ *   clash=NAME       it aborts there if a library with this file name is loaded already
  *   log=FILE         appends lines "PID EXE-BASENAME EVENT DEVICE-NAME", each event once
  *                    per device and process:
  *                      load     the library was loaded (name "-" if it has no device)
@@ -42,6 +43,7 @@
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include "fault.h"
+#include "rival.h"
 
 #include <CL/cl_icd.h>
 #include <pthread.h>
@@ -68,7 +70,7 @@ struct gpu {
 static struct {
     const cl_icd_dispatch *dispatch;
     cl_icd_dispatch table;
-    char name[256], real[PATH_MAX], log[PATH_MAX];
+    char name[256], real[PATH_MAX], log[PATH_MAX], clash[NAME_MAX + 1];
     enum action fault;
     cl_uint gpu_count;
     struct gpu gpus[MAX_GPUS];
@@ -94,6 +96,7 @@ static bool parse_driver_setting(const char *key, const char *value)
     if (SAME(key, "name")) return parse_text(value, driver.name, sizeof driver.name);
     if (SAME(key, "real")) return parse_text(value, driver.real, sizeof driver.real);
     if (SAME(key, "log")) return parse_text(value, driver.log, sizeof driver.log);
+    if (SAME(key, "clash")) return parse_text(value, driver.clash, sizeof driver.clash);
     return SAME(key, "fault") &&
            parse_fault(value, (const char *[]){"platforms", NULL}, &driver.fault);
 }
@@ -517,6 +520,7 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *list, cl_uint *count)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (count) *count = 0;
+    abort_beside(driver.clash);
     if (fails(driver.fault)) return CL_PLATFORM_NOT_FOUND_KHR;
     if (list ? !room : !count) return CL_INVALID_VALUE;
     pthread_once(&once, connect_to_pocl);

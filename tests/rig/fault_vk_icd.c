@@ -57,9 +57,9 @@
 #define _GNU_SOURCE
 #define VK_NO_PROTOTYPES
 #include "fault.h"
+#include "rival.h"
 #include "wrong_spirv.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <vulkan/vulkan.h>
@@ -177,14 +177,6 @@ static void start_daemon(void)
     fork_daemon(driver.daemon);
 }
 
-static int is_rival(struct dl_phdr_info *library, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    const char *name = basename(library->dlpi_name);
-    size_t length = strlen(driver.clash);
-    return !strncmp(name, driver.clash, length) && (!name[length] || name[length] == '.');
-}
-
 __attribute__((constructor)) static void on_load(void)
 {
     read_settings(stay_loaded(&driver), add_gpu, parse_setting);
@@ -267,7 +259,7 @@ static VkResult hook_CreateInstance(const VkInstanceCreateInfo *info,
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_daemon);
     make_noise(driver.noise_mib);
-    if (*driver.clash && dl_iterate_phdr(is_rival, NULL)) abort();
+    abort_beside(driver.clash);
     if (fails(driver.fault[INSTANCE])) return VK_ERROR_INITIALIZATION_FAILED;
 
     struct family *family = allocated(calloc(1, sizeof *family));

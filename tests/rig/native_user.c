@@ -1,6 +1,6 @@
-/* A small program without ggml. It opens every API, and uses every device that it sees: a kernel
- * on the stand-ins for CUDA and HIP, a queue, device or context on the others. It prints what
- * ggml_user.c prints. */
+/* A small program without ggml. It opens the APIs that its arguments name, in that order, or else
+ * all. It uses every device that it sees: a kernel on the stand-ins for CUDA and HIP, a queue,
+ * device or context on the others. It prints what ggml_user.c prints. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #define VK_NO_PROTOTYPES
@@ -198,21 +198,32 @@ static void say(const char *word, const struct device *device)
     printf("\n%s %s|%s|%s\n", word, device->api, device->pci, device->name);
 }
 
-int main(void)
+static void open_api(const char *name)
+{
+    static const struct {
+        const char *name, *file;
+        void **library, (*list)(void);
+    } apis[] = {
+        {"cuda", "libcuda.so.1", &cuda, list_cuda},
+        {"hip", "libamdhip64.so.6", &hip, list_hip},
+        {"level-zero", "libze_loader.so.1", &level_zero, list_level_zero},
+        {"opencl", "libOpenCL.so.1", &opencl, list_opencl},
+        {"vulkan", "libvulkan.so.1", &vulkan, list_vulkan},
+    };
+    for (size_t i = 0; i < sizeof apis / sizeof *apis; i++) {
+        if (name && strcmp(name, apis[i].name) != 0) continue;
+        *apis[i].library = dlopen(apis[i].file, RTLD_NOW);
+        apis[i].list();
+    }
+}
+
+int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
     puts("started");
     alarm(PATIENCE_SECONDS);
-    cuda = dlopen("libcuda.so.1", RTLD_NOW);
-    hip = dlopen("libamdhip64.so.6", RTLD_NOW);
-    level_zero = dlopen("libze_loader.so.1", RTLD_NOW);
-    opencl = dlopen("libOpenCL.so.1", RTLD_NOW);
-    vulkan = dlopen("libvulkan.so.1", RTLD_NOW);
-    list_cuda();
-    list_hip();
-    list_level_zero();
-    list_opencl();
-    list_vulkan();
+    if (argc == 1) open_api(NULL);
+    for (int i = 1; i < argc; i++) open_api(argv[i]);
     for (int i = 0; i < device_count; i++) say("sees", &devices[i]);
     puts("\nlisted");
     for (int i = 0; i < device_count; i++) {

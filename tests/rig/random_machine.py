@@ -35,7 +35,7 @@ class Driver:
     is_backend: bool = False  # of ggml
     fault: str = ""  # a setting that ends the listing
     habit: str = ""  # a setting that must cost no device
-    rival: "Driver | None" = None  # the two cannot share a process
+    rival: "Driver | None" = None  # it dies if that one was loaded first
     most: int = 0  # it dies with more devices in view
     routes: list = field(default_factory=list, repr=False)
 
@@ -79,6 +79,8 @@ class RandomMachine:
         addressable = [r.card for driver in self.drivers for r in driver.routes if r.key[1]]
         if addressable and self.chance(0.1):
             self.excluded = [self.random.choice(addressable)]
+        apis = [] if self.uses_ggml else [*RUNTIMES, "opencl", "vulkan"]
+        self.api_order = self.random.sample(apis, len(apis))
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -194,13 +196,15 @@ class RandomMachine:
 
     def draw_conflicts(self):
         """At most one, so that the right outcome stays easy to state."""
-        # A clash with an OpenCL driver would depend on which loader the program opens first.
-        sound = [d for d in self.drivers if not (d.fault or d.is_backend or d.api == "opencl")]
-        vulkan = [driver for driver in sound if driver.api == "vulkan"]
+        sound = [d for d in self.drivers if not (d.fault or d.is_backend)]
+        icds = [driver for driver in sound if driver.api not in RUNTIMES]
         crowded = [d for d in sound if d.api in ("cuda", "hip") and len(d.routes) > 1]
-        if vulkan and len(sound) > 1 and self.chance(0.25):
-            driver = self.pick(*vulkan)
-            driver.rival = self.pick(*(other for other in sound if other is not driver))
+        if icds and len(sound) > 1 and self.chance(0.35):
+            # Nothing could keep two runtimes apart.
+            icd = self.pick(*icds)
+            pair = [icd, self.pick(*(other for other in sound if other is not icd))]
+            self.random.shuffle(pair)
+            pair[0].rival = pair[1]
         elif crowded and self.chance(0.15):
             driver = self.pick(*crowded)
             driver.most = self.random.randrange(1, len(driver.routes))
@@ -270,6 +274,7 @@ class RandomMachine:
 
     def __str__(self):
         lines = [f"seed {self.seed}: a program {'with' if self.uses_ggml else 'without'} ggml"]
+        lines += [f"  it opens {', '.join(self.api_order)}"] * bool(self.api_order)
         for d in self.drivers:
             rival, most = d.rival and f"clash={d.rival.name}", d.most and f"most={d.most}"
             lines.append("  " + " ".join(filter(None, [d.name, d.fault, d.habit, rival, most])))

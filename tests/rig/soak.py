@@ -88,7 +88,7 @@ def try_machine(gpuvet, seed, folder):
     machine, oracle = Machine(folder / str(seed), gpuvet), Oracle(drawn)
     excluded = (f"--exclude={card.pci}" for card in drawn.excluded)
     program = drawn.install(machine)
-    arguments = "--timeout=1", *excluded, "--", program
+    arguments = "--timeout=1", *excluded, "--", program, *drawn.api_order
 
     said, faults, limits = launch(machine, oracle, *arguments)
     if not faults and not limits and seed % 3 == 0:

@@ -8,6 +8,7 @@
  *   version=N         as the API gives it
  *   log=FILE          appends "PID gpuvet STEP DEVICE-NAME" at the steps kernel, blas and peer
  *   most=N            with more devices than this visible, the runtime crashes as it starts
+ *   clash=NAME        so it does if a library with this file name is loaded already
  *   load= init= exit= an ACTION
  * Device line
  *   name= pci= mem=MIB integrated=1 arch=gfx1036|90
@@ -23,6 +24,8 @@
 #define STANDIN_RUNTIME_H
 
 #define _GNU_SOURCE
+#include "rival.h"
+
 #include <dlfcn.h>
 #include <math.h>
 #include <stdbool.h>
@@ -198,6 +201,8 @@ static inline int start(const struct runtime *runtime, int no_device)
 {
     long most = number(&runtime->driver, "most");
     if (most && runtime->visible_count > most) abort();
+    struct value rival = setting(&runtime->driver, "clash");
+    abort_beside(rival.text);
     int result = step(&runtime->driver, "init");
     return result ? result : runtime->visible_count ? 0 : no_device;
 }
