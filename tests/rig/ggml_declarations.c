@@ -22,7 +22,7 @@ GGML_REGISTRY_FUNCTIONS(SAME_FUNCTION)
 
 /* A header has one of these or both. Declaring one again is an error only if it differs. */
 #define DECLARE(result, name, ...) result ggml_##name(__VA_ARGS__);
-GGML_PRECISION_FUNCTIONS(DECLARE) // NOLINT(readability-redundant-declaration)
+GGML_PRECISION_FUNCTIONS(DECLARE)
 
 #define SAME_OR_OLDER(result, name, ...)                                                           \
     _Static_assert(HAS_TYPE(&ggml_##name, result(*)(__VA_ARGS__)) ||                               \

@@ -84,18 +84,18 @@ def cached_folder(name, fill):
     return folder
 
 
-def compile_program(source, *flags, name=None, compiler="cc"):
+def compile_program(source, *flags, name=None):
     """Compile a C file (a name in tests/rig, or a full path). The result is shared: copy it."""
     source = RIG / source
-    inputs = [compiler, source, *sorted(source.parent.glob("*.h")), *flags]
-    command = [compiler, "-O1", "-g", "-pthread", source, *flags]
+    inputs = [source, *sorted({*RIG.glob("*.h"), *source.parent.glob("*.h")}), *flags]
+    command = ["cc", "-O1", "-g", "-pthread", source, *flags]
     return cached(name or source.stem, inputs, lambda path: call(*command, "-o", path))
 
 
-def compile_library(source, *flags, name=None, compiler="cc"):
+def compile_library(source, *flags, name=None):
     """Like compile_program, for a shared library."""
     name = name or f"{Path(source).stem}.so"
-    return compile_program(source, "-shared", "-fPIC", *flags, name=name, compiler=compiler)
+    return compile_program(source, "-shared", "-fPIC", *flags, name=name)
 
 
 def conda_prefix(name, *packages):
@@ -138,15 +138,16 @@ def llama_prefix():
     return Path(chosen).resolve() if chosen else conda_prefix("llama", LLAMA_PACKAGE)
 
 
-def compile_with_ggml(source, *flags):
+def compile_with_ggml(source, *flags, name=None):
     """Like compile_library, against the rig's libggml-base."""
     llama = llama_prefix()
     ggml = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
-    return compile_library(source, *flags, *ggml)
+    return compile_library(source, *flags, *ggml, name=name)
 
 
 def standin_ggml():
-    return compile_with_ggml("standin_ggml.c")
+    sources = sorted((RIG / "standin_ggml").glob("*.c"))
+    return compile_with_ggml(*sources, "-fvisibility=hidden", name="standin_ggml.so")
 
 
 def model(kind="f32"):

@@ -20,8 +20,7 @@ static struct runtime *hip(void)
 
 #if defined(HIPRTC)
 
-/* The code is the option that it was compiled with. A driver line's rtc_log= makes compiling fail.
- */
+/* The code is the option that it was compiled with. */
 static char code[256];
 
 int hiprtcCreateProgram(const char **program, const char *source, const char *name, int headers,

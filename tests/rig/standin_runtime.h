@@ -1,22 +1,24 @@
-/* What the stand-ins for CUDA, HIP and Level Zero share. They compute on the CPU, and fail on
- * request. Never install one.
+/* What the stand-ins for CUDA, HIP, Level Zero and OpenCL share. They compute on the CPU, and fail
+ * on request. Never install one.
  *
  * Settings come from the file LIBRARY.conf beside the runtime. The first line describes the driver,
  * and each further line one device. Settings are KEY=VALUE, separated by commas.
  *
  * Driver line
  *   version=N         as the API gives it
- *   log=FILE          appends "PID gpuvet STEP DEVICE-NAME" at the steps kernel, blas and peer
+ *   log=FILE          appends "PID gpuvet STEP DEVICE-NAME" at kernel, blas, peer, hiprtc and nvml
  *   most=N            with more devices than this visible, the runtime crashes as it starts
  *   clash=NAME        so it does if a library with this file name is loaded already
+ *   rtc_log=TEXT      HIP: compiling fails with these words
  *   load= init= exit= an ACTION
  * Device line
  *   name= pci= mem=MIB integrated=1 arch=gfx1036|90
  *   uuid=TEXT         16 bytes, padded with zeros
  *   mig=1  mode=N     CUDA: a MIG slice of the card at its address; its compute mode
  *   npu=1  tiles=N    Level Zero: an NPU; a card's tiles, of which only the last has its faults
- *   context= compile= kernel= blas= pin= upload= download= peer=   an ACTION. upload and download
- *                     are the copies from and to pinned memory; peer is a copy to this device
+ *   context= compile= kernel= blas= pin= upload= download= peer= copy=   an ACTION. upload and
+ *                     download are the copies from and to pinned memory, peer is a direct copy to
+ *                     this device, and copy is any other
  *
  * ACTION is segv, abort, hang, an error code to return, or for steps that move data: noop (reports
  * success and does nothing), wrong (5% off), close (0.1% off) or nan (one value). */

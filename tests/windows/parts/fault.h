@@ -44,7 +44,7 @@ static inline void log_event(const char *event)
     fclose(file);
 }
 
-/* Starts the program that FAULT_DAEMON holds, which inherits all that it can, and waits a while. */
+/* Starts the program that FAULT_DAEMON holds, which inherits all that it can. */
 static inline void start_daemon(void)
 {
     wchar_t line[PATH_ROOM];
@@ -69,7 +69,7 @@ static inline void log_confinement(void)
 static inline void commit_fault(const char *fault)
 {
     if (!strcmp(fault, "fail-fast")) __asm__ volatile("int $0x29" : : "c"(7));
-    if (!strcmp(fault, "access")) *(volatile int *)16 = 0; /* NOLINT(clang-analyzer-core.*) */
+    if (!strcmp(fault, "access")) *(volatile int *)16 = 0;
     if (!strcmp(fault, "exit0")) ExitProcess(0);
     if (!strcmp(fault, "missing")) ExitProcess(0xC0000135);
     if (!strcmp(fault, "hang")) Sleep(INFINITE);

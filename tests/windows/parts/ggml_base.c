@@ -48,13 +48,13 @@ UNUSED(backend_sched_graph_compute_async) UNUSED(backend_sched_synchronize)
 
 #define UNSUPPORTED(name) void *ggml_##name(void) { return calloc(1, sizeof(struct tensor)); }
 UNSUPPORTED(rms_norm) UNSUPPORTED(soft_max_ext) UNSUPPORTED(rope) UNSUPPORTED(flash_attn_ext)
-    /* clang-format on */
 
-    void ggml_backend_dev_get_props(struct device *device, struct props *props)
+void ggml_backend_dev_get_props(struct device *device, struct props *props)
 {
     *props = (struct props){device->label, device->name, 8ULL << 30,
                             8ULL << 30,    device->type, *device->pci ? device->pci : NULL};
 }
+/* clang-format on */
 
 bool ggml_backend_dev_supports_op(struct device *device, const struct tensor *operation)
 {

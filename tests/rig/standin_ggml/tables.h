@@ -1,7 +1,7 @@
 /* The plugin tables of ggml 0.12, which its installed headers leave opaque. "skip" stands for
- * slots that standin_ggml.c does not use. */
-#ifndef RIG_GGML_TABLES_H
-#define RIG_GGML_TABLES_H
+ * slots that the stand-in does not use. */
+#ifndef RIG_STANDIN_GGML_TABLES_H
+#define RIG_STANDIN_GGML_TABLES_H
 
 #include <ggml-backend.h>
 
