@@ -1,5 +1,7 @@
 #include "base/spelling.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 enum { LONGEST_WORD = 32, LONGEST_QUOTE = 60 };

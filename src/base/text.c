@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,20 +67,6 @@ const char *gv_lower(struct arena *arena, const char *text)
     return copy;
 }
 
-size_t gv_utf8_length(const char *text)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80) return bytes[0] != 0;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4) return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-    bool overlong = (bytes[0] == 0xe0 && bytes[1] < 0xa0) || (bytes[0] == 0xf0 && bytes[1] < 0x90);
-    bool surrogate = bytes[0] == 0xed && bytes[1] > 0x9f;
-    bool too_large = bytes[0] == 0xf4 && bytes[1] > 0x8f;
-    return overlong || surrogate || too_large ? 0 : length;
-}
-
 /* C0 and C1 controls, line separators, and the marks that reorder what a terminal shows. */
 static bool is_control(const unsigned char *c)
 {
@@ -105,6 +93,18 @@ const char *gv_printable(struct arena *arena, const char *text)
         }
     }
     return safe;
+}
+
+/* In integers, since the host's locale may have a decimal comma. */
+const char *gv_size_words(struct arena *arena, uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    while (bytes >> 10 * unit >= 1000) unit++;
+    double size = (double)bytes / (double)((uint64_t)1 << 10 * unit);
+    unsigned tenths = size < 10 ? (unsigned)(size * 10 + 0.5) : (unsigned)(size + 0.5) * 10;
+    return tenths % 10 ? gv_format(arena, "%u.%u %s", tenths / 10, tenths % 10, units[unit])
+                       : gv_format(arena, "%u %s", tenths / 10, units[unit]);
 }
 
 text_list gv_split(struct arena *arena, const char *text, char separator)
@@ -141,6 +141,14 @@ bool gv_listed(text_list list, const char *text)
     EACH (const char *, item, list)
         if (gv_same(*item, text)) return true;
     return false;
+}
+
+bool gv_same_texts(text_list a, text_list b)
+{
+    if (a.count != b.count) return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (!gv_same(a.at[i], b.at[i])) return false;
+    return true;
 }
 
 void gv_add_once(struct arena *arena, text_list *list, const char *text)
@@ -266,6 +274,11 @@ size_t gv_name_length(const char *text)
     return strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
 }
 
+bool gv_is_variable_name(const char *text)
+{
+    return !gv_empty(text) && !text[gv_name_length(text)] && (*text < '0' || *text > '9');
+}
+
 const char *gv_base_name(const char *path)
 {
     const char *name = path;
@@ -288,4 +301,13 @@ uint64_t gv_hash(uint64_t hash, const char *text)
     for (const char *c = text; c && *c; c++) hash = (hash ^ (unsigned char)*c) * prime;
     /* The end counts too, so that ("ab", "c"), ("a", "bc"), "" and NULL all differ. */
     return (hash ^ (text ? 0x100U : 0x101U)) * prime;
+}
+
+uint64_t gv_hash_number(uint64_t hash, uint64_t number)
+{
+    /* The finaliser of SplitMix64. */
+    hash = hash * 0x9e3779b97f4a7c15U + number + 1;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9U;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111ebU;
+    return hash ^ hash >> 31;
 }

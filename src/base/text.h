@@ -27,14 +27,15 @@ const char *gv_lower(struct arena *arena, const char *text);
 
 /* One line that is safe on a terminal: control characters and bad UTF-8 are spelt \xNN. */
 const char *gv_printable(struct arena *arena, const char *text);
-/* The length of the valid UTF-8 character that starts `text`, or 0. */
-size_t gv_utf8_length(const char *text);
+/* "16 GiB", "7.6 GiB", "512 MiB". */
+const char *gv_size_words(struct arena *arena, uint64_t bytes);
 
 /* Keeps empty parts. Absent or empty text has no parts. */
 text_list gv_split(struct arena *arena, const char *text, char separator);
 text_list gv_split_any(struct arena *arena, const char *text, const char *separators);
 const char *gv_join(struct arena *arena, text_list parts, const char *separator);
 bool gv_listed(text_list list, const char *text);
+bool gv_same_texts(text_list a, text_list b);
 void gv_add_once(struct arena *arena, text_list *list, const char *text);
 void gv_sort(text_list list);
 
@@ -55,6 +56,8 @@ bool gv_parse_number(const char *text, uint64_t *number);
 bool gv_is_older_version(const char *a, const char *b);
 /* How many of the leading characters may be in a variable's name. The text may not be absent. */
 size_t gv_name_length(const char *text);
+/* Whether every shell takes it for a variable's name, unquoted. */
+bool gv_is_variable_name(const char *text);
 
 /* The last part of a path of any OS, since records travel. */
 const char *gv_base_name(const char *path);
@@ -62,5 +65,6 @@ const char *gv_folder_of(struct arena *arena, const char *path);
 
 /* FNV-1a, for names of files. Chain calls, starting from 0. */
 uint64_t gv_hash(uint64_t hash, const char *text);
+uint64_t gv_hash_number(uint64_t hash, uint64_t number);
 
 #endif

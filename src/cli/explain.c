@@ -1,9 +1,8 @@
+#include "base/device_names.h"
 #include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/markdown.h"
 #include "cli/reply.h"
-
-#include <string.h>
 
 enum { INDENT = 2, DEEPER = 4, OUTPUT_INDENT = 17, OUTPUT_LINES = 12 };
 
@@ -200,19 +199,13 @@ static void print_launch(struct invocation *invocation)
     gv_close_section(invocation, start);
 }
 
-static bool names_device(struct arena *arena, const char *wanted, const json_t *device)
+static enum naming naming_of(struct arena *arena, const json_t *device, const char *wanted)
 {
-    /* NVIDIA's tools write a UUID as GPU-xxxxxxxx-xxxx-... */
-    text_list groups = gv_split(arena, wanted, '-');
-    if (groups.count > 1 && (gv_alike(groups.at[0], "GPU") || gv_alike(groups.at[0], "MIG")))
-        groups.at[0] = "";
-    const char *uuid = gv_join(arena, groups, ""), *pci = gv_raw(device, "pci");
-    /* lspci leaves the domain out, and nvidia-smi pads it to eight digits. */
-    bool same_pci =
-        pci && strchr(wanted, ':') && (gv_mentions(pci, wanted) || gv_mentions(wanted, pci));
-    return same_pci || gv_alike(gv_raw(device, "id"), wanted) ||
-           gv_mentions(gv_raw(device, "name"), wanted) ||
-           (strlen(uuid) >= 8 && gv_mentions(gv_raw(device, "uuid"), uuid));
+    struct device_names names = {.id = gv_raw(device, "id"),
+                                 .name = gv_raw(device, "name"),
+                                 .pci = gv_raw(device, "pci"),
+                                 .uuid = gv_raw(device, "uuid")};
+    return gv_naming(arena, wanted, names);
 }
 
 static bool names_driver(const char *wanted, const json_t *driver)
@@ -227,8 +220,11 @@ static int explain_one(struct invocation *invocation, const char *wanted)
     struct arena *arena = invocation->arena;
     size_t start = invocation->output.count;
     text_list candidates = {0};
+    enum naming best = NAMED_IN_PART;
     EACH_IN (device, invocation->json, "devices") {
-        if (names_device(arena, wanted, device)) print_device(invocation, device);
+        enum naming naming = naming_of(arena, device, wanted);
+        if (naming > best) best = naming, invocation->output.count = start;
+        if (naming == best) print_device(invocation, device);
         APPEND(arena, candidates,
                gv_format(arena, "%s (%s)", gv_or(gv_raw(device, "name"), ""),
                          gv_or(gv_raw(device, "id"), "")));

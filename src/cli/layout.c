@@ -1,5 +1,6 @@
 #include "cli/layout.h"
 
+#include "base/utf8.h"
 #include "cli/invocation.h"
 
 #include <stdlib.h>
@@ -116,17 +117,6 @@ void gv_print_field(struct invocation *invocation, size_t indent, const char *la
     const struct cell cells[] = {
         {NULL, indent, PLAIN}, {label, LABEL_WIDTH, FAINT}, {text, 0, PLAIN}};
     if (!gv_empty(text)) gv_print_cells(invocation, indent ? cells : cells + 1, indent ? 3 : 2);
-}
-
-const char *gv_size_words(struct arena *arena, uint64_t bytes)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double size = (double)bytes;
-    size_t unit = 0;
-    for (; size >= 1000; unit++) size /= 1024;
-    const char *number = gv_format(arena, size < 10 ? "%.1f" : "%.0f", size);
-    size_t length = strlen(number) - (gv_ends(number, ".0") ? 2 : 0);
-    return gv_format(arena, "%.*s %s", (int)length, number, units[unit]);
 }
 
 const char *gv_counted(struct arena *arena, size_t count, const char *noun)

@@ -34,8 +34,6 @@ void gv_print_wrapped(struct invocation *invocation, size_t indent, const char *
 void gv_print_field(struct invocation *invocation, size_t indent, const char *label,
                     const char *text);
 
-/* "16 GiB", "7.6 GiB", "512 MiB". */
-const char *gv_size_words(struct arena *arena, uint64_t bytes);
 /* "1 device", "2 devices". */
 const char *gv_counted(struct arena *arena, size_t count, const char *noun);
 

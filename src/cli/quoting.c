@@ -1,10 +1,9 @@
 #include "cli/quoting.h"
 
 #include "base/spelling.h"
+#include "base/utf8.h"
 
 #include <string.h>
-
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 struct shell {
     const char *name;
@@ -69,13 +68,6 @@ static struct spelt_edit spell_fish(struct arena *arena, const char *name, const
 
 /* ---- PowerShell ---- */
 
-static unsigned code_point(const char *text, size_t length)
-{
-    unsigned code = (unsigned char)*text & (length > 1 ? 0xffU >> (length + 1) : 0xffU);
-    for (size_t i = 1; i < length; i++) code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-    return code;
-}
-
 /* Only ASCII is written: PowerShell reads a program's output in the console's code page, and takes
  * curly quotation marks for straight ones. */
 static struct spelt_edit spell_powershell(struct arena *arena, const char *name, const char *value)
@@ -88,7 +80,7 @@ static struct spelt_edit spell_powershell(struct arena *arena, const char *name,
         if (length > 1 || is_control(*value))
             APPEND(arena, parts,
                    gv_format(arena, "' + [char]::ConvertFromUtf32(0x%x) + '",
-                             code_point(value, length)));
+                             (unsigned)gv_utf8_code(value, length)));
         else
             APPEND(arena, parts, *value == '\'' ? "''" : gv_copy_bytes(arena, value, 1));
     }
@@ -123,13 +115,18 @@ static const char *escape_for_file(struct arena *arena, char c)
     return strchr("\"\\$`", c) ? gv_format(arena, "\\%c", c) : NULL;
 }
 
+static bool needs_no_quotes(const char *text)
+{
+    while (*(text += gv_name_length(text)) && strchr(",.:/+-=@%*", *text)) text++;
+    return !*text;
+}
+
 static struct spelt_edit spell_file(struct arena *arena, const char *name, const char *value)
 {
     if (!value) return (struct spelt_edit){NULL, "must be unset, which an env file cannot say"};
     if (has_control(value))
         return (struct spelt_edit){NULL, "holds a control character, which an env file cannot"};
-    if (!value[strspn(value, WORD_CHARACTERS ",.:/+-=@%*")])
-        return spelt(gv_format(arena, "%s=%s\n", name, value));
+    if (needs_no_quotes(value)) return spelt(gv_format(arena, "%s=%s\n", name, value));
     return (struct spelt_edit){
         gv_format(arena, "%s=\"%s\"\n", name, escaped(arena, value, escape_for_file)),
         "needs quotation marks, which systemd and sh understand but docker run --env-file does "
@@ -161,7 +158,7 @@ struct spelt_edit gv_spell_edit(struct arena *arena, const struct shell *shell, 
                                 const char *value)
 {
     /* Names come from layers' manifests and from records too. */
-    if (!*name || name[strspn(name, WORD_CHARACTERS)] || (*name >= '0' && *name <= '9'))
+    if (!gv_is_variable_name(name))
         return (struct spelt_edit){NULL, "is no name that a shell takes"};
     return shell->spell(arena, name, value);
 }

@@ -1,6 +1,7 @@
 #include "config/ini.h"
 
 #include "base/spelling.h"
+#include "base/utf8.h"
 
 #include <string.h>
 

@@ -199,11 +199,12 @@ static const char *set_purpose(const struct settings *settings, const char *valu
     static const char *const table[] = {"launch", "report", "monitor", NULL};
     struct arena *arena = settings->arena;
     const char *purpose = gv_or(gv_plain_word(arena, value), "launch");
-    text_list purposes = gv_words(arena, table);
-    if (!gv_listed(purposes, purpose)) return gv_not_one_of(arena, value, "a purpose", purposes);
-    settings->request->overview = !gv_same(purpose, "launch");
-    settings->request->gentle = gv_same(purpose, "monitor");
-    return NULL;
+    for (enum purpose each = PURPOSE_LAUNCH; table[each]; each++) {
+        if (!gv_same(table[each], purpose)) continue;
+        settings->request->purpose = each;
+        return NULL;
+    }
+    return gv_not_one_of(arena, value, "a purpose", gv_words(arena, table));
 }
 
 static const struct option options[] = {

@@ -1,5 +1,6 @@
 #include "config/text_file.h"
 
+#include "base/utf8.h"
 #include "os/file.h"
 
 #include <string.h>
@@ -34,10 +35,9 @@ static void put_byte(struct output *output, uint32_t byte)
 
 static void put_character(struct output *output, uint32_t code)
 {
-    static const uint32_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    put_byte(output, lead[more] | code >> 6 * more);
-    while (more--) put_byte(output, 0x80 | (code >> 6 * more & 0x3f));
+    char bytes[UTF8_MOST_BYTES];
+    for (const char *at = bytes, *end = gv_put_utf8(bytes, code); at < end; at++)
+        put_byte(output, (unsigned char)*at);
 }
 
 static const char not_text[] = "this is not a text file in UTF-8 or UTF-16: it holds a NUL";

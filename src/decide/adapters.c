@@ -123,6 +123,7 @@ static void add_unlisted(struct decision *d, const struct adapter *adapter)
     if (!device) return;
     struct plan_device *facts = &device->facts;
     device->adapter = adapter;
+    /* Product names are in a database that is too large to read at each launch. */
     facts->name = adapter->name
                       ? adapter->name
                       : gv_format(d->arena, "%s%s %04x:%04x", vendor_name(adapter->vendor),

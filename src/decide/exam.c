@@ -8,7 +8,8 @@ enum { SEARCH_BATCH = 4, LISTING_HARM = 1 << 20 };
 struct exam gv_exam_of(struct decision *d, const struct standing *standing, enum action action)
 {
     struct exam exam = {.api = standing->api, .order.action = action};
-    exam.order.deep = action == ACTION_CHECK && d->request->deep && !d->request->gentle;
+    exam.order.deep =
+        action == ACTION_CHECK && d->request->deep && d->request->purpose != PURPOSE_MONITOR;
     APPEND(d->arena, exam.order.drivers, standing->driver->id);
     return exam;
 }

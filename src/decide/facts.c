@@ -23,14 +23,10 @@ static enum weight native_weight(const struct route *route)
 static vote_list gather_votes(struct decision *d, const struct device *device)
 {
     vote_list votes = {0};
-    EACH (const struct rule, rule, d->rules) {
-        EACH (struct route *, route, device->routes) {
-            if (!rule->kind || !gv_rule_fits(d, rule, *route)) continue;
+    EACH (const struct rule, rule, d->rules)
+        if (rule->kind && gv_rule_fits_device(d, rule, device))
             APPEND(d->arena, votes,
                    (struct vote){rule->kind, RULE, gv_format(d->arena, "rule %s", rule->name)});
-            break;
-        }
-    }
     if (device->adapter && device->adapter->kind)
         APPEND(d->arena, votes, (struct vote){device->adapter->kind, SYSTEM, "the system"});
     EACH (struct route *, each, device->routes) {

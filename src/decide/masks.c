@@ -169,8 +169,7 @@ void gv_offer_opencl(const struct decision *d, text_list libraries, struct setup
 /* A manifest is untrusted, and could name any variable at all as its switch. */
 static bool is_plain_switch(const char *name)
 {
-    return !gv_empty(name) && !name[gv_name_length(name)] && (*name < '0' || *name > '9') &&
-           (gv_mentions(name, "DISABLE") || gv_starts(name, "NO"));
+    return gv_is_variable_name(name) && (gv_mentions(name, "DISABLE") || gv_starts(name, "NO"));
 }
 
 void gv_turn_off_layer(const struct decision *d, const struct layer *layer, variable_list *edits)

@@ -8,14 +8,6 @@ static const char *with_next_step(struct decision *d, const char *text, const ch
     return next_step ? gv_format(d->arena, "%s; %s", text, next_step) : text;
 }
 
-static const char *size_in_words(struct decision *d, uint64_t bytes)
-{
-    const uint64_t mib = 1 << 20, gib = 1 << 30;
-    return bytes >= gib
-               ? gv_format(d->arena, "%llu GiB", (unsigned long long)(bytes / (gib / 2) + 1) / 2)
-               : gv_format(d->arena, "%llu MiB", (unsigned long long)(bytes / mib));
-}
-
 static bool has_routes(const struct decision *d, const struct standing *standing)
 {
     EACH (struct route *, route, d->routes)
@@ -202,7 +194,8 @@ static void tell_of_choice(struct decision *d, bool any_untested)
     for (size_t i = 0, twins = 1; i < d->devices.count && d->devices.at[i]->chosen; i++) {
         const struct device *device = d->devices.at[i];
         uint64_t bytes = device->facts.memory_bytes;
-        const char *text = gv_title(d, device->chosen, bytes ? size_in_words(d, bytes) : NULL);
+        const char *text =
+            gv_title(d, device->chosen, bytes ? gv_size_words(d->arena, bytes) : NULL);
         twins = used.count && gv_ends(used.at[used.count - 1], text) ? twins + 1 : 1;
         if (twins > 1)
             used.at[used.count - 1] = gv_format(d->arena, "%zu x %s", twins, text);

@@ -23,38 +23,48 @@ static bool in_range(struct version_range range, const char *version)
            (!range.before || gv_is_older_version(version, range.before));
 }
 
-/* What one API does not say about a device, another may. */
-static const char *architecture_of(const struct route *route)
+/* What one API does not say about a device, another may, or the OS. */
+static void complete(struct sighting *seen, const struct device *device)
 {
-    if (route->seen.architecture || !route->device) return route->seen.architecture;
-    EACH (struct route *, other, route->device->routes)
-        if ((*other)->seen.architecture) return (*other)->seen.architecture;
-    return route->device->adapter ? route->device->adapter->architecture : NULL;
+    EACH (struct route *, other, device->routes)
+        seen->architecture = gv_or(seen->architecture, (*other)->seen.architecture);
+    if (!seen->vendor) seen->vendor = device->facts.vendor;
+    if (device->facts.kind) seen->kind = device->facts.kind;
+    if (!device->adapter) return;
+    seen->architecture = gv_or(seen->architecture, device->adapter->architecture);
+    if (!seen->product) seen->product = device->adapter->product;
 }
 
-static enum kind kind_of(const struct route *route)
+static bool fits(struct decision *d, const struct rule_match *match, struct sighting seen,
+                 const struct device *device, const char *library)
 {
-    if (route->device && route->device->facts.kind) return route->device->facts.kind;
-    return route->native_kind ? route->native_kind : route->ggml_kind;
+    if (!allows(match->apis, seen.api, NULL)) return false;
+    if (device) complete(&seen, device);
+    if (match->vendor && match->vendor != seen.vendor) return false;
+    const char *product =
+        seen.product && match->devices.count ? gv_format(d->arena, "0x%04x", seen.product) : NULL;
+    return allows(match->systems, d->inventory->os, NULL) &&
+           allows(match->devices, seen.name, product) &&
+           allows(match->architectures, seen.architecture, NULL) &&
+           allows(match->drivers, seen.driver_name, gv_base_name(library)) &&
+           (!match->kind || match->kind == seen.kind) &&
+           in_range(match->driver_version, seen.driver_version) &&
+           in_range(match->ggml_version, d->ggml_version);
 }
 
 bool gv_rule_fits(struct decision *d, const struct rule *rule, const struct route *route)
 {
-    const struct rule_match *match = &rule->match;
-    const struct sighting *seen = &route->seen;
-    uint32_t vendor = seen->vendor || !route->device ? seen->vendor : route->device->facts.vendor;
-    if (!allows(match->apis, seen->api, NULL) || (match->vendor && match->vendor != vendor))
-        return false;
-    const char *product =
-        seen->product && match->devices.count ? gv_format(d->arena, "0x%04x", seen->product) : NULL;
-    return allows(match->systems, d->inventory->os, NULL) &&
-           allows(match->devices, seen->name, product) &&
-           allows(match->architectures, architecture_of(route), NULL) &&
-           allows(match->drivers, seen->driver_name,
-                  gv_base_name(gv_lister(route)->driver->library)) &&
-           (!match->kind || match->kind == kind_of(route)) &&
-           in_range(match->driver_version, seen->driver_version) &&
-           in_range(match->ggml_version, d->ggml_version);
+    struct sighting seen = route->seen;
+    seen.kind = route->native_kind ? route->native_kind : route->ggml_kind;
+    return fits(d, &rule->match, seen, route->device, gv_lister(route)->driver->library);
+}
+
+bool gv_rule_fits_device(struct decision *d, const struct rule *rule, const struct device *device)
+{
+    EACH (struct route *, route, device->routes)
+        if (gv_rule_fits(d, rule, *route)) return true;
+    return !device->routes.count &&
+           fits(d, &rule->match, (struct sighting){.name = device->facts.name}, device, NULL);
 }
 
 bool gv_rule_answers(const struct rule *rule, struct outcome failure)

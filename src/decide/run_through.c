@@ -95,8 +95,8 @@ static bool is_redundant(const struct decision *d, const struct order *order)
 /* A scan of one device that changes nothing has no launch to rehearse, and should be quick. */
 static bool is_optional(const struct decision *d, const struct order *order)
 {
-    if (d->request->gentle) return true;
-    if (!d->request->overview || d->inventory->program.path || d->has_ggml ||
+    if (d->request->purpose == PURPOSE_MONITOR) return true;
+    if (d->request->purpose == PURPOSE_LAUNCH || d->inventory->program.path || d->has_ggml ||
         order->setup.edits.count)
         return false;
     const struct route *first = NULL;

@@ -1,4 +1,5 @@
 /* Which devices the user has named or ruled out, by option or by mask. */
+#include "base/device_names.h"
 #include "decide/choice.h"
 #include "decide/llama.h"
 #include "decide/masks.h"
@@ -7,48 +8,30 @@
 
 typedef LIST(struct device *) device_list;
 
-enum { SHORTEST_UUID_PREFIX = 8 };
-
-/* The hex digits of a UUID as nvidia-smi, vulkaninfo or gpuvet prints it. */
-static const char *uuid_digits(struct decision *d, const char *text)
-{
-    text = gv_lower(d->arena, text);
-    if (gv_starts(text, "gpu-") || gv_starts(text, "mig-") || gv_starts(text, "uuid-"))
-        text = strchr(text, '-') + 1;
-    text = gv_join(d->arena, gv_split(d->arena, text, '-'), "");
-    return strlen(text) >= SHORTEST_UUID_PREFIX ? text : NULL;
-}
-
-static bool is_called(struct decision *d, const struct device *device, const char *text)
+static enum naming naming_of(struct decision *d, const struct device *device, const char *text)
 {
     const struct plan_device *facts = &device->facts;
-    const char *pci = gv_pci_address(d->arena, gv_starts(text, "pci-") ? text + 4 : text);
-    if (gv_alike(facts->id, text) || gv_alike(facts->name, text) ||
-        (pci && gv_same(facts->pci, pci)))
-        return true;
-    EACH (struct route *, route, device->routes)
-        if (gv_starts((*route)->seen.uuid, uuid_digits(d, text)) ||
-            gv_alike((*route)->seen.token, text))
-            return true;
-    return false;
-}
-
-static bool has_in_name(const struct device *device, const char *text)
-{
-    EACH (struct route *, route, device->routes)
-        if (gv_mentions((*route)->seen.name, text)) return true;
-    return gv_mentions(device->facts.name, text);
+    struct device_names names = {.id = facts->id, .name = facts->name, .pci = facts->pci};
+    enum naming best = gv_naming(d->arena, text, names);
+    EACH (struct route *, route, device->routes) {
+        const struct sighting *seen = &(*route)->seen;
+        names = (struct device_names){.name = seen->name, .uuid = seen->uuid, .token = seen->token};
+        enum naming naming = gv_naming(d->arena, text, names);
+        if (naming > best) best = naming;
+    }
+    return best;
 }
 
 static device_list find_devices(struct decision *d, const char *text)
 {
-    device_list by_id = {0}, called = {0}, by_part = {0};
+    device_list found = {0};
+    enum naming best = NAMED_IN_PART;
     EACH (struct device *, device, d->devices) {
-        if (gv_alike((*device)->facts.id, text)) APPEND(d->arena, by_id, *device);
-        if (is_called(d, *device, text)) APPEND(d->arena, called, *device);
-        if (has_in_name(*device, text)) APPEND(d->arena, by_part, *device);
+        enum naming naming = naming_of(d, *device, text);
+        if (naming > best) best = naming, found.count = 0;
+        if (naming == best) APPEND(d->arena, found, *device);
     }
-    return by_id.count ? by_id : called.count ? called : by_part;
+    return found;
 }
 
 static const char *candidates(struct decision *d, struct device *const *devices, size_t count)
@@ -141,7 +124,8 @@ static bool is_in_mask(struct decision *d, const struct device *card, text_list 
 {
     EACH (const char *, entry, entries)
         EACH (struct route *, route, card->routes)
-            if (gv_starts(*entry, "GPU-") && gv_starts((*route)->seen.uuid, uuid_digits(d, *entry)))
+            if (gv_starts(*entry, "GPU-") &&
+                gv_naming(d->arena, *entry, (struct device_names){.uuid = (*route)->seen.uuid}))
                 return true;
     return false;
 }

@@ -2,7 +2,6 @@
 
 #include "launch/files.h"
 #include "os/file.h"
-#include "os/filter.h"
 #include "os/host.h"
 
 #include <inttypes.h>

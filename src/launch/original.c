@@ -4,11 +4,12 @@
 
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS
-#define PLAIN_CHARACTERS NAME_CHARACTERS "./-"
+static const char hex_digits[] = "0123456789ABCDEF";
 
-static const char hex_digits[] = DIGITS "ABCDEF";
+static bool is_plain(char c)
+{
+    return gv_name_length((char[]){c, '\0'}) || strchr("./-", c);
+}
 
 static const char *encode(struct arena *arena, const char *value)
 {
@@ -18,7 +19,7 @@ static const char *encode(struct arena *arena, const char *value)
     *end++ = '+';
     for (; *value; value++) {
         unsigned char byte = (unsigned char)*value;
-        if (strchr(PLAIN_CHARACTERS, byte)) {
+        if (is_plain(*value)) {
             *end++ = *value;
             continue;
         }
@@ -36,7 +37,7 @@ static bool decode(struct arena *arena, const char *text, const char **value)
     char *bytes = gv_alloc(arena, strlen(text), 1), *end = bytes;
     if (!bytes) return false;
     for (text++; *text; text++) {
-        if (strchr(PLAIN_CHARACTERS, *text)) {
+        if (is_plain(*text)) {
             *end++ = *text;
             continue;
         }
@@ -64,8 +65,7 @@ const char *gv_encode_original(struct arena *arena, variable_list original, vari
 /* Names go unquoted into the output of `gpuvet env`. */
 static bool is_name(const char *text)
 {
-    return !text[strspn(text, NAME_CHARACTERS)] && !strchr(DIGITS, *text) &&
-           !gv_alike(text, ORIGINAL_VARIABLE);
+    return gv_is_variable_name(text) && !gv_alike(text, ORIGINAL_VARIABLE);
 }
 
 variable_list gv_undoing_edits(struct arena *arena, variable_list environment)

@@ -80,7 +80,4 @@ bool gv_is_backend(const struct driver *driver);
 /* Whether a ggml backend of this name drives no local accelerator: cpu, blas, rpc and the like. */
 bool gv_is_host_api(const char *api);
 
-/* The one spelling of a PCI address, "0000:03:00.0"; NULL if `text` is not one. */
-const char *gv_pci_address(struct arena *arena, const char *text);
-
 #endif

@@ -6,6 +6,12 @@
 
 enum { COMPUTE_GPU = 1, COMPUTE_NPU = 2, COMPUTE_CPU = 4 };
 
+enum purpose {
+    PURPOSE_LAUNCH,
+    PURPOSE_REPORT,  /* nothing will be started, so a rehearsal is optional */
+    PURPOSE_MONITOR, /* and jobs may be running: load nothing large, and skip the rehearsal */
+};
+
 struct request {
     text_list command; /* the program and its arguments; empty for a plain scan */
     const char *ggml;  /* a folder of ggml libraries */
@@ -15,8 +21,7 @@ struct request {
     size_t max_devices; /* 0 for no limit */
     bool require_gpu, allow_software, deep;
     const char *check; /* the user's command */
-    bool overview;     /* nothing will be started, so a rehearsal is optional */
-    bool gentle;       /* jobs may be running: load nothing large, and skip the rehearsal */
+    enum purpose purpose;
 
     uint32_t timeout_ms, busy_timeout_ms; /* 0 for the defaults */
     bool fresh;

@@ -48,14 +48,6 @@ variable_list gv_edited(struct arena *arena, variable_list list, variable_list e
     return result;
 }
 
-bool gv_same_texts(text_list a, text_list b)
-{
-    if (a.count != b.count) return false;
-    for (size_t i = 0; i < a.count; i++)
-        if (!gv_same(a.at[i], b.at[i])) return false;
-    return true;
-}
-
 bool gv_same_setup(const struct setup *a, const struct setup *b)
 {
     if (a->edits.count != b->edits.count || a->opencl_filter != b->opencl_filter) return false;

@@ -16,6 +16,7 @@ typedef LIST(struct variable) variable_list;
 /* How a Windows process comes to load gpuvet's OpenCL.dll, which offers only the libraries that
  * OPENCL_FILTER_VARIABLE lists (separated by `;`, or "none"). */
 enum opencl_filter { FILTER_NONE, FILTER_SEARCH_PATH, FILTER_MIRROR };
+#define OPENCL_FILTER_FILE "OpenCL.dll"
 #define OPENCL_FILTER_VARIABLE "GPUVET_OPENCL_DRIVERS"
 
 struct setup {
@@ -34,6 +35,5 @@ void gv_set(struct arena *arena, variable_list *list, const char *name, const ch
 variable_list gv_edited(struct arena *arena, variable_list list, variable_list edits);
 
 bool gv_same_setup(const struct setup *a, const struct setup *b);
-bool gv_same_texts(text_list a, text_list b);
 
 #endif

@@ -31,3 +31,10 @@ bool gv_order_checks(struct arena *arena, const struct order *order,
     return !order->only.count || gv_listed(order->only, gv_tag(arena, sighting)) ||
            gv_listed(order->only, gv_index_tag(arena, sighting->index));
 }
+
+bool gv_trial_has(const struct trial *trial, enum status status)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (sighting->outcome.status == status) return true;
+    return trial->outcome.status == status;
+}

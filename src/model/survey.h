@@ -78,6 +78,8 @@ typedef LIST(struct order) order_list;
 
 bool gv_same_order(const struct order *a, const struct order *b);
 const struct trial *gv_find_trial(const struct survey *survey, const struct order *order);
+/* Whether the trial, or one of its sightings, ended with this status. */
+bool gv_trial_has(const struct trial *trial, enum status status);
 
 /* Names a sighting in a way that masks do not change: its API, and its PCI address or else name. */
 const char *gv_tag(struct arena *arena, const struct sighting *sighting);

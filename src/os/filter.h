@@ -5,8 +5,6 @@
 
 #include "model/inventory.h"
 
-#define OPENCL_FILTER_FILE "OpenCL.dll"
-
 /* Makes this process find libraries as the program would under this setup. Call it once, before
  * anything is loaded. */
 void gv_library_search(struct arena *arena, const struct program *program,

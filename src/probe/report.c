@@ -63,7 +63,7 @@ struct target *gv_sight(struct probe *probe, const struct api_probe *api, struct
     if (!sighting.api) sighting.api = api->api;
     if (gv_empty(sighting.name)) sighting.name = "unnamed device";
     *target = (struct target){sighting, (int)probe->targets.count, api, handle};
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds pointers
+
     if (!APPEND(probe->arena, probe->targets, target)) return NULL;
     gv_report_sighting(probe, target);
     return target;

@@ -9,7 +9,7 @@
 
 enum {
     MAX_WORKING = 8,
-    MAX_GENTLY_WORKING = 2,
+    MAX_WORKING_BESIDE_JOBS = 2,
     RUNNING_PER_WORKING = 4, /* the others are stalled, and cost next to nothing */
     MAX_RUNNING = MAX_WORKING * RUNNING_PER_WORKING,
     ASLEEP_MS = 500,
@@ -141,7 +141,8 @@ static bool start_job(struct runner *runner, size_t index)
 static bool has_room(const struct runner *runner)
 {
     const struct surveyor *surveyor = runner->surveyor;
-    size_t most = surveyor->request->gentle ? MAX_GENTLY_WORKING : MAX_WORKING, working = 0;
+    bool monitors = surveyor->request->purpose == PURPOSE_MONITOR;
+    size_t most = monitors ? MAX_WORKING_BESIDE_JOBS : MAX_WORKING, working = 0;
     for (size_t i = 0; i < runner->running; i++) {
         /* One that gets only a little processor time may be starved, and more would starve it more.
          */

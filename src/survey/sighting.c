@@ -1,15 +1,10 @@
 #include "survey/sighting.h"
 
+#include "base/device_names.h"
+
 #include <string.h>
 
 enum { UUID_DIGITS = 32, LUID_DIGITS = 16, MAX_API_BYTES = 64 };
-
-bool gv_trial_has(const struct trial *trial, enum status status)
-{
-    EACH (const struct sighting, sighting, trial->sightings)
-        if (sighting->outcome.status == status) return true;
-    return trial->outcome.status == status;
-}
 
 const char *gv_clip(struct arena *arena, const char *text, size_t limit)
 {

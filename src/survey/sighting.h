@@ -6,9 +6,6 @@
 
 enum { MAX_NAME_BYTES = 256, MAX_DETAIL_BYTES = 1024, MAX_PATH_BYTES = 4096 };
 
-/* Whether the trial, or one of its sightings, ended with this status. */
-bool gv_trial_has(const struct trial *trial, enum status status);
-
 /* A copy of at most `limit` bytes that splits no character. NULL stays NULL. */
 const char *gv_clip(struct arena *arena, const char *text, size_t limit);
 struct outcome gv_clip_outcome(struct arena *arena, struct outcome outcome);

@@ -9,15 +9,6 @@
 
 enum { FIRST_ROOM = 256 };
 
-uint64_t gv_hash_number(uint64_t hash, uint64_t number)
-{
-    /* The finaliser of SplitMix64. */
-    hash = hash * 0x9e3779b97f4a7c15U + number + 1;
-    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9U;
-    hash = (hash ^ hash >> 27) * 0x94d049bb133111ebU;
-    return hash ^ hash >> 31;
-}
-
 static uint64_t hash_texts(uint64_t hash, text_list texts)
 {
     EACH (const char *, text, texts) hash = gv_hash(hash, *text);

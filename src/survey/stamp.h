@@ -23,7 +23,6 @@ void gv_forget_stamps(struct stamper *stamper);
 
 /* Adds the files' paths, sizes and times, or their absence, to a hash. */
 uint64_t gv_stamp_files(struct stamper *stamper, uint64_t hash, text_list paths);
-uint64_t gv_hash_number(uint64_t hash, uint64_t number);
 
 /* Equal for surveys that will want the same trials. */
 uint64_t gv_survey_key(const struct stamper *stamper);

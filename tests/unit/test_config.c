@@ -125,9 +125,9 @@ static void words_set_their_fields(void **state)
     assert_mentions(refusal(*state, "exlude", "x"), "did you mean \"exclude\"");
 
     const struct request *request = after(*state, "purpose", "monitor");
-    assert_true(request->overview && request->gentle);
-    assert_true(after(*state, "purpose", "report")->overview && !request->gentle);
-    assert_false(after(*state, "purpose", "launch")->overview);
+    assert_int_equal(request->purpose, PURPOSE_MONITOR);
+    assert_int_equal(after(*state, "purpose", "report")->purpose, PURPOSE_REPORT);
+    assert_int_equal(after(*state, "purpose", "launch")->purpose, PURPOSE_LAUNCH);
 }
 
 /* ---- Settings and variables ---- */

@@ -1,4 +1,5 @@
 /* Text helpers and the JSON codec. */
+#include "base/device_names.h"
 #include "model/shapes.h"
 #include "model/survey.h"
 #include "unit.h"

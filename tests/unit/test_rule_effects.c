@@ -175,6 +175,23 @@ static void a_uuid_that_a_rule_distrusts_merges_nothing(void **state)
     assert_int_equal(vet(m)->devices.count, 2);
 }
 
+static void a_mark_rests_on_the_system_s_facts_where_no_driver_gives_them(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    const struct adapter adapters[] = {
+        {.pci = "0000:01:00.0", .vendor = VENDOR_AMD, .product = 0x74a0},
+        {.pci = "0000:02:00.0", .name = "APU", .vendor = VENDOR_AMD, .architecture = "gfx1037"},
+        {.pci = "0000:03:00.0", .name = "Card", .vendor = VENDOR_AMD, .architecture = "gfx1030"}};
+    for (size_t i = 0; i < COUNT(adapters); i++)
+        APPEND(m->arena, m->survey.inventory.adapters, adapters[i]);
+    add_gpu(m, add_driver(m, "hip", "libamdhip64.so.5"),
+            card("Listed", adapters[0].pci, VENDOR_AMD));
+    vet(m);
+    assert_int_equal(device_called(m, "Listed")->kind, KIND_INTEGRATED);
+    assert_int_equal(device_called(m, "APU")->kind, KIND_INTEGRATED);
+    assert_int_equal(device_called(m, "Card")->kind, KIND_DISCRETE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +199,7 @@ int main(void)
         ARENA_TEST(a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess),
         ARENA_TEST(naming_a_device_beats_a_ban),
         ARENA_TEST(a_mark_overrules_the_drivers_and_earlier_rules),
+        ARENA_TEST(a_mark_rests_on_the_system_s_facts_where_no_driver_gives_them),
         ARENA_TEST(a_translated_route_comes_last),
         ARENA_TEST(a_remedy_needs_a_failure_that_it_answers_and_cures),
         ARENA_TEST(advice_is_the_next_step_after_its_failure),

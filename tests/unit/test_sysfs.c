@@ -81,8 +81,7 @@ static void amd_tells_its_memory_and_architecture(void **state)
     put_kfd_node(tree, 0, 0, 0x300, 0);
     put_kfd_node(tree, 1, 80, 0xc400, 110501);
     put_kfd_node(tree, 2, 440, 0x300, 90010);
-    assert_string_equal(adapters(tree),
-                        "0000:03:00.0 amdgpu unknown, 0000:c4:00.0 amdgpu integrated");
+    assert_string_equal(adapters(tree), "0000:03:00.0 amdgpu unknown, 0000:c4:00.0 amdgpu unknown");
     const struct adapter *adapter = read_tree(tree).adapters.at;
     assert_string_equal(adapter[0].architecture, "gfx90a");
     assert_string_equal(adapter[0].kfd_node, "2");

@@ -1,5 +1,6 @@
 #include "os/linux/sysfs.h"
 
+#include "base/device_names.h"
 #include "os/file.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PRODUCT_MI300A = 0x74a0 };
 enum { CLASS_DISPLAY = 0x03, CLASS_ACCELERATOR = 0x12 };
 
 /* A render or accel node, and the device behind it. */
@@ -153,16 +153,6 @@ static bool is_console(const struct adapter *adapter)
     return adapter->vendor == VENDOR_AMD && adapter->product == 0x515e; /* ES1000 */
 }
 
-/* Product names are in a database that is too large to read at each launch. */
-static const char *pci_name(struct arena *arena, const struct adapter *adapter)
-{
-    const char *vendor = adapter->vendor == VENDOR_AMD      ? "AMD"
-                         : adapter->vendor == VENDOR_NVIDIA ? "NVIDIA"
-                         : adapter->vendor == VENDOR_INTEL  ? "Intel"
-                                                            : "PCI";
-    return gv_format(arena, "%s device %04x:%04x", vendor, adapter->vendor, adapter->product);
-}
-
 static void add_pci_adapter(const struct reader *reader, const char *devices, const char *name)
 {
     struct arena *arena = reader->arena;
@@ -175,7 +165,6 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
     adapter.vendor = (uint32_t)number(gv_kernel_text(arena, folder, "vendor"), 16);
     adapter.product = (uint32_t)number(gv_kernel_text(arena, folder, "device"), 16);
     if (!adapter.pci || (class == CLASS_DISPLAY && !own && is_console(&adapter))) return;
-    adapter.name = pci_name(arena, &adapter);
     set_driver(reader, &adapter, gv_kernel_text(arena, folder, "uevent"));
     if ((own && own->is_accel) || (class == CLASS_ACCELERATOR && adapter.vendor == VENDOR_INTEL))
         adapter.kind = KIND_NPU;
@@ -255,16 +244,6 @@ static void add_platform_adapter(const struct reader *reader, const struct node 
 
 /* ---- AMD's compute topology ---- */
 
-static bool is_apu_architecture(const char *name)
-{
-    static const char *const names[] = {"gfx801",  "gfx902",  "gfx909",  "gfx90c",
-                                        "gfx1013", "gfx1033", "gfx1035", "gfx1036",
-                                        "gfx1037", "gfx1103", "gfx115*"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_matches(name, names[i])) return true;
-    return false;
-}
-
 static void read_kfd_node(const struct reader *reader, const char *folder, const char *id)
 {
     struct arena *arena = reader->arena;
@@ -282,9 +261,7 @@ static void read_kfd_node(const struct reader *reader, const char *folder, const
         if (target)
             adapter->architecture =
                 gv_format(arena, "gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
-        if (number(field(arena, text, "cpu_cores_count "), 10) ||
-            is_apu_architecture(adapter->architecture) || adapter->product == PRODUCT_MI300A)
-            adapter->kind = KIND_INTEGRATED;
+        if (number(field(arena, text, "cpu_cores_count "), 10)) adapter->kind = KIND_INTEGRATED;
     }
 }
 

@@ -1,5 +1,7 @@
 #include "os/windows/win32.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_BITS = 0x3ff };
@@ -12,10 +14,7 @@ static uint32_t take_utf8(const char **text)
     size_t length = gv_utf8_length(*text);
     if (bytes[0] == 0xed && (bytes[1] & 0xc0) == 0x80 && (bytes[2] & 0xc0) == 0x80) length = 3;
     *text += length ? length : 1;
-    if (length < 2) return length ? bytes[0] : REPLACEMENT;
-    uint32_t point = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) point = point << 6 | (bytes[i] & 0x3fU);
-    return point;
+    return length ? gv_utf8_code((const char *)bytes, length) : REPLACEMENT;
 }
 
 const wchar_t *gv_wide(struct arena *arena, const char *text)
@@ -33,15 +32,6 @@ const wchar_t *gv_wide(struct arena *arena, const char *text)
     return wide;
 }
 
-static char *put_utf8(char *end, uint32_t point)
-{
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= FIRST_PAIRED);
-    *end++ = (char)(leads[more] | point >> 6 * more);
-    while (more--) *end++ = (char)(0x80 | (point >> 6 * more & 0x3f));
-    return end;
-}
-
 const char *gv_narrow(struct arena *arena, const wchar_t *text)
 {
     char *narrow = gv_alloc(arena, wcslen(text) + 1, 3);
@@ -52,7 +42,7 @@ const char *gv_narrow(struct arena *arena, const wchar_t *text)
             text++;
             point = FIRST_PAIRED + ((point & SURROGATE_BITS) << 10) + (*text & SURROGATE_BITS);
         }
-        end = put_utf8(end, point);
+        end = gv_put_utf8(end, point);
     }
     return narrow;
 }

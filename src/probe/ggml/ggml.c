@@ -1,4 +1,5 @@
 /* The probe that goes through the program's own ggml: listing, and the order of the checks. */
+#include "base/device_names.h"
 #include "probe/ggml/device.h"
 #include "probe/ggml/guard.h"
 #include "probe/ggml/load.h"

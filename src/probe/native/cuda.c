@@ -1,6 +1,7 @@
 /* Lists CUDA devices through the driver API. */
 #include "probe/native/cuda.h"
 
+#include "base/device_names.h"
 #include "os/file.h"
 #include "probe/native/facts.h"
 #include "probe/native/native.h"

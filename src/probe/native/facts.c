@@ -1,5 +1,7 @@
 #include "probe/native/facts.h"
 
+#include "base/device_names.h"
+
 #include <inttypes.h>
 #include <string.h>
 

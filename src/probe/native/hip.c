@@ -1,6 +1,7 @@
 /* Lists HIP devices, with runtimes 5, 6 and 7. */
 #include "probe/native/hip.h"
 
+#include "base/device_names.h"
 #include "os/file.h"
 #include "probe/native/facts.h"
 #include "probe/native/native.h"

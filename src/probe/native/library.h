@@ -46,6 +46,10 @@ struct error_code {
     enum status status;
     const char *name;
 };
+#define ERROR_CODE(name, status)                                                                   \
+    {                                                                                              \
+        name, STATUS_##status, #name                                                               \
+    }
 /* True for 0. Else fails with the status of the code in the table, or with STATUS_ERROR. */
 bool gv_judge(struct probe *probe, const struct error_code *codes, size_t count,
               const char *function, int result);

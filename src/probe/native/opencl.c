@@ -33,19 +33,15 @@ enum {
     QUERY_INTEL_PRODUCT = 0x4251,
 };
 
-#define CODE(name, status)                                                                         \
-    {                                                                                              \
-        name, STATUS_##status, #name                                                               \
-    }
 static const struct error_code codes[] = {
-    CODE(CL_DEVICE_NOT_AVAILABLE, BUSY),
-    CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE, BUSY),
-    CODE(CL_OUT_OF_HOST_MEMORY, BUSY),
-    CODE(CL_COMPILER_NOT_AVAILABLE, UNTESTED),
-    CODE(CL_OUT_OF_RESOURCES, ERROR),
-    CODE(CL_INVALID_DEVICE, ERROR),
-    CODE(CL_INVALID_VALUE, ERROR),
-    CODE(CL_INVALID_COMMAND_QUEUE, ERROR),
+    ERROR_CODE(CL_DEVICE_NOT_AVAILABLE, BUSY),
+    ERROR_CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE, BUSY),
+    ERROR_CODE(CL_OUT_OF_HOST_MEMORY, BUSY),
+    ERROR_CODE(CL_COMPILER_NOT_AVAILABLE, UNTESTED),
+    ERROR_CODE(CL_OUT_OF_RESOURCES, ERROR),
+    ERROR_CODE(CL_INVALID_DEVICE, ERROR),
+    ERROR_CODE(CL_INVALID_VALUE, ERROR),
+    ERROR_CODE(CL_INVALID_COMMAND_QUEUE, ERROR),
     /* NVIDIA's driver passes on CUDA's code. */
     {223, STATUS_UNSUPPORTED, "CUDA_DISABLE_PTX_JIT turns off the PTX compiler"},
 };

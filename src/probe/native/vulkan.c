@@ -9,16 +9,17 @@
 #define IMPORT(name) {#name, offsetof(struct vulkan, name)},
 static const struct import imports[] = {VULKAN_FUNCTIONS(IMPORT)};
 
-#define CODE(name, status)                                                                         \
-    {                                                                                              \
-        name, STATUS_##status, #name                                                               \
-    }
 static const struct error_code codes[] = {
-    CODE(VK_ERROR_OUT_OF_HOST_MEMORY, BUSY),     CODE(VK_ERROR_OUT_OF_DEVICE_MEMORY, BUSY),
-    CODE(VK_ERROR_INCOMPATIBLE_DRIVER, ERROR),   CODE(VK_ERROR_INITIALIZATION_FAILED, ERROR),
-    CODE(VK_ERROR_DEVICE_LOST, ERROR),           CODE(VK_ERROR_MEMORY_MAP_FAILED, ERROR),
-    CODE(VK_ERROR_LAYER_NOT_PRESENT, ERROR),     CODE(VK_ERROR_FEATURE_NOT_PRESENT, ERROR),
-    CODE(VK_ERROR_EXTENSION_NOT_PRESENT, ERROR), CODE(VK_ERROR_UNKNOWN, ERROR),
+    ERROR_CODE(VK_ERROR_OUT_OF_HOST_MEMORY, BUSY),
+    ERROR_CODE(VK_ERROR_OUT_OF_DEVICE_MEMORY, BUSY),
+    ERROR_CODE(VK_ERROR_INCOMPATIBLE_DRIVER, ERROR),
+    ERROR_CODE(VK_ERROR_INITIALIZATION_FAILED, ERROR),
+    ERROR_CODE(VK_ERROR_DEVICE_LOST, ERROR),
+    ERROR_CODE(VK_ERROR_MEMORY_MAP_FAILED, ERROR),
+    ERROR_CODE(VK_ERROR_LAYER_NOT_PRESENT, ERROR),
+    ERROR_CODE(VK_ERROR_FEATURE_NOT_PRESENT, ERROR),
+    ERROR_CODE(VK_ERROR_EXTENSION_NOT_PRESENT, ERROR),
+    ERROR_CODE(VK_ERROR_UNKNOWN, ERROR),
 };
 
 bool gv_vulkan_judge(struct probe *probe, const char *function, VkResult result)

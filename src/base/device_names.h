@@ -1,0 +1,19 @@
+/* The ways in which people and other tools name a device. */
+#ifndef GPUVET_BASE_DEVICE_NAMES_H
+#define GPUVET_BASE_DEVICE_NAMES_H
+
+#include "base/text.h"
+
+/* The one spelling of a PCI address, "0000:03:00.0"; NULL if `text` is not one. */
+const char *gv_pci_address(struct arena *arena, const char *text);
+
+/* Any may be absent. */
+struct device_names {
+    const char *id, *name, *pci, *uuid, *token;
+};
+
+/* From worst to best. A text means the devices that it names best. */
+enum naming { NOT_NAMED, NAMED_IN_PART, NAMED, NAMED_BY_ID };
+enum naming gv_naming(struct arena *arena, const char *text, struct device_names names);
+
+#endif
