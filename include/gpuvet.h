@@ -172,6 +172,11 @@ GPUVET_API gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *
  * process, so the call returns only on failure. On Windows it waits, and stores the exit code. */
 GPUVET_API gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code);
 
+/* The same for another command that leads to the program, such as a script. It ends with NULL, and
+ * is started with gpuvet_plan_environment. */
+GPUVET_API gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *command,
+                                                  uint32_t *exit_code);
+
 /* ---- The cache ---- */
 
 /* Where the cache is and what it holds, as JSON that belongs to the request. */

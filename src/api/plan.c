@@ -177,6 +177,20 @@ gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **ent
     return hand_over_entries(plan, &launch, list, entries);
 }
 
+static gpuvet_result execute(gpuvet_plan *plan, const struct start *start, uint32_t *exit_code)
+{
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    uint32_t ignored = 0;
+    const char *problem = "No such file or directory";
+    enum exec_result end =
+        start->executable ? gv_exec(&plan->arena, start, exit_code ? exit_code : &ignored, &problem)
+                          : EXEC_NOT_FOUND;
+    if (end == EXEC_FINISHED) return GPUVET_OK;
+    problem = gv_format(&plan->arena, "cannot start %s: %s", start->arguments.at[0], problem);
+    return conclude(plan, problem,
+                    end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE);
+}
+
 gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
 {
     gpuvet_result result = permission(plan);
@@ -188,14 +202,21 @@ gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
     struct start start = gv_launch_program(&launch, command);
     warn_once(plan, launch.problems);
     warn_once(plan, launch.remarks);
-    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    return execute(plan, &start, exit_code);
+}
 
-    uint32_t ignored = 0;
-    const char *problem = "No such file or directory";
-    enum exec_result end =
-        start.executable ? gv_exec(&plan->arena, &start, exit_code ? exit_code : &ignored, &problem)
-                         : EXEC_NOT_FOUND;
-    if (end == EXEC_FINISHED) return GPUVET_OK;
-    return conclude(plan, gv_format(&plan->arena, "cannot start %s: %s", command.at[0], problem),
-                    end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE);
+gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *command,
+                                       uint32_t *exit_code)
+{
+    gpuvet_result result = permission(plan);
+    if (result != GPUVET_OK) return result;
+    text_list words = {0};
+    for (; command && *command; command++) APPEND(&plan->arena, words, *command);
+    if (!words.count) return conclude(plan, "the command is empty", GPUVET_BAD_REQUEST);
+
+    struct launch launch = launch_of(plan);
+    struct start start = gv_launch_wrapper(&launch, words);
+    warn_once(plan, launch.problems);
+    warn_once(plan, gv_beyond_variables(&launch));
+    return execute(plan, &start, exit_code);
 }

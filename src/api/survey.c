@@ -120,8 +120,9 @@ const char *gpuvet_survey_record(gpuvet_survey *survey)
     if (survey->record) return survey->record;
     struct arena scratch = {0};
     /* A loaded record was made by someone else, whose names this host does not know. */
-    struct identity identity = survey->replayed ? (struct identity){0} : gv_host_identity(&scratch);
-    const char *record = gv_write_record(&scratch, &survey->survey, &identity);
+    struct private_names private_names =
+        survey->replayed ? (struct private_names){0} : gv_private_names(&scratch);
+    const char *record = gv_write_record(&scratch, &survey->survey, &private_names);
     if (!scratch.failed) survey->record = gv_or(gv_copy(&survey->arena, record), NULL);
     gv_arena_free(&scratch);
     return survey->record;

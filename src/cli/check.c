@@ -6,10 +6,10 @@
 static void print_health(struct invocation *invocation, const struct health *health)
 {
     static const char *const words[] = {"OK", "DEGRADED", "CRITICAL", "UNKNOWN"};
-    gv_print(invocation, "%s: %s\n", words[health->verdict], health->reason);
+    gv_print(invocation, "%s: %s\n", words[health->status], health->reason);
     /* The reason holds the first cause. */
     const text_list lists[] = {health->faults, health->unknown};
-    size_t told = health->verdict == VERDICT_UNKNOWN;
+    size_t told = health->status == HEALTH_UNKNOWN;
     for (size_t i = 0; i < COUNT(lists); i++)
         for (size_t line = i == told; line < lists[i].count; line++)
             gv_print(invocation, "%s\n", lists[i].at[line]);
@@ -44,14 +44,14 @@ int gv_check_command(struct invocation *invocation)
 
     struct health health = gv_judge_health(invocation->arena, invocation->json, (size_t)expected);
     const char *problem = report(invocation, &health, invocation->json);
-    if (!problem) return (int)health.verdict;
+    if (!problem) return (int)health.status;
     invocation->output.count = 0;
     return gv_gave_up(invocation, "%s; the check itself found: %s", problem, health.reason);
 }
 
 void gv_check_failed(struct invocation *invocation)
 {
-    struct health health = {.verdict = VERDICT_UNKNOWN, .reason = invocation->error};
+    struct health health = {.status = HEALTH_UNKNOWN, .reason = invocation->error};
     /* The first problem is the one to tell. */
     (void)report(invocation, &health, NULL);
     bool printed = !gv_same(gv_flag_value(&invocation->arguments, "prometheus"), "-");

@@ -70,12 +70,12 @@ static void judge_driver(struct arena *arena, const json_t *plan, const json_t *
                      gv_driver_name(arena, driver), gv_outcome_words(arena, driver)));
 }
 
-static enum verdict verdict_of(const struct health *health)
+static enum health_status status_of(const struct health *health)
 {
     bool lacking = !health->usable || health->usable < health->expected;
-    if (lacking && health->unknown.count && !health->faults.count) return VERDICT_UNKNOWN;
-    if (!health->usable && !health->unknown.count) return VERDICT_NOTHING_USABLE;
-    return lacking || health->faults.count ? VERDICT_DEGRADED : VERDICT_OK;
+    if (lacking && health->unknown.count && !health->faults.count) return HEALTH_UNKNOWN;
+    if (!health->usable && !health->unknown.count) return HEALTH_NOTHING_USABLE;
+    return lacking || health->faults.count ? HEALTH_DEGRADED : HEALTH_OK;
 }
 
 static const char *reason_of(struct arena *arena, const struct health *health)
@@ -88,7 +88,7 @@ static const char *reason_of(struct arena *arena, const struct health *health)
     if (health->usable < health->expected)
         reason = gv_format(arena, "%s, %zu expected", reason, health->expected);
 
-    text_list causes = health->verdict == VERDICT_UNKNOWN ? health->unknown : health->faults;
+    text_list causes = health->status == HEALTH_UNKNOWN ? health->unknown : health->faults;
     if (causes.count) reason = gv_format(arena, "%s; %s", reason, causes.at[0]);
     if (causes.count > 1) reason = gv_format(arena, "%s; and %zu more", reason, causes.count - 1);
     return reason;
@@ -103,7 +103,7 @@ struct health gv_judge_health(struct arena *arena, const json_t *plan, size_t ex
     EACH_IN (notice, plan, "notices")
         if (gv_starts(gv_raw(notice, "text"), "turning off the Vulkan layer"))
             APPEND(arena, health.faults, gv_shown(arena, notice, "text"));
-    health.verdict = verdict_of(&health);
+    health.status = status_of(&health);
     health.reason = reason_of(arena, &health);
     return health;
 }

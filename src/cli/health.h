@@ -7,10 +7,10 @@
 #include <jansson.h>
 
 /* These are check's exit statuses. */
-enum verdict { VERDICT_OK, VERDICT_DEGRADED, VERDICT_NOTHING_USABLE, VERDICT_UNKNOWN };
+enum health_status { HEALTH_OK, HEALTH_DEGRADED, HEALTH_NOTHING_USABLE, HEALTH_UNKNOWN };
 
 struct health {
-    enum verdict verdict;
+    enum health_status status;
     const char *reason; /* one printable line */
     size_t usable, busy;
     size_t expected;           /* 0 if the user gave no number */
@@ -18,7 +18,7 @@ struct health {
 };
 
 struct health gv_judge_health(struct arena *arena, const json_t *plan, size_t expected);
-/* Whether a device is one that the verdict is about. */
+/* Whether a device is one that the health is about. */
 bool gv_is_watched(const json_t *device);
 /* Whether it has a route that works or is merely busy. */
 bool gv_is_usable(const json_t *device);

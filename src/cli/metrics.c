@@ -77,7 +77,7 @@ const char *gv_metrics(struct arena *arena, const struct health *health, const j
 {
     struct metrics metrics = {.arena = arena};
     begin(&metrics, "check_status", "0 ok, 1 degraded, 2 no usable accelerator, 3 unknown.");
-    sample(&metrics, NULL, health->verdict);
+    sample(&metrics, NULL, health->status);
     begin(&metrics, "check_timestamp_seconds", "When the check ended, in Unix time.");
     sample(&metrics, NULL, (uint64_t)time(NULL));
     if (health->expected) {

@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-/* On Windows, getenv would lose what the ANSI code page cannot spell. */
-static const char *find_program(struct arena *arena, const char *name)
-{
-    return gv_find_executable(arena, name, gv_value(gv_host_environment(arena), "PATH"));
-}
-
 /* These start their operand on this machine, in the environment that they were given. */
 static bool is_launcher(const char *word)
 {
@@ -26,7 +20,8 @@ static bool is_launcher(const char *word)
 
 static bool is_program(struct arena *arena, const char *word)
 {
-    const char *path = *word == '-' ? NULL : find_program(arena, word);
+    const char *search_path = gv_value(gv_host_environment(arena), "PATH");
+    const char *path = *word == '-' ? NULL : gv_find_executable(arena, word, search_path);
     return path && gv_file_facts(path).is_executable;
 }
 
@@ -92,22 +87,6 @@ const char *gv_wrapped_program(struct invocation *invocation)
     return command.count && !gv_same(named, command.at[0]) ? named : NULL;
 }
 
-static int start_command(struct invocation *invocation, text_list command, text_list environment)
-{
-    struct arena *arena = invocation->arena;
-    const char *name = invocation->arguments.program.at[0], *problem = "No such file or directory";
-    struct start start = {
-        .executable = find_program(arena, name), .arguments = command, .environment = environment};
-    if (arena->failed) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
-    uint32_t exit_code = 0;
-    enum exec_result end =
-        start.executable ? gv_exec(arena, &start, &exit_code, &problem) : EXEC_NOT_FOUND;
-    if (end == EXEC_FINISHED) return (int)exit_code;
-    return gv_status_for(invocation,
-                         end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE,
-                         gv_format(arena, "cannot start %s: %s", name, problem));
-}
-
 /* `gpuvet run` with this one's options, to take its verdicts from the cache and not repeat them. */
 static void add_own_command(struct invocation *invocation, const char *self, text_list *command)
 {
@@ -145,23 +124,15 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation)
     return command;
 }
 
-int gv_run_wrapper(struct invocation *invocation)
+gpuvet_result gv_run_wrapper(struct invocation *invocation, uint32_t *exit_code)
 {
-    struct arena *arena = invocation->arena;
-    int status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
-    if (status) return status;
-    text_list environment = {0}, command = command_with_gpuvet_inside(invocation);
-    if (command.count) {
-        /* The second gpuvet makes the same plan, and carries it out. */
-        variable_list inherited = gv_host_environment(arena);
-        EACH (const struct variable, variable, inherited)
-            APPEND(arena, environment, gv_format(arena, "%s=%s", variable->name, variable->value));
-        return start_command(invocation, command, environment);
-    }
-    const char *const *entries = NULL;
-    gpuvet_result result = gpuvet_plan_environment(invocation->plan, &entries);
-    status = gv_status_for(invocation, result, gpuvet_plan_error(invocation->plan));
-    if (status) return status;
-    for (; *entries; entries++) APPEND(arena, environment, *entries);
-    return start_command(invocation, gv_planned_command(invocation), environment);
+    if (gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan))) return GPUVET_NO_MEMORY;
+    text_list command = command_with_gpuvet_inside(invocation);
+    if (command.count)
+        invocation->most_level = -1; /* the second gpuvet does what variables cannot */
+    else
+        command = gv_planned_command(invocation);
+    APPEND(invocation->arena, command, NULL);
+    if (invocation->arena->failed) return GPUVET_NO_MEMORY;
+    return gpuvet_plan_exec_wrapper(invocation->plan, command.at, exit_code);
 }

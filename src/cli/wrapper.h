@@ -13,6 +13,6 @@ int gv_stand_in_for_env(struct invocation *invocation);
 const char *gv_wrapped_program(struct invocation *invocation);
 
 /* Starts the command with the plan's variables, and with its device names translated. */
-int gv_run_wrapper(struct invocation *invocation);
+gpuvet_result gv_run_wrapper(struct invocation *invocation, uint32_t *exit_code);
 
 #endif

@@ -28,7 +28,7 @@ void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules
     static void (*const steps[])(struct decision *) = {
         take_stock,          gv_read_llama_use, gv_find_routes,    gv_mark_driver_habits,
         gv_identify_devices, gv_add_unlisted,   gv_settle_facts,   gv_apply_denials,
-        gv_apply_wishes,     gv_try_remedies,   gv_run_user_check, gv_rehearse,
+        gv_apply_wishes,     gv_try_remedies,   gv_run_user_check, gv_make_final_choice,
         gv_steer_llama,      gv_write_plan,     gv_write_notices,
     };
     struct decision d = {.arena = arena,

@@ -150,8 +150,8 @@ void gv_add_unlisted(struct decision *d);       /* adapters.c */
 void gv_apply_wishes(struct decision *d);       /* wishes.c */
 void gv_try_remedies(struct decision *d);       /* remedies.c */
 void gv_run_user_check(struct decision *d);     /* user_check.c */
-void gv_rehearse(struct decision *d);      /* rehearsal.c, which chooses until a choice holds */
-void gv_write_plan(struct decision *d);    /* report.c */
-void gv_write_notices(struct decision *d); /* notices.c */
+void gv_make_final_choice(struct decision *d);  /* final_choice.c */
+void gv_write_plan(struct decision *d);         /* write_plan.c */
+void gv_write_notices(struct decision *d);      /* notices.c */
 
 #endif

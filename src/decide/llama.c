@@ -1,45 +1,10 @@
 #include "decide/llama.h"
 
-#include "base/spelling.h"
 #include "decide/choice.h"
+#include "decide/llama_options.h"
 #include "decide/positions.h"
 
 #include <string.h>
-
-#define DEVICE_VARIABLE "LLAMA_ARG_DEVICE"
-
-enum meaning { DEVICES, OTHER_DEVICES, BUFFER_TYPES, POSITION, SHARES, SPLIT_MODE, RPC, LISTS };
-
-static const struct option {
-    enum meaning meaning;
-    const char *flag, *short_flag, *variable;
-} options[] = {
-    {DEVICES, "--device", "-dev", DEVICE_VARIABLE},
-    {OTHER_DEVICES, "--device-draft", "-devd", NULL},
-    {OTHER_DEVICES, "--spec-draft-device", NULL, NULL},
-    {BUFFER_TYPES, "--override-tensor", "-ot", "LLAMA_ARG_OVERRIDE_TENSOR"},
-    {BUFFER_TYPES, "--override-tensor-draft", "-otd", NULL},
-    {BUFFER_TYPES, "--spec-draft-override-tensor", NULL, NULL},
-    {POSITION, "--main-gpu", "-mg", "LLAMA_ARG_MAIN_GPU"},
-    {SHARES, "--tensor-split", "-ts", "LLAMA_ARG_TENSOR_SPLIT"},
-    {SPLIT_MODE, "--split-mode", "-sm", "LLAMA_ARG_SPLIT_MODE"},
-    {RPC, "--rpc", NULL, "LLAMA_ARG_RPC"},
-    {LISTS, "--list-devices", NULL, NULL},
-};
-
-/* One use of an option: in a variable, or at a position of the command. */
-struct use {
-    const struct option *option;
-    const char *value;
-    size_t argument; /* 0 for a variable */
-};
-typedef LIST(struct use) use_list;
-
-/* A static build or a script shows no libllama, and may be llama.cpp all the same. */
-static bool may_be_llama(const struct decision *d)
-{
-    return d->inventory->program.is_llama || !d->has_ggml;
-}
 
 /* The API of a name in the list, if --api or --compute rules that API out. */
 static const char *ruled_out_api(struct decision *d, const char *list)
@@ -54,52 +19,35 @@ static const char *ruled_out_api(struct decision *d, const char *list)
     return NULL;
 }
 
-/* llama.cpp takes `_` for `-` in a long option. */
-static bool is_flag(struct decision *d, const char *argument, const struct option *option)
+static use_list all_uses(struct decision *d)
 {
-    /* Many programs have a --device. */
-    bool long_flags = d->inventory->program.is_llama ||
-                      gv_mentions(gv_base_name(d->request->command.at[0]), "llama");
-    return gv_same(argument, option->short_flag) ||
-           (long_flags && gv_starts(argument, "--") &&
-            gv_same(gv_plain_word(d->arena, argument), option->flag));
+    return gv_llama_uses(d->arena, &d->inventory->program, d->request->command,
+                         d->survey->variables);
 }
 
-/* In the order that llama.cpp applies them: variables, then arguments. */
+/* A variable is often left over, and would stop the program for naming a device that is hidden. */
+static const char *left_over_api(struct decision *d, const struct use *use)
+{
+    return use->option->meaning == DEVICES && !use->argument ? ruled_out_api(d, use->value) : NULL;
+}
+
+/* Those that reach the program. */
 static use_list find_uses(struct decision *d)
 {
-    use_list uses = {0};
-    text_list command = d->request->command;
-    for (size_t i = 0; may_be_llama(d) && i < COUNT(options); i++) {
-        const char *value = options[i].variable ? gv_inherited(d, options[i].variable) : NULL;
-        if (value && !(options[i].meaning == DEVICES && ruled_out_api(d, value)))
-            APPEND(d->arena, uses, (struct use){&options[i], value, 0});
-    }
-    for (size_t at = 1; may_be_llama(d) && at < command.count; at++) {
-        for (size_t i = 0; i < COUNT(options); i++) {
-            const struct option *option = &options[i];
-            if (!is_flag(d, command.at[at], option)) continue;
-            if (option->meaning != LISTS && ++at == command.count) break;
-            APPEND(d->arena, uses, (struct use){option, command.at[at], at});
-            break;
-        }
-    }
+    use_list all = all_uses(d), uses = {0};
+    EACH (const struct use, use, all)
+        if (!left_over_api(d, use)) APPEND(d->arena, uses, *use);
     return uses;
-}
-
-static bool holds_labels(const struct use *use)
-{
-    return use->option->meaning <= BUFFER_TYPES;
 }
 
 void gv_read_llama_use(struct decision *d)
 {
     struct llama_use *llama = &d->llama;
     use_list uses = find_uses(d);
+    llama->loads_plugins = gv_uses_load_plugins(uses);
     EACH (const struct use, use, uses) {
         enum meaning meaning = use->option->meaning;
-        llama->names_labels |= holds_labels(use);
-        llama->loads_plugins |= holds_labels(use) || meaning == LISTS;
+        llama->names_labels |= gv_holds_labels(use);
         llama->uses_rpc |= meaning == RPC;
         if (meaning == DEVICES && d->inventory->program.is_llama)
             llama->devices = gv_alike(use->value, "auto") ? NULL : use->value;
@@ -182,7 +130,7 @@ void gv_mark_llama_names(struct decision *d)
 {
     use_list uses = find_uses(d);
     EACH (const struct use, use, uses) {
-        if (!holds_labels(use) || is_overridden(d, uses, use)) continue;
+        if (!gv_holds_labels(use) || is_overridden(d, uses, use)) continue;
         piece_list pieces = cut(d, use);
         EACH (const struct piece, piece, pieces) {
             struct route *route = route_called(d, piece);
@@ -212,7 +160,7 @@ static void translate_uses(struct decision *d)
 {
     use_list uses = find_uses(d);
     EACH (const struct use, use, uses) {
-        const char *value = holds_labels(use) ? translate(d, use) : use->value;
+        const char *value = gv_holds_labels(use) ? translate(d, use) : use->value;
         if (gv_same(value, use->value) || d->arena->failed) continue;
         if (!use->argument)
             gv_set(d->arena, &d->plan->setup.edits, use->option->variable, value);
@@ -267,20 +215,20 @@ static void name_devices(struct decision *d)
     route_list chosen = gv_chosen_in_llama_order(d);
     text_list labels = {0};
     EACH (struct route *, route, chosen) gv_add_once(d->arena, &labels, (*route)->label);
-    gv_set(d->arena, &d->plan->setup.edits, DEVICE_VARIABLE,
+    gv_set(d->arena, &d->plan->setup.edits, LLAMA_DEVICE_VARIABLE,
            gv_or(gv_join(d->arena, labels, ","), "none"));
 }
 
-/* A variable is often left over, and would stop the program for naming a device that is hidden. */
 static void drop_ruled_out_variable(struct decision *d)
 {
-    const char *list = may_be_llama(d) ? gv_inherited(d, DEVICE_VARIABLE) : NULL;
-    const char *api = ruled_out_api(d, list);
-    if (!api) return;
-    gv_set(d->arena, &d->plan->setup.edits, DEVICE_VARIABLE, NULL);
-    gv_tell(d, LEVEL_WARNING,
-            "ignoring " DEVICE_VARIABLE "=%s, since --api or --compute rules %s out; unset it",
-            list, api);
+    use_list uses = all_uses(d);
+    EACH (const struct use, use, uses) {
+        const char *api = left_over_api(d, use);
+        if (!api) continue;
+        gv_set(d->arena, &d->plan->setup.edits, LLAMA_DEVICE_VARIABLE, NULL);
+        gv_tell(d, LEVEL_WARNING, "ignoring %s=%s, since --api or --compute rules %s out; unset it",
+                LLAMA_DEVICE_VARIABLE, use->value, api);
+    }
 }
 
 void gv_steer_llama(struct decision *d)
@@ -296,6 +244,6 @@ void gv_steer_llama(struct decision *d)
 void gv_point_llama_at(struct decision *d, const struct route *route, variable_list *edits)
 {
     bool can_name = d->inventory->program.is_llama && gv_is_nameable(route);
-    if (can_name || gv_inherited(d, DEVICE_VARIABLE))
-        gv_set(d->arena, edits, DEVICE_VARIABLE, can_name ? route->label : NULL);
+    if (can_name || gv_inherited(d, LLAMA_DEVICE_VARIABLE))
+        gv_set(d->arena, edits, LLAMA_DEVICE_VARIABLE, can_name ? route->label : NULL);
 }

@@ -1,6 +1,6 @@
 /* The lines that `gpuvet run` prints: one for each thing skipped, one for what is used. */
 #include "decide/hiding.h"
-#include "decide/run_through.h"
+#include "decide/rehearsal.h"
 #include "decide/wording.h"
 
 static const char *with_next_step(struct decision *d, const char *text, const char *next_step)

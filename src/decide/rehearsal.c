@@ -1,255 +1,219 @@
-/* Choosing until a choice survives its rehearsal. Where one fails, the least valuable thing that
- * makes it fail is found by halving, and is dropped. */
-#include "decide/choice.h"
+#include "decide/rehearsal.h"
+
 #include "decide/edits.h"
 #include "decide/hiding.h"
-#include "decide/remedies.h"
-#include "decide/run_through.h"
 
-/* One thing that can be left out of a rehearsal: a driver or a route. */
-struct suspect {
-    struct standing *standing;
-    struct route *route;
-};
-typedef LIST(struct suspect) suspect_list;
-
-static void add_driver(struct decision *d, suspect_list *suspects, struct standing *standing)
+/* A mask hides a runtime's devices, and keeps no program from loading its library. */
+static bool is_loaded_though_masked(const struct decision *d, const struct standing *standing)
 {
-    if (!standing || !gv_gets_loaded(d, standing) || standing->hidden ||
-        gv_is_host_api(standing->driver->api))
-        return;
-    EACH (const struct suspect, suspect, *suspects)
-        if (suspect->standing == standing) return;
-    APPEND(d->arena, *suspects, (struct suspect){.standing = standing});
+    text_list imported = d->inventory->program.apis;
+    return !standing->api->has_loader &&
+           (!imported.count || gv_listed(imported, standing->driver->api));
 }
 
-static void add_route(struct decision *d, suspect_list *suspects, struct route *route)
+bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
 {
-    add_driver(d, suspects, route->backend);
-    add_driver(d, suspects, route->native);
-    APPEND(d->arena, *suspects, (struct suspect){.route = route});
+    const struct driver *driver = standing->driver;
+    if (standing->outscored || driver->form == FORM_ADAPTERS ||
+        driver->problem.status != STATUS_UNTESTED)
+        return false;
+    if (gv_is_backend(driver)) return true;
+    if (d->has_ggml) return standing->api->has_loader && gv_backend_for(d, standing->api);
+    /* A runtime that says no would only say it again, and an ICD can take its loader with it. */
+    enum status status = standing->verdict.outcome.status;
+    if (status == STATUS_MASKED && is_loaded_though_masked(d, standing)) return true;
+    return standing->api->has_loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
 }
 
-/* Most valuable first: the chosen routes, other working ones, then drivers that serve nothing. */
-static suspect_list list_suspects(struct decision *d)
+/* A child checks every device that has a tag, also one that failed and could not be hidden. */
+static bool shares_tag_with_failed(const struct decision *d, const struct route *route)
 {
-    suspect_list suspects = {0};
-    EACH (struct device *, device, d->devices)
-        if ((*device)->chosen) add_route(d, &suspects, (*device)->chosen);
-    EACH (struct device *, device, d->devices)
-        EACH (struct route *, route, (*device)->routes)
-            if (!(*route)->selected && !(*route)->hidden && gv_can_choose(*route))
-                add_route(d, &suspects, *route);
-    EACH (struct standing, standing, d->standings) add_driver(d, &suspects, standing);
-    return suspects;
-}
-
-static void admit(suspect_list suspects, size_t count)
-{
-    for (size_t i = 0; i < suspects.count; i++) {
-        if (suspects.at[i].route)
-            suspects.at[i].route->left_out = i >= count;
-        else
-            suspects.at[i].standing->left_out = i >= count;
-    }
-}
-
-static struct run run_with_first(struct decision *d, suspect_list suspects, size_t count)
-{
-    admit(suspects, count);
-    struct run run = gv_run_through(d);
-    admit(suspects, suspects.count);
-    return run;
-}
-
-static bool cure(struct decision *d, suspect_list suspects, size_t count, const struct run *failed)
-{
-    struct route *route = suspects.at[count - 1].route;
-    variable_list before = route->remedy;
-    EACH (const struct rule, rule, d->rules) {
-        variable_list remedy = gv_remedy_of(d, rule, route, failed->failure);
-        route->remedy = gv_edited(d->arena, before, remedy);
-        if (route->remedy.count > before.count &&
-            (run_with_first(d, suspects, count).result == RUN_PASSED || gv_waiting(d))) {
-            route->cured = (struct verdict){.outcome = failed->failure, .trial = failed->trial};
-            gv_note(d, &route->verdict, failed->trial, failed->failure);
+    EACH (struct route *, other, d->routes)
+        if (!(*other)->hidden && gv_failed((*other)->verdict.outcome.status) &&
+            gv_same((*other)->tag, route->tag))
             return true;
-        }
-    }
-    route->remedy = before;
     return false;
 }
 
-static void drop_route(struct decision *d, struct route *route, const struct run *run)
+static bool is_kept_out(const struct decision *d, const struct setup *setup,
+                        const struct standing *standing)
 {
-    route->clashes = true;
-    gv_settle(d, &route->verdict, run->trial, run->failure);
+    if (gv_is_backend(standing->driver)) return gv_is_withheld(setup, standing);
+    return standing->hidden && !is_loaded_though_masked(d, standing);
 }
 
-static void drop_driver(struct decision *d, struct standing *standing, const struct run *run)
+/* The order for the rehearsal. False if something that cannot be hidden would spoil it anyway. */
+static bool make_order(struct decision *d, const struct setup *setup, struct order *order)
 {
-    standing->clashes = true;
-    gv_settle(d, &standing->verdict, run->trial, run->failure);
-    EACH (struct route *, route, d->routes)
-        if (gv_goes_through(*route, standing) && gv_can_choose(*route)) drop_route(d, *route, run);
-}
-
-static bool is_first_route(suspect_list suspects, size_t count)
-{
-    for (size_t i = 0; i + 1 < count; i++)
-        if (suspects.at[i].route) return false;
-    return true;
-}
-
-/* Whether the route's driver is hidden whenever all its routes are, so that it was not tried apart.
- */
-static bool brings_its_driver(const struct route *route)
-{
-    return route->native && route->api->has_loader && !route->backend;
-}
-
-/* One device may fail beside each of the others, and dropping those in turn would keep just it. So
- * the route to drop is the least valuable one without which all the rest pass, if there is one. */
-static struct route *odd_one_out(struct decision *d, suspect_list suspects, size_t count,
-                                 const struct run *run)
-{
-    bool more_are_chosen = false;
-    for (size_t i = count; i < suspects.count; i++)
-        more_are_chosen |= suspects.at[i].route && suspects.at[i].route->selected;
-    for (size_t i = count; more_are_chosen && run->failure.stage == STAGE_COMPUTE && i--;) {
-        struct route *route = suspects.at[i].route;
-        if (!route) continue;
-        route->left_out = true;
-        bool rest_pass = gv_run_through(d).result == RUN_PASSED;
-        route->left_out = false;
-        if (rest_pass || gv_waiting(d)) return route;
+    *order = (struct order){.action = ACTION_LIST, .together = true, .setup = *setup};
+    bool has_backend = false;
+    EACH (const struct standing, standing, d->standings) {
+        if (!gv_gets_loaded(d, standing) || is_kept_out(d, setup, standing)) continue;
+        if (gv_is_deadly(d, standing) && !standing->hidden && !standing->clashes) return false;
+        has_backend |= gv_is_backend(standing->driver);
+        APPEND(d->arena, order->drivers, standing->driver->id);
     }
-    return suspects.at[count - 1].route;
-}
-
-/* The first `count` suspects fail together, and pass without the last of them. */
-static void convict(struct decision *d, suspect_list suspects, size_t count, const struct run *run)
-{
-    struct suspect last = suspects.at[count - 1];
-    if (last.standing) {
-        drop_driver(d, last.standing, run);
-    } else if (brings_its_driver(last.route) && gv_fatal(run->trial->outcome.status)) {
-        drop_driver(d, last.route->native, run);
-    } else if (run->missing && is_first_route(suspects, count)) {
-        /* Nothing is known against it, and gpuvet may be what is wrong: so it is not hidden. */
-        last.route->reachable = false;
-        gv_note(d, &last.route->verdict, run->trial, run->failure);
-        last.route->verdict.outcome = (struct outcome){
-            STATUS_UNTESTED,
-            .detail = "it passed alone, but the program's loader does not list it"};
-    } else if (!cure(d, suspects, count, run)) {
-        drop_route(d, odd_one_out(d, suspects, count, run), run);
-    }
-}
-
-static bool take_up(bool *resort)
-{
-    bool is_new = !*resort;
-    *resort = true;
-    return is_new;
-}
-
-/* Changes something so that the next rehearsal may pass. False if nothing can be found. */
-static bool mend(struct decision *d, struct run failed)
-{
-    suspect_list suspects = list_suspects(d);
-    struct run bare = run_with_first(d, suspects, 0);
-    if (bare.result == RUN_FAILED) return take_up(&d->resorts.mirror);
-    size_t passes = 0, fails = suspects.count;
-    while (bare.result == RUN_PASSED && fails - passes > 1) {
-        size_t middle = (passes + fails) / 2;
-        struct run run = run_with_first(d, suspects, middle);
-        if (run.result == RUN_UNKNOWN) return false;
-        if (run.result == RUN_PASSED) {
-            passes = middle;
-        } else {
-            fails = middle;
-            failed = run;
-        }
-    }
-    if (bare.result != RUN_PASSED || !fails) return false;
-    convict(d, suspects, fails, &failed);
-    return true;
-}
-
-static bool needs_stronger_means(struct decision *d, const struct run *run)
-{
-    if (run->vulkan_unforeseen && take_up(&d->resorts.vulkan_mask)) return true;
-    return run->result == RUN_FAILED && run->setup.opencl_filter && take_up(&d->resorts.mirror);
-}
-
-/* Where the program would get another OpenCL.dll, the filter hides nothing. */
-static void expose_opencl(struct decision *d, const struct setup *setup)
-{
-    const struct api *opencl = gv_api("opencl");
-    EACH (struct standing, standing, d->standings)
-        if (standing->api == opencl && !gv_is_withheld(setup, standing)) standing->hidden = false;
-    EACH (struct route *, route, d->routes)
-        if ((*route)->api == opencl)
-            (*route)->hidden = (*route)->backend && (*route)->backend->hidden;
-}
-
-static bool hides_behind(const struct route *route, const struct route *other)
-{
-    return route->selected && gv_can_choose(route) && !route->named && route->label &&
-           gv_same(route->label, other->label) && other->backend == route->backend &&
-           other->position < route->position && !other->selected &&
-           gv_failed(other->verdict.outcome.status);
-}
-
-/* ggml gives all OpenCL devices one name, so a program that is given it takes the first. */
-static bool drop_unnameable(struct decision *d)
-{
     EACH (struct route *, route, d->routes) {
-        EACH (struct route *, other, d->routes) {
-            if (!hides_behind(*route, *other)) continue;
-            (*route)->verdict.trial = NULL;
-            (*route)->verdict.outcome = (struct outcome){
-                STATUS_UNSUPPORTED,
-                .detail = gv_format(d->arena, "ggml would take %s for it, which cannot be hidden",
-                                    (*other)->device->facts.name)};
-            return true;
-        }
-    }
-    return false;
-}
-
-static void note_rehearsal(struct decision *d, const struct run *run)
-{
-    if (run->result == RUN_FAILED && gv_same(run->failure.check, CHECK_FILTER))
-        expose_opencl(d, &run->setup);
-    d->plan->setup = run->setup;
-    d->plan->rehearsed = run->result == RUN_PASSED;
-    if (run->result == RUN_FAILED)
-        d->rehearsal_verdict = (struct verdict){.outcome = run->failure, .trial = run->trial};
-    EACH (struct route *, route, d->routes)
-        if ((*route)->selected && run->trial && run->result == RUN_PASSED)
-            gv_note(d, &(*route)->verdict, run->trial, (struct outcome){.status = STATUS_OK});
-}
-
-void gv_rehearse(struct decision *d)
-{
-    /* Each turn drops a driver or a route, finds one busy, or takes up a remedy or a resort. */
-    size_t turns = d->standings.count + 3 * d->routes.count + sizeof d->resorts;
-    for (; !gv_waiting(d); turns--) {
-        gv_choose(d);
-        struct run run = gv_run_through(d);
-        if (turns && needs_stronger_means(d, &run)) continue;
-        if (turns && drop_unnameable(d)) continue;
-        if (turns && run.busy && run.result == RUN_PASSED) {
-            gv_settle(d, &run.busy->verdict, run.trial, run.failure);
+        if (!gv_is_in_use(*route)) continue;
+        if (gv_failed((*route)->verdict.outcome.status)) return false;
+        if ((*route)->verdict.outcome.status != STATUS_OK || shares_tag_with_failed(d, *route))
             continue;
-        }
-        if (run.result == RUN_FAILED) {
-            if (turns && mend(d, run)) continue;
-            run = gv_run_through(d); /* the search has left its own marks on the routes */
-        }
-        note_rehearsal(d, &run);
-        return;
+        gv_add_once(d->arena, &order->only, (*route)->tag);
+        order->action = ACTION_CHECK;
     }
+    gv_sort(order->only);
+    return has_backend == d->has_ggml;
+}
+
+/* Whether the first trial has already done all that the rehearsal would. */
+static bool is_redundant(const struct decision *d, const struct order *order)
+{
+    size_t drivers = 0, chosen = 0;
+    if (order->setup.edits.count || order->setup.withheld.count)
+        return !order->drivers.count && !order->setup.opencl_filter;
+    EACH (const struct standing, standing, d->standings) {
+        if (!gv_listed(order->drivers, standing->driver->id) ||
+            gv_is_host_api(standing->driver->api))
+            continue;
+        /* Alone, a driver is opened without its loader, and ggml's Vulkan backend under a mask. */
+        if (standing->api->has_loader && (d->has_ggml || !gv_is_api(standing->api, "vulkan")))
+            return false;
+        if (standing->verdict.outcome.status == STATUS_UNTESTED ||
+            (standing->verdict.trial && gv_failed(standing->verdict.trial->outcome.status)))
+            return false;
+        drivers++;
+    }
+    EACH (struct route *, route, d->routes) {
+        chosen += (*route)->selected;
+        if ((*route)->selected && (*route)->verdict.trial != gv_lister(*route)->verdict.trial &&
+            (!(*route)->backend || (*route)->verdict.trial != (*route)->backend->verdict.trial))
+            return false;
+    }
+    return drivers <= 1 && chosen <= 1;
+}
+
+/* A scan of one device that changes nothing has no launch to rehearse, and should be quick. */
+static bool is_optional(const struct decision *d, const struct order *order)
+{
+    if (d->request->purpose == PURPOSE_MONITOR) return true;
+    if (d->request->purpose == PURPOSE_LAUNCH || d->inventory->program.path || d->has_ggml ||
+        order->setup.edits.count)
+        return false;
+    const struct route *first = NULL;
+    EACH (struct route *, route, d->routes) {
+        if ((*route)->device->facts.kind == KIND_SOFTWARE) continue;
+        if (first && (first->device != (*route)->device || first->api == (*route)->api))
+            return false;
+        first = *route;
+    }
+    return true;
+}
+
+static bool could_be(const struct route *route, const struct sighting *seen, const char *tag)
+{
+    if (!gv_same(route->seen.api, seen->api)) return false;
+    if (route->tag) return gv_same(route->tag, tag);
+    return seen->pci ? gv_same(route->seen.pci, seen->pci) : gv_same(route->seen.name, seen->name);
+}
+
+/* Among twins: one that should be visible before one that should not, then in listing order. */
+static bool is_likelier(const struct route *a, const struct route *b)
+{
+    if (a->hidden != b->hidden) return b->hidden;
+    if (!a->label != !b->label) return a->label != NULL;
+    return gv_is_api(a->api, "vulkan") ? a->raw_index < b->raw_index : a->position < b->position;
+}
+
+/* For each route, its sighting in the trial or NULL. */
+static const struct sighting **match(struct decision *d, const struct trial *trial)
+{
+    const struct sighting **found = gv_alloc(d->arena, d->routes.count, sizeof(struct sighting *));
+    EACH (const struct sighting, seen, trial->sightings) {
+        size_t best = d->routes.count;
+        const char *tag = gv_tag(d->arena, seen);
+        for (size_t i = 0; found && seen->index >= 0 && i < d->routes.count; i++)
+            if (!found[i] && could_be(d->routes.at[i], seen, tag) &&
+                (best == d->routes.count || is_likelier(d->routes.at[i], d->routes.at[best])))
+                best = i;
+        if (best < d->routes.count) found[best] = seen;
+    }
+    return found;
+}
+
+static void fail(struct rehearsal *rehearsal, struct outcome failure)
+{
+    if (rehearsal->result != REHEARSAL_FAILED) rehearsal->failure = failure;
+    rehearsal->result = REHEARSAL_FAILED;
+}
+
+static void judge_route(struct decision *d, struct rehearsal *rehearsal, struct route *route,
+                        const struct sighting *seen)
+{
+    bool is_proven = gv_is_in_use(route) && route->verdict.outcome.status == STATUS_OK;
+    if (d->has_ggml && gv_is_api(route->api, "vulkan") && route->backend)
+        rehearsal->vulkan_unforeseen |= (seen != NULL) != (route->label != NULL);
+    if (is_proven && !seen && rehearsal->result != REHEARSAL_FAILED) {
+        rehearsal->missing = route;
+        fail(rehearsal, (struct outcome){STATUS_ERROR, .detail = "it is no longer listed"});
+    }
+    if (is_proven && seen && seen->outcome.status == STATUS_BUSY &&
+        rehearsal->result != REHEARSAL_FAILED) {
+        rehearsal->busy = route;
+        rehearsal->failure = seen->outcome;
+    }
+    if (d->has_ggml) route->label = seen ? seen->label : NULL;
+    if (seen && route->hiding != KEEP) route->hidden = false;
+}
+
+static void judge(struct decision *d, struct rehearsal *rehearsal, const struct trial *trial)
+{
+    rehearsal->trial = trial;
+    if (trial->outcome.status == STATUS_UNTESTED) return;
+    rehearsal->result = REHEARSAL_PASSED;
+    if (gv_failed(trial->outcome.status)) fail(rehearsal, trial->outcome);
+    EACH (const struct sighting, seen, trial->sightings)
+        if (gv_failed(seen->outcome.status)) fail(rehearsal, seen->outcome);
+    const struct sighting **found = rehearsal->result == REHEARSAL_PASSED ? match(d, trial) : NULL;
+    for (size_t i = 0; found && i < d->routes.count; i++)
+        judge_route(d, rehearsal, d->routes.at[i], found[i]);
+}
+
+/* A clash may depend on which driver comes first. libggml has one order, which the child keeps, but
+ * another program may open its APIs in any. Backwards, every pair of them changes places. */
+static const struct trial *need_backwards(struct decision *d, const struct order *order)
+{
+    struct order backwards = *order;
+    text_list apis = {0};
+    backwards.drivers = (text_list){0};
+    for (size_t i = order->drivers.count; !d->has_ggml && i--;) {
+        APPEND(d->arena, backwards.drivers, order->drivers.at[i]);
+        gv_add_once(d->arena, &apis, gv_find_driver(d->inventory, order->drivers.at[i])->api);
+    }
+    return apis.count > 1 ? gv_need(d, &backwards) : NULL;
+}
+
+static void hold(struct decision *d, struct rehearsal *rehearsal, const struct order *order)
+{
+    const struct trial *forwards = gv_need(d, order), *backwards = need_backwards(d, order);
+    if (!forwards || gv_waiting(d)) return;
+    judge(d, rehearsal, forwards);
+    if (rehearsal->result == REHEARSAL_PASSED && !rehearsal->busy && backwards)
+        judge(d, rehearsal, backwards);
+}
+
+struct rehearsal gv_rehearse(struct decision *d)
+{
+    struct edits edits = gv_make_edits(d);
+    struct rehearsal rehearsal = {.setup = edits.setup, .trial = edits.failed_listing};
+    struct order order;
+    if (rehearsal.trial) {
+        fail(&rehearsal, rehearsal.trial->outcome);
+    } else if (gv_waiting(d) || !make_order(d, &rehearsal.setup, &order)) {
+        return rehearsal;
+    } else if (is_redundant(d, &order)) {
+        rehearsal.result = REHEARSAL_PASSED;
+    } else if (!is_optional(d, &order)) {
+        hold(d, &rehearsal, &order);
+    }
+    return rehearsal;
 }

@@ -134,19 +134,25 @@ static bool plugins_are_here(struct launch *launch)
     return here && gv_same(here, gv_real_path(arena, gv_folder_of(arena, launch->program->path)));
 }
 
+struct start gv_launch_wrapper(struct launch *launch, text_list command)
+{
+    const char *path = gv_value(launch->environment, "PATH");
+    return (struct start){.executable = gv_find_executable(launch->arena, command.at[0], path),
+                          .arguments = command,
+                          .environment = gv_launch_environment(launch)};
+}
+
 struct start gv_launch_program(struct launch *launch, text_list command)
 {
     struct arena *arena = launch->arena;
-    struct start start = {.arguments = command, .environment = gv_launch_environment(launch)};
-    if (!command.count) return start;
+    struct start start = gv_launch_wrapper(launch, command);
     start.dll_folder = gv_filter_folder(launch);
 
     bool moving = plugins_are_here(launch);
     const char *mirror = gv_mirror(launch, moving ? gv_reach_of_arguments(command) : 0);
-    start.executable =
-        mirror ? gv_format(arena, "%s/%s", mirror, gv_base_name(launch->program->path))
-               : gv_find_executable(arena, command.at[0], gv_value(launch->environment, "PATH"));
-    if (!mirror || !moving) return start;
+    if (!mirror) return start;
+    start.executable = gv_format(arena, "%s/%s", mirror, gv_base_name(launch->program->path));
+    if (!moving) return start;
 
     start.folder = mirror;
     APPEND(

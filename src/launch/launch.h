@@ -40,7 +40,10 @@ text_list gv_beyond_variables(const struct launch *launch);
 
 /* A probe child: gpuvet's executable `probe`, with PROBE_ARGUMENT. */
 struct start gv_launch_probe(struct launch *launch, const char *probe);
-/* The program, from a mirror if the setup needs one. No executable means that there is none. */
+/* For these two, `command` is not empty, and no executable means that there is none. */
+/* The program, from a mirror if the setup needs one. */
 struct start gv_launch_program(struct launch *launch, text_list command);
+/* A command that leads to the program, which only the edited environment reaches. */
+struct start gv_launch_wrapper(struct launch *launch, text_list command);
 
 #endif

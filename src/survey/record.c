@@ -15,11 +15,11 @@ static const struct field heading_fields[] = {FIELD(heading, format, INT, .flags
 static const struct shape heading_shape = SHAPE(heading, heading_fields);
 
 const char *gv_write_record(struct arena *arena, const struct survey *survey,
-                            const struct identity *identity)
+                            const struct private_names *private_names)
 {
     json_t *body = gv_to_json(&gv_survey_shape, survey);
     json_t *record = json_pack("{s:i, s:s}", "format", RECORD_FORMAT, "version", GPUVET_VERSION);
-    if (body) gv_redact(arena, body, survey, identity);
+    if (body) gv_redact(arena, body, survey, private_names);
     arena->failed |= json_object_update(record, body) != 0;
     json_decref(body);
     return gv_dump(arena, record, JSON_INDENT(2));

@@ -5,7 +5,7 @@
 #include "survey/redact.h"
 
 const char *gv_write_record(struct arena *arena, const struct survey *survey,
-                            const struct identity *identity);
+                            const struct private_names *private_names);
 
 /* Fills a zeroed survey from untrusted text. Gives NULL, or "NAME:LINE: cause". */
 const char *gv_read_record(struct arena *arena, const char *name, const char *text,

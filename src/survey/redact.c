@@ -29,26 +29,26 @@ struct redactor {
     struct id_table ids;
 };
 
-struct identity gv_host_identity(struct arena *arena)
+struct private_names gv_private_names(struct arena *arena)
 {
     static const char *const users[] = {"USER", "LOGNAME", "USERNAME", "SUDO_USER"};
     static const char *const hosts[] = {"HOSTNAME", "COMPUTERNAME"};
     variable_list environment = gv_host_environment(arena);
-    struct identity identity = {0};
-    gv_add_once(arena, &identity.users, gv_host_user_name(arena));
+    struct private_names private_names = {0};
+    gv_add_once(arena, &private_names.users, gv_host_user_name(arena));
     for (size_t i = 0; i < COUNT(users); i++)
-        gv_add_once(arena, &identity.users, gv_value(environment, users[i]));
-    gv_add_once(arena, &identity.hosts, gv_host_name(arena));
+        gv_add_once(arena, &private_names.users, gv_value(environment, users[i]));
+    gv_add_once(arena, &private_names.hosts, gv_host_name(arena));
     for (size_t i = 0; i < COUNT(hosts); i++)
-        gv_add_once(arena, &identity.hosts, gv_value(environment, hosts[i]));
+        gv_add_once(arena, &private_names.hosts, gv_value(environment, hosts[i]));
     /* The account's home and the one that the environment names may differ. */
     const char *homes[] = {gv_user_folder(arena, environment, FOLDER_HOME),
                            gv_user_folder(arena, (variable_list){0}, FOLDER_HOME)};
     for (size_t i = 0; i < COUNT(homes); i++) {
-        gv_add_once(arena, &identity.homes, homes[i]);
-        gv_add_once(arena, &identity.homes, gv_real_path(arena, homes[i]));
+        gv_add_once(arena, &private_names.homes, homes[i]);
+        gv_add_once(arena, &private_names.homes, gv_real_path(arena, homes[i]));
     }
-    return identity;
+    return private_names;
 }
 
 /* ---- Which names ---- */
@@ -264,12 +264,12 @@ static int longest_first(const void *a, const void *b)
 }
 
 void gv_redact(struct arena *arena, json_t *json, const struct survey *survey,
-               const struct identity *identity)
+               const struct private_names *private_names)
 {
     struct redactor redactor = {.arena = arena, .survey = survey};
-    EACH (const char *, home, identity->homes) add_home(&redactor, *home);
-    EACH (const char *, user, identity->users) add_user(&redactor, *user);
-    EACH (const char *, host, identity->hosts) add_host(&redactor, *host);
+    EACH (const char *, home, private_names->homes) add_home(&redactor, *home);
+    EACH (const char *, user, private_names->users) add_user(&redactor, *user);
+    EACH (const char *, host, private_names->hosts) add_host(&redactor, *host);
     gv_note_device_ids(arena, &redactor.ids, survey);
     each_text(&redactor, NULL, json, note_text);
     gv_make_up_ids(arena, &redactor.ids);

@@ -6,15 +6,15 @@
 #include "model/survey.h"
 
 /* Who made a survey, and where. */
-struct identity {
+struct private_names {
     text_list users, hosts, homes;
 };
 
 /* That of this process. */
-struct identity gv_host_identity(struct arena *arena);
+struct private_names gv_private_names(struct arena *arena);
 
 /* Changes the texts in `json`, which is the JSON of `survey`. */
 void gv_redact(struct arena *arena, json_t *json, const struct survey *survey,
-               const struct identity *identity);
+               const struct private_names *private_names);
 
 #endif

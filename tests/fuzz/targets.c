@@ -130,9 +130,9 @@ static bool fuzz_record(struct arena *arena, const char *bytes, size_t size)
     if (gv_decode_text(arena, "record", bytes, size, &text) ||
         gv_read_record(arena, "record", text, &survey))
         return false;
-    struct identity identity = {gv_split(arena, "ann", ' '), gv_split(arena, "box", ' '),
-                                gv_split(arena, "/home/ann", ' ')};
-    REQUIRE(*gv_write_record(arena, &survey, &identity));
+    struct private_names private_names = {gv_split(arena, "ann", ' '), gv_split(arena, "box", ' '),
+                                          gv_split(arena, "/home/ann", ' ')};
+    REQUIRE(*gv_write_record(arena, &survey, &private_names));
     decide(arena, &survey, &(struct request){0});
     return true;
 }

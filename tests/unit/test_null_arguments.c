@@ -36,6 +36,7 @@ static void no_plan(void **state)
     assert_null(gpuvet_plan_backend(NULL, 0));
     assert_bad(gpuvet_plan_apply(NULL));
     assert_bad(gpuvet_plan_exec(NULL, NULL));
+    assert_bad(gpuvet_plan_exec_wrapper(NULL, NULL, NULL));
     assert_bad(gpuvet_plan_edits(NULL, &entries));
     assert_bad(gpuvet_plan_environment(NULL, NULL));
     assert_bad(gpuvet_plan_environment(NULL, &entries));

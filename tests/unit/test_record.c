@@ -14,10 +14,10 @@
 static struct survey through_record(struct arena *arena, const struct survey *survey,
                                     const char *user, const char *host, const char *home)
 {
-    struct identity identity = {{&user, 1, 0}, {&host, 1, 0}, {&home, 1, 0}};
+    struct private_names private_names = {{&user, 1, 0}, {&host, 1, 0}, {&home, 1, 0}};
     struct survey result = {0};
     const char *problem =
-        gv_read_record(arena, "r", gv_write_record(arena, survey, &identity), &result);
+        gv_read_record(arena, "r", gv_write_record(arena, survey, &private_names), &result);
     assert_string_equal(gv_or(problem, ""), "");
     return result;
 }

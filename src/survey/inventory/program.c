@@ -1,7 +1,7 @@
 /* The program, and the ggml that it would load. */
 #include "survey/inventory/parts.h"
 
-#include "decide/llama.h"
+#include "decide/llama_options.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/process.h"
@@ -147,19 +147,6 @@ static bool loads_with(const struct finder *finder, const char *function)
     return false;
 }
 
-/* llama.cpp loads plugins to make sense of some options, whatever its build. */
-static bool has_loading_option(const struct finder *finder, const struct request *request,
-                               const struct inventory *inventory)
-{
-    struct decision use = {.arena = finder->arena,
-                           .survey = &(struct survey){.variables = finder->environment},
-                           .inventory = inventory,
-                           .request = request,
-                           .has_ggml = true};
-    gv_read_llama_use(&use);
-    return use.llama.loads_plugins;
-}
-
 static void add_apis(const struct finder *finder, struct program *program)
 {
     EACH (const struct library, library, finder->loaded)
@@ -209,9 +196,10 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     if (!program->ggml_base) return NULL;
 
     program->loads_plugins = loads_with(finder, "ggml_backend_load");
+    use_list uses = gv_llama_uses(finder->arena, program, request->command, finder->environment);
     bool looks_here = !request->ggml && imports_ggml && program->ggml &&
                       ((program->loads_plugins && loads_with(finder, "ggml_backend_load_all")) ||
-                       has_loading_option(finder, request, inventory));
+                       gv_uses_load_plugins(uses));
     gv_add_backends(finder, plugin_folders, looks_here, inventory);
     return NULL;
 }

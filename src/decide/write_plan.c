@@ -1,7 +1,7 @@
 /* Writes what has been decided into the plan. */
 #include "decide/choice.h"
 #include "decide/hiding.h"
-#include "decide/run_through.h"
+#include "decide/rehearsal.h"
 #include "decide/wording.h"
 
 static const char *route_reason(struct decision *d, const struct route *route)

@@ -1,14 +1,14 @@
 /* One rehearsal: a child loads all that the program will, under the setup that the present choice
  * gives, and the chosen devices have to be there and compute. */
-#ifndef GPUVET_DECIDE_RUN_THROUGH_H
-#define GPUVET_DECIDE_RUN_THROUGH_H
+#ifndef GPUVET_DECIDE_REHEARSAL_H
+#define GPUVET_DECIDE_REHEARSAL_H
 
 #include "decide/decision.h"
 
-enum run_result { RUN_UNKNOWN, RUN_PASSED, RUN_FAILED };
+enum rehearsal_result { REHEARSAL_UNKNOWN, REHEARSAL_PASSED, REHEARSAL_FAILED };
 
-struct run {
-    enum run_result result;
+struct rehearsal {
+    enum rehearsal_result result;
     struct setup setup;
     const struct trial *trial; /* absent if none was needed or none is there */
     struct outcome failure;
@@ -18,7 +18,7 @@ struct run {
 };
 
 /* Also corrects the routes' `hidden` and `label` by what the child saw. */
-struct run gv_run_through(struct decision *d);
+struct rehearsal gv_rehearse(struct decision *d);
 /* Whether the program loads this driver, unless it is hidden. */
 bool gv_gets_loaded(const struct decision *d, const struct standing *standing);
 
