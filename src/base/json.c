@@ -17,20 +17,26 @@ const char *gv_dump(struct arena *arena, json_t *json, size_t flags)
     return whole ? text : "";
 }
 
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 struct feed {
     const char *at, *end;
     bool starved;
 };
 
-/* Only errno shows a failed allocation, and jansson clears it at each number: hence byte by byte.
- */
-static size_t next_byte(void *buffer, size_t room, void *user)
+/* Only errno shows a failed allocation, and jansson clears it at each number. So a piece ends at a
+ * digit, and errno is read when jansson asks what follows. */
+static size_t next_piece(void *buffer, size_t room, void *user)
 {
     struct feed *feed = user;
     feed->starved |= errno == ENOMEM;
-    if (!room || feed->at == feed->end) return 0;
-    *(char *)buffer = *feed->at++;
-    return 1;
+    size_t size = 0;
+    for (char *piece = buffer, last = 0; size < room && feed->at < feed->end && !is_digit(last);)
+        last = piece[size++] = *feed->at++;
+    return size;
 }
 
 json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
@@ -41,7 +47,7 @@ json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags
     for (int tries = 0; tries < 2; tries++) {
         struct feed feed = {text, text + size, false};
         errno = 0;
-        json_t *json = json_load_callback(next_byte, &feed, flags, error);
+        json_t *json = json_load_callback(next_piece, &feed, flags, error);
         if (!feed.starved && errno != ENOMEM && (json || error->text[0])) return json;
         json_decref(json);
     }

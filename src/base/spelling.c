@@ -48,8 +48,10 @@ static size_t distance(const char *a, const char *b)
 const char *gv_near_miss(const char *text, text_list words)
 {
     const char *nearest = NULL;
-    size_t limit = strlen(text) < 6 ? 1 : 2;
+    size_t own_length = strlen(text), limit = own_length < 6 ? 1 : 2;
     EACH (const char *, word, words) {
+        size_t length = strlen(*word);
+        if (length > own_length + limit || own_length > length + limit) continue;
         size_t slips = distance(text, *word);
         if (slips > limit || (nearest && slips == limit)) continue;
         nearest = *word;

@@ -178,12 +178,14 @@ const char *gv_or(const char *text, const char *otherwise)
 
 bool gv_same(const char *a, const char *b)
 {
-    return a == b || (a && b && strcmp(a, b) == 0);
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 bool gv_starts(const char *text, const char *prefix)
 {
-    return text && prefix && strncmp(text, prefix, strlen(prefix)) == 0;
+    if (!text || !prefix) return false;
+    while (*prefix && *prefix == *text) prefix++, text++;
+    return !*prefix;
 }
 
 bool gv_ends(const char *text, const char *suffix)
@@ -224,6 +226,7 @@ bool gv_matches(const char *text, const char *pattern)
         if (*pattern == '*') {
             star = ++pattern;
             retry = text;
+            if (!*star) return true;
         } else if (lower(*pattern) == lower(*text)) {
             pattern++;
             text++;
@@ -296,11 +299,15 @@ const char *gv_folder_of(struct arena *arena, const char *path)
 
 uint64_t gv_hash(uint64_t hash, const char *text)
 {
-    const uint64_t basis = 0xcbf29ce484222325U, prime = 0x100000001b3U;
-    if (!hash) hash = basis;
-    for (const char *c = text; c && *c; c++) hash = (hash ^ (unsigned char)*c) * prime;
-    /* The end counts too, so that ("ab", "c"), ("a", "bc"), "" and NULL all differ. */
-    return (hash ^ (text ? 0x100U : 0x101U)) * prime;
+    size_t length = text ? strlen(text) : 0, at = 0;
+    uint64_t word = 0;
+    for (; length - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
+        hash = gv_hash_number(hash, word);
+    }
+    for (word = 0; at < length; at++) word = word << 8 | (unsigned char)text[at];
+    /* The length counts too, so that ("ab", "c"), ("a", "bc"), "" and NULL all differ. */
+    return gv_hash_number(gv_hash_number(hash, word), text ? length + 1 : 0);
 }
 
 uint64_t gv_hash_number(uint64_t hash, uint64_t number)

@@ -63,7 +63,7 @@ bool gv_is_variable_name(const char *text);
 const char *gv_base_name(const char *path);
 const char *gv_folder_of(struct arena *arena, const char *path);
 
-/* FNV-1a, for names of files. Chain calls, starting from 0. */
+/* For keys and names of files, not against an attacker. Chain calls, starting from 0. */
 uint64_t gv_hash(uint64_t hash, const char *text);
 uint64_t gv_hash_number(uint64_t hash, uint64_t number);
 

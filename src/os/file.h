@@ -38,8 +38,13 @@ const char *gv_remove(struct arena *arena, const char *path);
  * program started from `to` must take that for its own path, so a symbolic link will not do. */
 const char *gv_link(struct arena *arena, const char *from, const char *to, bool as_file);
 
-/* The names in a folder, sorted; none if it cannot be read. */
-text_list gv_list_folder(struct arena *arena, const char *path);
+/* The names in a folder that gv_matches accepts, sorted; none if it cannot be read. */
+text_list gv_list_matching(struct arena *arena, const char *path, const char *pattern);
+static inline text_list gv_list_folder(struct arena *arena, const char *path)
+{
+    return gv_list_matching(arena, path, "*");
+}
+
 /* Absolute, with links resolved; NULL if there is no such file. */
 const char *gv_real_path(struct arena *arena, const char *path);
 bool gv_is_absolute(const char *path);

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -60,9 +61,12 @@ static const char *mapped_file(struct arena *arena, uintptr_t address)
 
 const char *gv_host_executable(struct arena *arena)
 {
-    const char *path = gv_real_path(arena, "/proc/self/exe");
+    char path[PATH_MAX] = "";
+    /* The kernel has resolved it, but the file may since have been removed. */
+    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 && access(path, F_OK) == 0)
+        return gv_copy(arena, path);
     /* Without /proc, the path by which the kernel started it is the next best thing. */
-    return path ? path : gv_real_path(arena, (const char *)getauxval(AT_EXECFN));
+    return gv_real_path(arena, (const char *)getauxval(AT_EXECFN));
 }
 
 const char *gv_host_module(struct arena *arena)

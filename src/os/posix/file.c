@@ -85,10 +85,11 @@ static int read_all(struct arena *arena, int descriptor, const struct stat *stat
         if (!S_ISREG(status->st_mode) && !await_input(descriptor, deadline)) return ETIMEDOUT;
         ssize_t count = read(descriptor, *bytes + *size, room - *size);
         if (count == 0) return 0;
-        if (count > 0)
-            *size += (size_t)count;
-        else if (errno != EINTR && (errno != EAGAIN || S_ISREG(status->st_mode)))
+        if (count < 0 && errno != EINTR && (errno != EAGAIN || S_ISREG(status->st_mode)))
             return errno;
+        if (count > 0) *size += (size_t)count;
+        /* There was room for a byte more than the file claims. */
+        if (count > 0 && S_ISREG(status->st_mode) && *size == (size_t)status->st_size) return 0;
     }
     return EFBIG;
 }
@@ -291,7 +292,7 @@ const char *gv_link(struct arena *arena, const char *from, const char *to, bool 
 
 /* ---- Names ---- */
 
-text_list gv_list_folder(struct arena *arena, const char *path)
+text_list gv_list_matching(struct arena *arena, const char *path, const char *pattern)
 {
     text_list names = {0};
     if (!path) return names;
@@ -301,7 +302,8 @@ text_list gv_list_folder(struct arena *arena, const char *path)
         return names;
     }
     for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-        if (!gv_same(entry->d_name, ".") && !gv_same(entry->d_name, ".."))
+        if (gv_matches(entry->d_name, pattern) && !gv_same(entry->d_name, ".") &&
+            !gv_same(entry->d_name, ".."))
             APPEND(arena, names, gv_copy(arena, entry->d_name));
     closedir(folder);
     gv_sort(names);

@@ -13,7 +13,7 @@ static const char *inside(struct arena *arena, const char *folder, const char *n
     return gv_format(arena, "%s/%s", folder, name);
 }
 
-text_list gv_list_folder(struct arena *arena, const char *path)
+text_list gv_list_matching(struct arena *arena, const char *path, const char *pattern)
 {
     text_list names = {0};
     if (gv_empty(path)) return names;
@@ -22,7 +22,8 @@ text_list gv_list_folder(struct arena *arena, const char *path)
     if (search == INVALID_HANDLE_VALUE) return names;
     do {
         const char *name = gv_narrow(arena, found.cFileName);
-        if (*name && !gv_same(name, ".") && !gv_same(name, "..")) APPEND(arena, names, name);
+        if (*name && gv_matches(name, pattern) && !gv_same(name, ".") && !gv_same(name, ".."))
+            APPEND(arena, names, name);
     } while (FindNextFileW(search, &found));
     FindClose(search);
     gv_sort(names);

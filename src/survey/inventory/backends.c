@@ -81,7 +81,7 @@ static size_t list_plugins(const struct finder *finder, const char *folder, bool
     bool windows = finder->format == FORMAT_PE;
     const char *prefix = windows ? "ggml-" : "libggml-", *extension = windows ? ".dll" : ".so";
     size_t before = plugins->count;
-    text_list names = gv_list_folder(arena, folder);
+    text_list names = gv_list_matching(arena, folder, windows ? "ggml-*" : "libggml-*");
     EACH (const char *, name, names) {
         const char *spelling = windows ? gv_lower(arena, *name) : *name;
         if (!gv_starts(spelling, prefix) || !gv_ends(spelling, extension)) continue;

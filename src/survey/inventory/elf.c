@@ -34,6 +34,7 @@ static void read_segments(struct elf *elf)
     for (size_t i = 0; i < elf->segment_count; i++, table += step) {
         struct segment *segment = &elf->segments[i];
         segment->type = gv_number_at(source, table, 4);
+        if (segment->type != SEGMENT_LOAD && segment->type != SEGMENT_DYNAMIC) continue;
         segment->offset = gv_number_at(source, table + word, word);
         segment->address = gv_number_at(source, table + 2 * word, word);
         segment->size = gv_number_at(source, table + 4 * word, word);
@@ -57,8 +58,9 @@ static void read_tags(const struct elf *elf, const struct segment *segment, stru
     for (size_t i = 0; i < MOST_TAGS && i < segment->size / step; i++) {
         uint64_t at = segment->offset + i * step;
         uint64_t tag = gv_number_at(elf->source, at, elf->word);
-        uint64_t value = gv_number_at(elf->source, at + elf->word, elf->word);
         if (!tag) return;
+        if (tag > TAG_RUNPATH) continue;
+        uint64_t value = gv_number_at(elf->source, at + elf->word, elf->word);
         if (tag == TAG_STRINGS) dynamic->strings = value;
         if (tag == TAG_STRINGS_SIZE) dynamic->strings_size = value;
         if (tag == TAG_RPATH) dynamic->rpath = value;
