@@ -5,7 +5,6 @@
  *   SCARCE=probe-memory  the same in each probe, from arenas only, since malloc serves drivers too
  *   SCARCE=life          SIGKILL comes just before the SCARCE_AT-th change to files or processes
  *   SCARCE=processes     no process can be started; with SCARCE_AT=2, only probes cannot start any
- *   SCARCE_PATHS=1       counts an allocation only the first time that its call path is taken
  *   SCARCE_COUNT=FILE    each process that counts appends its total at its exit
  */
 #define _GNU_SOURCE
@@ -15,7 +14,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,25 +21,10 @@
 
 static enum { PLENTY, MEMORY, PROBE_MEMORY, LIFE, PROCESSES } lacking;
 static long fatal, count;
-static bool by_path;
 
-/* The caller and the depth of the stack stand for the whole path. */
-#define PATH                                                                                       \
-    ((uintptr_t)__builtin_return_address(0) * 31337 + (uintptr_t)__builtin_frame_address(0))
-
-static bool is_new(uintptr_t path)
+static bool is_due(void)
 {
-    static uintptr_t seen[65521];
-    size_t at = path % COUNT(seen);
-    while (seen[at] && seen[at] != path) at = (at + 1) % COUNT(seen);
-    bool fresh = !seen[at];
-    seen[at] = path;
-    return fresh;
-}
-
-static bool is_due(uintptr_t path)
-{
-    return (!by_path || is_new(path)) && ++count == fatal;
+    return ++count == fatal;
 }
 
 static void write_count(void)
@@ -57,7 +40,6 @@ int __wrap_main(int argc, char **argv)
     if (!what) return __real_main(argc, argv);
     bool probe = argc > 1 && strcmp(argv[1], "--probe-child") == 0;
     fatal = at ? strtol(at, NULL, 10) : 0;
-    by_path = getenv("SCARCE_PATHS") != NULL;
     if (!probe && strcmp(what, "memory") == 0) lacking = MEMORY;
     if (probe && strcmp(what, "probe-memory") == 0) lacking = PROBE_MEMORY;
     if (!probe && strcmp(what, "life") == 0) lacking = LIFE;
@@ -75,28 +57,28 @@ int __wrap_execve(const char *path, char *const *arguments, char *const *environ
 
 /* ---- memory ---- */
 
-static bool arena_fails(struct arena *arena, uintptr_t path)
+static bool arena_fails(struct arena *arena)
 {
-    if ((lacking != MEMORY && lacking != PROBE_MEMORY) || !is_due(path)) return false;
+    if ((lacking != MEMORY && lacking != PROBE_MEMORY) || !is_due()) return false;
     return arena->failed = true;
 }
 
 void *__real_gv_alloc(struct arena *arena, size_t items, size_t size);
 void *__wrap_gv_alloc(struct arena *arena, size_t items, size_t size)
 {
-    return arena_fails(arena, PATH) ? NULL : __real_gv_alloc(arena, items, size);
+    return arena_fails(arena) ? NULL : __real_gv_alloc(arena, items, size);
 }
 
 void *__real_gv_list_grow(struct arena *arena, void *items, size_t used, size_t *room, size_t size);
 void *__wrap_gv_list_grow(struct arena *arena, void *items, size_t used, size_t *room, size_t size)
 {
-    if (used == *room && arena_fails(arena, PATH)) return items;
+    if (used == *room && arena_fails(arena)) return items;
     return __real_gv_list_grow(arena, items, used, room, size);
 }
 
-static bool heap_fails(uintptr_t path)
+static bool heap_fails(void)
 {
-    if (lacking != MEMORY || !is_due(path)) return false;
+    if (lacking != MEMORY || !is_due()) return false;
     errno = ENOMEM;
     return true;
 }
@@ -105,26 +87,26 @@ static bool heap_fails(uintptr_t path)
 void *__libc_malloc(size_t size);
 void *malloc(size_t size)
 {
-    return heap_fails(PATH) ? NULL : __libc_malloc(size);
+    return heap_fails() ? NULL : __libc_malloc(size);
 }
 
 void *__libc_calloc(size_t nmemb, size_t size);
 void *calloc(size_t nmemb, size_t size)
 {
-    return heap_fails(PATH) ? NULL : __libc_calloc(nmemb, size);
+    return heap_fails() ? NULL : __libc_calloc(nmemb, size);
 }
 
 void *__libc_realloc(void *ptr, size_t size);
 void *realloc(void *ptr, size_t size)
 {
-    return heap_fails(PATH) ? NULL : __libc_realloc(ptr, size);
+    return heap_fails() ? NULL : __libc_realloc(ptr, size);
 }
 
 /* ---- life and processes ---- */
 
 static void may_be_killed(void)
 {
-    if (lacking == LIFE && is_due(0)) raise(SIGKILL);
+    if (lacking == LIFE && is_due()) raise(SIGKILL);
 }
 
 #define MORTAL(type, name, parameters, arguments)                                                  \

@@ -48,9 +48,12 @@ def forget(machine):
     shutil.rmtree(machine.root / "cache", ignore_errors=True)
 
 
-def sweep(machine, what, arguments, most=None, cold=False, by_path=False):
-    """Yield (number, result) for each failure in turn, or for `most` that are evenly spread."""
-    env = {"SCARCE": what, "SCARCE_PATHS": 1 if by_path else None}
+def sweep(machine, what, arguments, most=None, cold=False, share=(0, 1)):
+    """Yield (number, result) for each failure in turn, or for `most` that are evenly spread.
+
+    With `share` (k, n), only the k-th of every n, so that n runs can divide the work.
+    """
+    env = {"SCARCE": what}
     counts = machine.root / "counts"
     counts.unlink(missing_ok=True)
     if cold:
@@ -59,7 +62,7 @@ def sweep(machine, what, arguments, most=None, cold=False, by_path=False):
     total = max(map(int, counts.read_text().split()))
     assert total > 10, "nothing is being intercepted"
     step = -(-total // (most or total))
-    for number in range(1, total + 1, step):
+    for number in range(1, total + 1, step)[share[0] :: share[1]]:
         if cold:
             forget(machine)
         yield number, machine.gpuvet(*arguments, env={**env, "SCARCE_AT": number})
@@ -82,7 +85,7 @@ def check_memory(machine, arguments, read, **options):
 
 def check_scan(machine, **options):
     arguments = "scan", "--json", "--for", machine.program
-    check_memory(machine, arguments, decision, cold=True, by_path=True, **options)
+    check_memory(machine, arguments, decision, cold=True, **options)
 
 
 def check_cached_run(machine, **options):
@@ -98,9 +101,7 @@ def check_probes(machine, **options):
     """A probe that runs out of memory gets no driver blamed or cleared."""
     arguments = "scan", "--json", "--for", machine.program
     wanted, untested = verdicts(machine.gpuvet(*arguments).out), 0
-    for number, result in sweep(
-        machine, "probe-memory", arguments, cold=True, by_path=True, **options
-    ):
+    for number, result in sweep(machine, "probe-memory", arguments, cold=True, **options):
         assert result.status == 0, f"allocation {number}: {result.err}"
         for name, status in verdicts(result.out).items():
             assert status in (wanted.get(name), "untested"), f"allocation {number}: {name}"
