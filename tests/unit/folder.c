@@ -1,7 +1,6 @@
 #include "folder.h"
 
 #include "os/file.h"
-#include "os/host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +12,8 @@ static char *folder;
 int enter_folder(void **state)
 {
     if (make_arena(state) != 0) return -1;
-    const char *base = gv_user_folder(*state, gv_host_environment(*state), FOLDER_TEMPORARY);
-    folder = (char *)gv_format(*state, "%s/gpuvet-test-XXXXXX", base);
+    /* Not $TMPDIR: a test that runs as root may read the folder as another user. */
+    folder = (char *)gv_copy(*state, "/tmp/gpuvet-test-XXXXXX");
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 

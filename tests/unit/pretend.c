@@ -164,11 +164,6 @@ const char *edit_of(const struct machine *machine, const char *name)
     return !edit ? "(none)" : edit->value ? edit->value : "(unset)";
 }
 
-void assert_mentions(const char *text, const char *part)
-{
-    if (!gv_mentions(text, part)) fail_msg("\"%s\" is not in: %s", part, gv_or(text, "(nothing)"));
-}
-
 const char *command_of(const struct machine *machine)
 {
     return gv_join(machine->arena, machine->plan.command, " ");

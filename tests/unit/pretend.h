@@ -94,6 +94,5 @@ const char *command_of(const struct machine *machine);
 const char *warnings_of(const struct machine *machine);
 /* Fails the test unless a warning holds this text. */
 void assert_warns(const struct machine *machine, const char *text);
-void assert_mentions(const char *text, const char *part);
 
 #endif

@@ -1,18 +1,10 @@
+/* Options, from the API, from settings files and from variables. */
 #include "unit.h"
 
 #include "api/handles.h"
 #include "base/spelling.h"
 #include "config/defaults.h"
 #include "config/text_file.h"
-
-#include <string.h>
-
-#define assert_mentions(text, part)                                                                \
-    do {                                                                                           \
-        const char *whole = (text);                                                                \
-        if (!whole || !strstr(whole, part))                                                        \
-            fail_msg("\"%s\" lacks \"%s\"", gv_or(whole, "(nothing)"), part);                      \
-    } while (0)
 
 /* Gives the text, or the problem. */
 static const char *decode(struct arena *arena, const char *bytes, size_t size)

@@ -1,15 +1,13 @@
-/* os/file.h, and finding and starting programs. */
+/* os/file.h, and the user's folders. */
 #include "folder.h"
 
 #include "os/file.h"
 #include "os/host.h"
-#include "os/process.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void files_are_replaced_whole_and_private(void **state)
@@ -111,48 +109,6 @@ static void relative_user_folders_are_ignored(void **state)
     assert_string_equal(gv_user_folder(*state, environment, FOLDER_CACHE), "/fast");
 }
 
-static void programs_are_found_as_a_shell_finds_them(void **state)
-{
-    put_file(*state, "a/tool", "", 0600);
-    put_file(*state, "b/tool/inside", "", 0600);
-    put_file(*state, "c/tool", "", 0700);
-    put_file(*state, "here", "", 0700);
-    assert_string_equal(gv_find_executable(*state, "tool", "a:b:c"), "c/tool");
-    assert_string_equal(gv_find_executable(*state, "tool", "a:b"), "a/tool");
-    assert_string_equal(gv_find_executable(*state, "here", "a:"), "./here");
-    assert_null(gv_find_executable(*state, "here", "a"));
-    assert_null(gv_find_executable(*state, "./tool", "c"));
-    assert_non_null(gv_find_executable(*state, "sh", NULL));
-}
-
-/* The program's exit status, or 100 plus what gv_exec gave. */
-static int status_of(struct arena *arena, const char *executable, const char *folder)
-{
-    struct start start = {.executable = executable, .folder = folder};
-    APPEND(arena, start.arguments, "name");
-    APPEND(arena, start.arguments, "7");
-    uint32_t code = 0;
-    const char *problem = NULL;
-    int status = 0;
-    pid_t child = fork();
-    if (child == 0) _exit(100 + (int)gv_exec(arena, &start, &code, &problem));
-    assert_int_equal(waitpid(child, &status, 0), child);
-    return WEXITSTATUS(status);
-}
-
-static void programs_are_started_as_env_starts_them(void **state)
-{
-    put_file(*state, "bare", "exit $1", 0700);
-    put_file(*state, "locked", "exit $1", 0600);
-    put_file(*state, "orphan", "#!/no/such/shell\n", 0700);
-    put_file(*state, "inner/script", "#!/bin/sh\ntest -f script", 0700);
-    assert_int_equal(status_of(*state, "./bare", NULL), 7);
-    assert_int_equal(status_of(*state, "./locked", NULL), 100 + EXEC_NOT_EXECUTABLE);
-    assert_int_equal(status_of(*state, "./inner", NULL), 100 + EXEC_NOT_EXECUTABLE);
-    assert_int_equal(status_of(*state, "./orphan", NULL), 100 + EXEC_NOT_FOUND);
-    assert_int_equal(status_of(*state, gv_real_path(*state, "inner/script"), "inner"), 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,8 +120,6 @@ int main(void)
         FOLDER_TEST(a_file_that_cannot_be_linked_is_copied),
         FOLDER_TEST(a_lock_excludes_its_own_process_too),
         FOLDER_TEST(relative_user_folders_are_ignored),
-        FOLDER_TEST(programs_are_found_as_a_shell_finds_them),
-        FOLDER_TEST(programs_are_started_as_env_starts_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,4 @@
+/* Carrying out a setup: edits to variables, vendors folders and mirrors. */
 #include "folder.h"
 
 #include "launch/launch.h"
@@ -89,7 +90,7 @@ static void a_later_plan_undoes_only_what_is_still_gpuvets(void **state)
                         "A=user B C=2 GPUVET_ORIGINAL=C:+changed@20since:+2");
 }
 
-static void a_damaged_record_restores_only_its_sound_entries(void **state)
+static void a_damaged_original_restores_only_its_sound_entries(void **state)
 {
     struct scene *scene = new_scene(*state);
     gv_set(*state, &scene->launch.environment, ORIGINAL_VARIABLE,
@@ -180,7 +181,7 @@ static void with_no_place_for_files_the_other_edits_stand(void **state)
     assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)),
                         "A=1 GPUVET_ORIGINAL=A:-:+1");
     assert_int_equal(scene->launch.problems.count, 1);
-    assert_non_null(strstr(scene->launch.problems.at[0], absolute(*state, "cache")));
+    assert_mentions(scene->launch.problems.at[0], absolute(*state, "cache"));
 }
 
 /* ---- Mirrors ---- */
@@ -257,7 +258,7 @@ static void without_a_mirror_the_program_still_starts(void **state)
     assert_int_equal(rmdir("tmp"), 0);
     assert_string_equal(start_of(scene, "opt/app/bin/program").executable, "opt/app/bin/program");
     assert_int_equal(scene->launch.problems.count, 1);
-    assert_non_null(strstr(scene->launch.problems.at[0], "may load libggml-bad.so.1"));
+    assert_mentions(scene->launch.problems.at[0], "may load libggml-bad.so.1");
 }
 
 int main(void)
@@ -265,7 +266,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(planning_under_a_plan_gives_the_same_edits),
         FOLDER_TEST(a_later_plan_undoes_only_what_is_still_gpuvets),
-        FOLDER_TEST(a_damaged_record_restores_only_its_sound_entries),
+        FOLDER_TEST(a_damaged_original_restores_only_its_sound_entries),
         FOLDER_TEST(a_plain_scan_searches_no_relative_folder),
         FOLDER_TEST(vendors_folders_are_named_by_content),
         FOLDER_TEST(a_folder_that_was_changed_is_left_and_not_used),

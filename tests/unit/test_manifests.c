@@ -1,5 +1,5 @@
 /* The inventory of Vulkan's drivers and layers, and of OpenCL's drivers. */
-#include "made_up.h"
+#include "tree.h"
 
 #include "survey/inventory/parts.h"
 

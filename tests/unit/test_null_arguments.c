@@ -1,8 +1,7 @@
-/* Every function of gpuvet.h, given NULL for each handle and for the place of each result. */
+/* Every function of gpuvet.h, given NULL for each handle, each text and the place of each result.
+ */
 #include "gpuvet.h"
 #include "unit.h"
-
-#include <string.h>
 
 #define assert_bad(call) assert_int_equal(call, GPUVET_BAD_REQUEST)
 #define RECORD SOURCE_DIR "/tests/records/h100.json"
@@ -18,12 +17,18 @@ static void no_request(void **state)
     assert_bad(gpuvet_request_set_command(NULL, (const char *[]){"true", NULL}));
     assert_bad(gpuvet_request_load_defaults(NULL));
     assert_bad(gpuvet_request_rules(NULL, &json));
+    assert_null(json);
+    json = "stale";
     assert_bad(gpuvet_cache_describe(NULL, &json));
     assert_bad(gpuvet_cache_clear(NULL));
     assert_bad(gpuvet_survey_take(NULL, &survey));
+    assert_null(survey);
+    survey = *state;
     assert_bad(gpuvet_survey_load(NULL, RECORD, &survey));
     assert_bad(gpuvet_decide(NULL, &plan));
     assert_true(!json && !survey && !plan);
+    assert_non_null(gpuvet_request_error(NULL));
+    gpuvet_request_free(NULL);
 }
 
 static void no_plan(void **state)
@@ -38,10 +43,13 @@ static void no_plan(void **state)
     assert_bad(gpuvet_plan_exec(NULL, NULL));
     assert_bad(gpuvet_plan_exec_wrapper(NULL, NULL, NULL));
     assert_bad(gpuvet_plan_edits(NULL, &entries));
+    assert_null(entries);
+    entries = *state;
     assert_bad(gpuvet_plan_environment(NULL, NULL));
     assert_bad(gpuvet_plan_environment(NULL, &entries));
     assert_null(entries);
     assert_string_equal(gpuvet_plan_error(NULL), "there is no plan");
+    gpuvet_plan_free(NULL);
 }
 
 static void no_survey_or_no_place_for_a_result(void **state)
@@ -53,7 +61,7 @@ static void no_survey_or_no_place_for_a_result(void **state)
     assert_null(gpuvet_survey_record(NULL));
     assert_bad(gpuvet_survey_decide(request, NULL, &plan));
     assert_null(plan);
-    assert_non_null(strstr(gpuvet_request_error(request), "NULL"));
+    assert_mentions(gpuvet_request_error(request), "NULL");
     assert_bad(gpuvet_survey_decide(request, survey, NULL));
     assert_bad(gpuvet_survey_decide(NULL, survey, &plan));
     assert_bad(gpuvet_survey_take(request, NULL));
@@ -61,7 +69,23 @@ static void no_survey_or_no_place_for_a_result(void **state)
     assert_bad(gpuvet_decide(request, NULL));
     assert_bad(gpuvet_request_rules(request, NULL));
     assert_bad(gpuvet_cache_describe(request, NULL));
+    assert_int_equal(gpuvet_survey_decide(request, survey, &plan), GPUVET_OK);
+    assert_bad(gpuvet_plan_edits(plan, NULL));
+    gpuvet_plan_free(plan);
     gpuvet_survey_free(survey);
+    gpuvet_survey_free(NULL);
+    gpuvet_request_free(request);
+}
+
+static void no_text(void **state)
+{
+    gpuvet_request *request = gpuvet_request_new();
+    gpuvet_survey *survey = *state;
+    assert_bad(gpuvet_request_set(request, NULL, "yes"));
+    assert_int_equal(gpuvet_request_set(request, "timeout", NULL), GPUVET_OK);
+    assert_bad(gpuvet_request_set_command(request, NULL));
+    assert_int_equal(gpuvet_survey_load(request, NULL, &survey), GPUVET_BAD_FILE);
+    assert_null(survey);
     gpuvet_request_free(request);
 }
 
@@ -71,6 +95,7 @@ int main(void)
         ARENA_TEST(no_request),
         ARENA_TEST(no_plan),
         ARENA_TEST(no_survey_or_no_place_for_a_result),
+        ARENA_TEST(no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 /* The inventory of a program: its ggml and its backends. */
-#include "made_up.h"
+#include "tree.h"
 
 #include "survey/inventory.h"
 
@@ -218,9 +218,7 @@ static void bad_requests_name_their_cause(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct inventory inventory;
-        const char *problem = problem_with(tree, cases[i][0], cases[i][1], &inventory);
-        if (!gv_mentions(problem, cases[i][2]))
-            fail_msg("\"%s\" lacks \"%s\"", problem, cases[i][2]);
+        assert_mentions(problem_with(tree, cases[i][0], cases[i][1], &inventory), cases[i][2]);
     }
 }
 

@@ -57,7 +57,7 @@ static void each_condition_can_hold_and_fail(void **state)
             fail_msg("%s, against %s", conditions[i][0], conditions[i][1]);
 }
 
-static void a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void **state)
+static void a_denial_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void **state)
 {
     struct machine *m = radeon(*state, "api = hip\ndriver-version-before = 6.11\ndeny = route");
     vet(m);
@@ -73,7 +73,7 @@ static void a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void **s
     }
 }
 
-static void naming_a_device_beats_a_ban(void **state)
+static void naming_a_device_beats_a_denial(void **state)
 {
     struct machine *m = radeon(*state, "vendor = amd\ndeny = route");
     vet(m);
@@ -155,7 +155,7 @@ static void a_remedy_that_the_user_has_set_lifts_its_rule_s_denial(void **state)
     assert_string_equal(warnings_of(m), "");
 }
 
-static void no_remedy_is_tried_on_a_banned_route(void **state)
+static void no_remedy_is_tried_on_a_denied_route(void **state)
 {
     struct machine *m = radeon(*state, "api = hip\ndeny = route");
     add_rules(m, "[cure]\n" WHY "api = hip\nremedy = CURE=1\n");
@@ -196,8 +196,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(each_condition_can_hold_and_fail),
-        ARENA_TEST(a_ban_ends_with_the_fixed_driver_and_never_rests_on_a_guess),
-        ARENA_TEST(naming_a_device_beats_a_ban),
+        ARENA_TEST(a_denial_ends_with_the_fixed_driver_and_never_rests_on_a_guess),
+        ARENA_TEST(naming_a_device_beats_a_denial),
         ARENA_TEST(a_mark_overrules_the_drivers_and_earlier_rules),
         ARENA_TEST(a_mark_rests_on_the_system_s_facts_where_no_driver_gives_them),
         ARENA_TEST(a_translated_route_comes_last),
@@ -205,7 +205,7 @@ int main(void)
         ARENA_TEST(advice_is_the_next_step_after_its_failure),
         ARENA_TEST(a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial),
         ARENA_TEST(a_remedy_that_the_user_has_set_lifts_its_rule_s_denial),
-        ARENA_TEST(no_remedy_is_tried_on_a_banned_route),
+        ARENA_TEST(no_remedy_is_tried_on_a_denied_route),
         ARENA_TEST(a_uuid_that_a_rule_distrusts_merges_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

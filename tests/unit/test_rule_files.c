@@ -1,3 +1,4 @@
+/* Reading rules, built in and the user's. */
 #include "unit.h"
 
 #include "config/rules.h"
@@ -22,7 +23,7 @@ static rule_list parsed(struct arena *arena, const char *text)
     return rules;
 }
 
-static void built_in_rules_have_sources_and_ban_nothing_for_ever(void **state)
+static void built_in_rules_have_sources_and_deny_nothing_for_ever(void **state)
 {
     rule_list rules = parsed(*state, "");
     assert_true(rules.count > 10);
@@ -125,7 +126,7 @@ static void mistakes_are_refused_and_change_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ARENA_TEST(built_in_rules_have_sources_and_ban_nothing_for_ever),
+        ARENA_TEST(built_in_rules_have_sources_and_deny_nothing_for_ever),
         ARENA_TEST(every_key_reaches_its_field),
         ARENA_TEST(a_name_replaces_or_disables_an_earlier_rule),
         ARENA_TEST(mistakes_are_refused_and_change_nothing),

@@ -1,5 +1,5 @@
 /* Linux's view of accelerators, read from a made-up /sys, /proc and /dev. */
-#include "made_up.h"
+#include "tree.h"
 
 #include "os/linux/sysfs.h"
 #include "os/system.h"

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int make_arena(void **state)
 {
@@ -13,4 +14,10 @@ int free_arena(void **state)
     gv_arena_free(*state);
     free(*state);
     return 0;
+}
+
+void assert_mentions(const char *text, const char *part)
+{
+    if (!text || !strstr(text, part))
+        fail_msg("\"%s\" is not in: %s", part, gv_or(text, "(nothing)"));
 }

@@ -17,4 +17,7 @@ int free_arena(void **state);
 /* A test whose `*state` is a fresh arena. */
 #define ARENA_TEST(function) cmocka_unit_test_setup_teardown(function, make_arena, free_arena)
 
+/* Fails the test unless `text`, which may be NULL, holds `part`. */
+void assert_mentions(const char *text, const char *part);
+
 #endif

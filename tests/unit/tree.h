@@ -1,31 +1,15 @@
-/* Made-up files for tests of the inventory: small executables and libraries, in a temporary tree.
- * In every path and text, `~` stands for the tree's root. */
-#ifndef GPUVET_TESTS_MADE_UP_H
-#define GPUVET_TESTS_MADE_UP_H
+/* Made-up files and variables for tests of the inventory, in a test's own folder. In every path and
+ * text, `~` stands for that folder. */
+#ifndef GPUVET_TESTS_TREE_H
+#define GPUVET_TESTS_TREE_H
 
+#include "image.h"
 #include "model/inventory.h"
-#include "survey/inventory/binary.h"
 #include "unit.h"
-
-struct recipe {
-    enum format format;            /* ELF unless given */
-    bool foreign;                  /* for another processor */
-    bool narrow;                   /* 32 bits */
-    bool universal;                /* Mach-O: after a slice for another processor */
-    const char *imports, *delayed; /* separated by spaces */
-    const char *rpath, *runpath;   /* separated by colons */
-    const char *symbol;            /* an imported function, or any other text */
-};
-
-struct image {
-    size_t size;
-    unsigned char bytes[8192];
-};
-struct image *make_image(struct arena *arena, struct recipe recipe);
 
 struct tree {
     struct arena *arena;
-    const char *root, *earlier_folder;
+    const char *root;
     variable_list environment;
 };
 int make_tree(void **state);

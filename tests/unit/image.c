@@ -1,14 +1,10 @@
-#include "made_up.h"
+#include "image.h"
 
-#include "os/file.h"
 #include "os/host.h"
+#include "unit.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* ---- Images ---- */
 
 static void put(struct image *image, size_t offset, uint64_t number, size_t size)
 {
@@ -153,80 +149,4 @@ struct image *make_image(struct arena *arena, struct recipe recipe)
     else
         make_elf(arena, recipe, image);
     return image;
-}
-
-/* ---- The tree ---- */
-
-int make_tree(void **state)
-{
-    if (make_arena(state)) return -1;
-    struct arena *arena = *state;
-    struct tree *tree = NEW(arena, struct tree);
-    char root[] = "/tmp/gpuvet-tree-XXXXXX";
-    if (!tree || !mkdtemp(root)) return -1;
-    *tree = (struct tree){arena, gv_real_path(arena, root), gv_host_current_folder(arena), {0}};
-    *state = tree;
-    return chdir(root);
-}
-
-int remove_tree(void **state)
-{
-    struct tree *tree = *state;
-    bool failed = chdir(tree->earlier_folder) || gv_remove(tree->arena, tree->root);
-    *state = tree->arena;
-    free_arena(state);
-    return failed ? -1 : 0;
-}
-
-const char *in_tree(struct tree *tree, const char *text)
-{
-    return text ? gv_join(tree->arena, gv_split(tree->arena, text, '~'), tree->root) : NULL;
-}
-
-const char *from_tree(struct tree *tree, const char *text)
-{
-    const char *at = text ? strstr(text, tree->root) : NULL;
-    if (!at) return gv_or(text, "");
-    return gv_format(tree->arena, "%.*s~%s", (int)(at - text), text,
-                     from_tree(tree, at + strlen(tree->root)));
-}
-
-static const char *prepared(struct tree *tree, const char *path)
-{
-    path = in_tree(tree, path);
-    assert_null(gv_make_folder(tree->arena, gv_folder_of(tree->arena, path)));
-    return path;
-}
-
-void put_text(struct tree *tree, const char *path, const char *text)
-{
-    text = in_tree(tree, text);
-    assert_null(gv_write_file(tree->arena, prepared(tree, path), text, strlen(text)));
-}
-
-void put_link(struct tree *tree, const char *path, const char *target)
-{
-    assert_int_equal(symlink(in_tree(tree, target), prepared(tree, path)), 0);
-}
-
-void put_image(struct tree *tree, const char *path, struct recipe recipe)
-{
-    recipe.imports = in_tree(tree, recipe.imports);
-    recipe.rpath = in_tree(tree, recipe.rpath);
-    recipe.runpath = in_tree(tree, recipe.runpath);
-    recipe.symbol = in_tree(tree, recipe.symbol);
-    const struct image *image = make_image(tree->arena, recipe);
-    path = prepared(tree, path);
-    assert_null(gv_write_file(tree->arena, path, image->bytes, image->size));
-    assert_int_equal(chmod(path, 0755), 0);
-}
-
-void put_library(struct tree *tree, const char *path)
-{
-    PUT_BINARY(tree, path, .imports = "libc.so.6");
-}
-
-void put_variable(struct tree *tree, const char *name, const char *value)
-{
-    gv_set(tree->arena, &tree->environment, name, in_tree(tree, value));
 }
