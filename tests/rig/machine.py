@@ -39,6 +39,7 @@ class Event(NamedTuple):
 
 def execute(command, env, cwd, limit=LIMIT_SECONDS, stdin=""):
     """Run a command to its end, or to the limit."""
+    # Files, not pipes: a daemon may outlive the command and keep its streams.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         process = subprocess.Popen(
             list(map(str, command)),

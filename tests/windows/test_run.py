@@ -31,7 +31,7 @@ def test_the_environment_and_the_streams_arrive(pc):
     result = pc.gpuvet("run", "--", pc.tool, "get", *values, "UNSET", env=values)
     assert shown(result) == [*values.values(), None]
 
-    assert pc.gpuvet("run", "--", pc.tool, "copy", stdin=b"input\n").out == "input\n"
+    assert pc.gpuvet("run", "--", pc.tool, "copy", stdin="input\n").out == "input\n"
 
 
 @pytest.mark.parametrize("code", [0x103, 0xC0000409, 0xFFFFFFFF])

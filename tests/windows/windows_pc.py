@@ -1,17 +1,16 @@
 """A pretend Windows machine: a folder, a registry and an environment in a private Wine prefix."""
 
 import contextlib
+import functools
 import json
 import os
 import re
 import shutil
-import subprocess
-import tempfile
 from pathlib import Path
 
 import windows_parts as parts
 
-from rig import Result, need, need_program
+from rig import Result, execute, need, need_program
 from rig.background import eventually
 
 KHRONOS = r"HKEY_LOCAL_MACHINE\SOFTWARE\Khronos"
@@ -36,6 +35,17 @@ def shown(result):
     ]
 
 
+@functools.cache
+def steady_addresses():
+    """A launcher for Wine, where the system allows it; containers often do not.
+
+    Debian's Wine has no preloader. In about one start in 6,000, Linux puts the heap at an address
+    that Windows reserves, and Wine exits with 1: "failed to map the shared user data".
+    """
+    launcher = "setarch", "--addr-no-randomize"
+    return launcher if execute([*launcher, "true"], None, None).status == 0 else ()
+
+
 class Wine:
     def __init__(self, prefix):
         need_program("wine")
@@ -45,7 +55,7 @@ class Wine:
             "HOME": str(prefix),
             "LANG": "C.UTF-8",
             "WINEPREFIX": str(prefix),
-            "WINEDEBUG": "-all",
+            "WINEDEBUG": "-all,err+virtual",
             "WINEDLLOVERRIDES": ",".join(STOOD_IN_FOR) + "=n;winedbg.exe=",
             "PATHEXT": ".COM;.EXE;.BAT;.CMD",
         }
@@ -66,16 +76,10 @@ class Wine:
             if file.stem not in STOOD_IN_FOR:
                 (windows / "system32" / file.name).symlink_to(file)
 
-    def call(self, *command, env=None, cwd=None, stdin=b""):
-        # Files, not pipes: Wine's services outlive the command and keep its streams.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            options = {"env": self.env | (env or {}), "cwd": cwd, "timeout": 300, "input": stdin}
-            done = subprocess.run(command, stdout=out, stderr=err, check=False, **options)
-            texts = []
-            for stream in out, err:
-                stream.seek(0)
-                texts.append(stream.read().decode(errors="replace").replace("\r\n", "\n"))
-        return Result(done.returncode, *texts)
+    def call(self, *command, env=None, cwd=None, stdin=""):
+        command = [*steady_addresses(), *command]
+        status, *texts = execute(command, self.env | (env or {}), cwd, stdin=stdin)
+        return Result(status, *(text.replace("\r\n", "\n") for text in texts))
 
     def close(self):
         self.call("wineserver", "--kill")
@@ -133,7 +137,7 @@ class PC:
     def plugin(self, program, api, *sections):
         return self.install(parts.ggml_plugin(), program.parent / f"ggml-{api}.dll", *sections)
 
-    def run(self, *command, env=None, cwd=None, stdin=b""):
+    def run(self, *command, env=None, cwd=None, stdin=""):
         if self.pending:
             file = self.folder / "pending.reg"
             lines = ["Windows Registry Editor Version 5.00", *self.pending, ""]
