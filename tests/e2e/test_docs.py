@@ -6,29 +6,8 @@ import sys
 
 import pytest
 
-from rig import CACHE, REPOSITORY, llama_prefix, model
-
-PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
-# These install, build or run for minutes. Other tests, or this very run, go through them.
-ELSEWHERE = re.compile(r"(scripts/test|tests/fuzz/run|bench/bench.py|cmake|pytest)\b")
-
-# The GPUs here are simulated, so PyTorch has none to check: this stands in for both of its scripts.
-PYTHON = '#!/bin/sh\ntest -f "$1"\n'
-
-
-def blocks(page, language):
-    return [text for kind, text in BLOCK.findall(page.read_text()) if kind == language]
-
-
-def script_of(page):
-    lines = "".join(blocks(page, "sh")).splitlines()
-    return "\n".join(line for line in lines if not ELSEWHERE.search(line))
-
-
-def executable(path, text):
-    path.write_text(text)
-    path.chmod(0o755)
+from rig import CACHE, REPOSITORY, docs, llama_prefix
+from rig.docs import BLOCK, PAGES, blocks
 
 
 @pytest.fixture
@@ -39,32 +18,31 @@ def desktop(machine):
         "name=AMD Radeon Graphics,type=igpu,pci=0000:0e:00.0,fault=mulmat:abort",
         "name=AMD Radeon RX 9070 XT,pci=0000:03:00.0,mem=16304",
     )
-    root, tools = machine.root, machine.root / "bin"
-    machine.program.rename(tools / "llama-server")
-    (tools / "gpuvet").symlink_to(machine.executable)
-    (root / "model.gguf").symlink_to(model("f32"))
-    for name in "examples", "tests":
-        (root / name).symlink_to(REPOSITORY / name)
-    package = root / ".venv/lib/python3.12/site-packages/llama_cpp"
-    package.mkdir(parents=True)
-    (package / "lib").symlink_to(llama_prefix() / "lib")
+    root = docs.fit_out(machine).root
+    machine.program.rename(root / "bin/llama-server")
+    (root / docs.LLAMA_CPP).mkdir(parents=True)
+    (root / docs.LLAMA_CPP / "lib").symlink_to(llama_prefix() / "lib")
+    # tests/full/test_python_commands.py has the real PyTorch and llama-cpp-python.
     for name in "python", "python3":
-        executable(tools / name, PYTHON)
+        docs.write_script(root / "bin" / name, 'test -f "$1"')
     for name in "chat.py", "train.py":
         (root / name).touch()
-    executable(root / "start-server.sh", "#!/bin/sh\nexec llama-server -m model.gguf\n")
-    (root / "scripts").mkdir()
+    docs.write_script(root / "start-server.sh", "exec llama-server -m model.gguf")
     run = shlex.quote(str(REPOSITORY / "scripts/run"))
-    executable(root / "scripts/run", f'#!/bin/sh\nexec {run} "$@"\n')
-    machine.env["PATH"] = f"{tools}:{machine.env['PATH']}"
+    docs.write_script(root / "scripts/run", f'exec {run} "$@"')
     machine.env.update(LLAMA_ARG_N_PREDICT="2", LLAMA_ARG_THREADS="1")
     return machine
 
 
-@pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(docs.quick_script, PAGES)], ids=lambda page: page.name)
 def test_commands_succeed(desktop, page):
-    result = desktop.execute("bash", "-ex", "-o", "pipefail", "-c", script_of(page))
-    assert result.status == 0, result.err[-3000:]
+    docs.run(desktop, "set -x\n" + docs.quick_script(page))
+
+
+def test_the_example_of_a_test_passes(machine):
+    names = {}
+    exec(blocks(REPOSITORY / "docs/testing.md", "python")[0], names)
+    names["test_card_that_aborts_in_blas"](machine)
 
 
 def test_no_command_hides_in_a_block_that_is_not_run():
