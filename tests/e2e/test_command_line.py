@@ -52,12 +52,13 @@ def settings(folder, content, name="settings.ini"):
         ("cache claer", 2, 'did you mean "clear"'),
         ("run", 125, "PROGRAM"),
         ("--timeout x run true", 125, "--timeout"),
-        ("--jsno run true", 125, "--json"),
+        ("--jsno run echo started", 125, "--json"),
         ("run --replay record.json -- true", 125, "--replay"),
-        ("run --require-gpu -- true", 125, "require-gpu"),
+        ("run --require-gpu -- echo started", 125, "require-gpu"),
         ("env --require-gpu", 1, "require-gpu"),
         ("run -- no-such-program", 127, "no-such-program"),
         ("run -- /etc/passwd", 126, "/etc/passwd"),
+        ("run -- ./bin", 126, "./bin"),
     ],
 )
 def test_mistakes_are_named(machine, line, status, words):

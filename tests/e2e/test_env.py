@@ -36,6 +36,7 @@ def test_an_env_file_says_what_it_cannot_carry(machine):
 
 def test_the_variables_rescue_llama_and_are_stable(machine):
     machine.ggml("hip", IGPU, CARD)
+    machine.opencl("dying", driver="fault=platforms:abort")
     script = 'eval "$("$0" env --for "$1")"; exec "$@"'
     assert machine.complete().status != 0
     assert machine.complete("sh", "-c", script, machine.executable).status == 0

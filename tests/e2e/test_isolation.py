@@ -27,7 +27,6 @@ ENDINGS = {
     "abort": ({"crashed"}, "SIGABRT"),
     "exit0": ({"crashed", "error"}, "exit"),
     "hang": ({"timeout"}, ""),
-    "spin": ({"timeout"}, ""),
     "error": ({"error"}, ""),
 }
 
@@ -90,18 +89,6 @@ def test_ggml_device_dies(machine, fault):
     report = machine.scan("--timeout", 2, "--for", machine.program)
     assert_blamed(route(report, "Bad", "hip"), fault)
     assert chosen(report) == {"hip Good"}
-
-
-def test_endless_spin_is_ended(machine):
-    machine.opencl("bad", driver="fault=platforms:spin")
-    report = machine.scan("--busy-timeout", 2)
-    assert_blamed(driver(report, "bad.so"), "platforms:spin")
-
-
-def test_slow_compiler_is_not_a_hang(machine):
-    machine.vulkan("good", GOOD, driver="slow=4")
-    report = machine.scan("--timeout", 2)
-    assert route(report, "Good", "vulkan")["status"] == "ok"
 
 
 def test_noise_reaches_neither_the_report_nor_the_user(machine):

@@ -218,14 +218,6 @@ def test_planning_under_a_plan_changes_nothing(machine):
     machine.generate({f"hip {C}"}, env=first["env"])
 
 
-def test_env_carries_the_rescue_into_a_shell(machine):
-    machine.ggml("hip", BROKEN, GOOD)
-    machine.opencl("worse", driver="fault=platforms:abort")
-    script = 'eval "$("$0" env --for "$1")" && exec "$@"'
-    assert machine.complete("sh", "-c", script, machine.executable).status == 0
-    assert machine.used() == {f"hip {A}"}
-
-
 def test_program_without_ggml_keeps_its_healthy_duplicates(machine):
     machine.vulkan("vk", GOOD, THIRD + ",type=integrated")
     machine.opencl("cl", GOOD)

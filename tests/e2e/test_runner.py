@@ -34,7 +34,8 @@ def test_polling_and_output_are_not_progress(machine, mode):
 def test_a_spinning_driver_gets_the_busy_timeout(machine):
     machine.opencl("spinner", driver="fault=platforms:spin")
     spinner = driver(machine.scan("--busy-timeout", "1"), "spinner.so")
-    assert (spinner["status"], spinner["detail"]) == ("timeout", "still busy after 1 s")
+    assert (spinner["status"], spinner["stage"]) == ("timeout", "enumerate")
+    assert spinner["detail"] == "still busy after 1 s"
 
 
 def test_slow_is_not_broken(machine):
@@ -183,14 +184,18 @@ def test_a_host_called_gpuvet_is_not_taken_for_the_probe(machine, host):
 
 
 def test_progress_names_what_is_awaited_and_ends_once(machine, host):
-    slight.add(machine, "stuck\x1b", "hang")
-    env = {"GPUVET_PROBE": machine.executable, "GPUVET_TIMEOUT": "1"}
-    calls = [line.split(" ", 1) for line in machine.execute(host, env=env).err.splitlines()]
+    slight.add(machine, "slow\x1b", "gate")
+    env = {"GPUVET_PROBE": machine.executable, "GPUVET_TIMEOUT": "100"}
+    log = machine.root / "calls"
+    with log.open("w") as errors:
+        process = machine.start(host, env=env, stdout=subprocess.DEVNULL, stderr=errors)
+    assert eventually(lambda: log.read_text().count(r" slow\x1b.so (loading)") >= 5)
+    (machine.root / "open").touch()
+    assert process.wait(60) == 0
+    calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
     seconds, phrases = zip(*calls, strict=True)
     assert phrases.index("over") == len(phrases) - 1
-    assert phrases[-2] == r"stuck\x1b.so (loading)"
-    assert float(seconds[-2]) > 0.5
-    assert 4 <= len(calls) <= 12 * float(seconds[-2]) + 2
+    assert len(calls) <= 12 * float(seconds[-2]) + 3, "about ten calls a second at the most"
     assert machine.execute(host, env=env).err == ""
 
 

@@ -49,20 +49,6 @@ def test_status_is_the_programs(faulty, script, status):
     assert faulty.gpuvet("run", "--", "sh", "-c", script).status == status
 
 
-def test_statuses_of_its_own(machine):
-    (machine.root / "text").write_text("not a program")
-    for arguments, status in [
-        (["--", "no-such-program"], 127),
-        (["--", "./text"], 126),
-        (["--", "./bin"], 126),
-        (["--no-such-option", "--", "echo", "started"], 125),
-        (["--require-gpu", "--", "echo", "started"], 125),
-    ]:
-        result = machine.gpuvet("run", *arguments)
-        assert (result.status, result.out) == (status, ""), arguments
-        assert result.said
-
-
 def unusual_signals():
     for ignored in signal.SIGHUP, signal.SIGCHLD:
         signal.signal(ignored, signal.SIG_IGN)
