@@ -72,12 +72,12 @@ static DWORD launch(struct arena *arena, struct child *child, const struct start
     EACH (const char *, argument, start->arguments) APPEND(arena, arguments, *argument);
     APPEND(arena, arguments, gv_format(arena, "%zu", (size_t)given[GIVEN_REPORTS]));
     APPEND(arena, arguments, gv_format(arena, "%zu", (size_t)given[GIVEN_MEMORY]));
+    /* Having it inherited would mean changing the host's own, under its other threads. */
     if (start->dll_folder) APPEND(arena, arguments, start->dll_folder);
     /* With no console at all, a compiler that a driver starts would open a visible one. */
     struct spawn spawn = {.executable = start->executable,
                           .command_line = gv_command_line(arena, arguments),
                           .environment = &start->environment,
-                          .dll_folder = start->dll_folder,
                           .flags = CREATE_NO_WINDOW,
                           .input = given[GIVEN_INPUT],
                           .output = given[GIVEN_OUTPUT],

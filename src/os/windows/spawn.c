@@ -47,12 +47,10 @@ static LPPROC_THREAD_ATTRIBUTE_LIST inherit_only(struct arena *arena, HANDLE *ha
     return NULL;
 }
 
-/* A process can only get a DLL folder by inheriting its parent's, so that is set for a moment. The
- * lock keeps another thread's child from getting it too. */
+/* A process can only get a DLL folder by inheriting its parent's, so that is set for a moment. */
 static DWORD create_suspended(struct arena *arena, const struct spawn *spawn,
                               STARTUPINFOEXW *startup, PROCESS_INFORMATION *process)
 {
-    static SRWLOCK lock = SRWLOCK_INIT;
     const wchar_t *executable = gv_module_path(arena, spawn->executable);
     wchar_t *line = (wchar_t *)gv_wide(arena, spawn->command_line);
     wchar_t *block = spawn->environment ? environment_block(arena, *spawn->environment) : NULL;
@@ -65,7 +63,6 @@ static DWORD create_suspended(struct arena *arena, const struct spawn *spawn,
     DWORD flags = spawn->flags | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT;
     if (startup->lpAttributeList) flags |= EXTENDED_STARTUPINFO_PRESENT;
 
-    AcquireSRWLockExclusive(&lock);
     if (before) {
         GetDllDirectoryW(WIDE_LIMIT, before);
         SetDllDirectoryW(folder);
@@ -74,7 +71,6 @@ static DWORD create_suspended(struct arena *arena, const struct spawn *spawn,
                                   &startup->StartupInfo, process);
     DWORD error = created ? 0 : GetLastError();
     if (before) SetDllDirectoryW(*before ? before : NULL);
-    ReleaseSRWLockExclusive(&lock);
     return error;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GPUVET_OS_WINDOWS_PROBE_GIVEN_H
 #define GPUVET_OS_WINDOWS_PROBE_GIVEN_H
 
-/* The dll_folder that it was started with, whether or not Windows passed that on; or NULL. */
+/* The dll_folder of its struct start, or NULL. */
 const char *gv_given_dll_folder(void);
 
 #endif

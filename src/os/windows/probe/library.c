@@ -5,6 +5,7 @@
 #include "os/windows/files.h"
 #include "os/windows/filter/marker.h"
 #include "os/windows/probe/given.h"
+#include "os/windows/probe/inheritance.h"
 
 #include <psapi.h>
 #include <string.h>
@@ -14,7 +15,6 @@ enum { MAX_MODULES = 1024 };
 static struct {
     const char *program_folder;
     bool mirrored; /* the program will start from the DLL folder that this child was given */
-    wchar_t inherited_folder[WIDE_LIMIT]; /* what SetDllDirectory passed on from the parent */
     HMODULE filter;
 } search;
 
@@ -29,7 +29,6 @@ void gv_library_search(struct arena *arena, const struct program *program,
     search.program_folder = program->path ? gv_folder_of(arena, program->path) : program->folder;
     search.mirrored =
         program->path && (setup->opencl_filter == FILTER_MIRROR || setup->withheld.count);
-    GetDllDirectoryW(WIDE_LIMIT, search.inherited_folder);
     if (search.program_folder) search_in(arena, search.program_folder);
 }
 
@@ -57,8 +56,9 @@ static HMODULE load_opencl(struct arena *arena)
     const char *beside = file_in(arena, own_folder, OPENCL_FILTER_FILE);
     if (beside) return load_path(arena, beside);
     /* Any filter that a search still found would be one beside gpuvet, which the program lacks. */
-    if (!*search.inherited_folder) return NULL;
-    SetDllDirectoryW(search.inherited_folder);
+    const char *given = gv_given_dll_folder();
+    if (!given || !gv_children_inherit(arena, given)) return NULL;
+    search_in(arena, given);
     HMODULE module = LoadLibraryW(L"" OPENCL_FILTER_FILE);
     search_in(arena, search.program_folder);
     return module;
