@@ -178,6 +178,11 @@ static void print_launch(struct invocation *invocation)
     size_t start = gv_open_section(invocation, "The plan");
     print_key(invocation, INDENT, "System", invocation->json, "os");
     print_key(invocation, INDENT, "Program", invocation->json, "program");
+    if (gv_raw(invocation->json, "program") && !gv_raw(invocation->json, "ggml"))
+        gv_print_field(invocation, INDENT, "Checks",
+                       "gpuvet's own, since the program's ggml was not found. If it only starts "
+                       "another program, name that one with --for; if it loads ggml as it runs, "
+                       "name the folder with --ggml");
     gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->json));
     gv_print_warnings(invocation, INDENT);
     const char *name = NULL;

@@ -1,5 +1,7 @@
 #include "decide/wording.h"
 
+#include "model/message.h"
+
 #include "decide/rules.h"
 
 #include <string.h>
@@ -35,6 +37,7 @@ static const struct cause {
      "reboot if the driver was just updated; else take cuda-compat off the library path"},
     {"stub library", NULL, "take the toolkit's stubs folder off the library path"},
     {"does not support 16-bit storage", "ggml needs 16-bit storage", "use the CPU on this machine"},
+    {LOST_CHANNEL, "it closed descriptors that were not its own", NULL},
     {"DeviceLost", "the device was lost", NULL},
 };
 

@@ -8,6 +8,8 @@
 #include "model/survey.h"
 
 #define PROBE_ARGUMENT "--probe-child"
+/* What a child says on stderr when a driver has taken the channel from it. */
+#define LOST_CHANNEL "gpuvet: the probe's channel was closed"
 enum { PROTOCOL_VERSION = 1 };
 
 struct briefing {

@@ -10,8 +10,8 @@
 struct channel *gv_channel_open(struct arena *arena, text_list arguments);
 /* The parent's one line, or NULL. */
 const char *gv_channel_receive(struct arena *arena, struct channel *channel);
-/* Adds the newline. */
-void gv_channel_send(struct channel *channel, const char *line);
+/* Adds the newline. False if the channel is gone. */
+bool gv_channel_send(struct channel *channel, const char *line);
 
 /* Loads a library by full path, or by name from wherever this process's search finds it.
  * Libraries stay loaded. Gives NULL and the OS's words on failure. */

@@ -3,6 +3,7 @@
 #include "model/shapes.h"
 #include "os/probe.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define NO_MEMORY "the probe ran out of memory"
@@ -33,7 +34,10 @@ static void send_report(struct probe *probe, struct report report)
     }
     const char *line = gv_encode(&scratch, &gv_report_shape, &report);
     if (scratch.failed || probe->arena->failed) give_up(probe);
-    gv_channel_send(probe->channel, line);
+    if (!gv_channel_send(probe->channel, line)) {
+        (void)fputs(LOST_CHANNEL "\n", stderr);
+        _Exit(1);
+    }
     EACH (const char *, library, report.loaded)
         APPEND(probe->arena, probe->loaded, gv_copy(probe->arena, *library));
     gv_arena_free(&scratch);

@@ -115,6 +115,15 @@ def test_explain_one_device(troubled, name):
     assert re.findall(r"^\S.*", told, re.M) == ["Bad iGPU (pci-0000:0e:00.0)"]
 
 
+def test_explain_says_when_the_program_s_ggml_was_not_found(troubled):
+    script = troubled.root / "start.sh"
+    script.write_text(f"#!/bin/sh\nexec {troubled.program}\n")
+    script.chmod(0o755)
+    for program, is_hinted in (script, True), (troubled.program, False):
+        told = " ".join(troubled.gpuvet("explain", "--for", program).out.split())
+        assert ("name that one with --for" in told) == is_hinted
+
+
 def test_explain_a_driver_or_list_the_candidates(troubled):
     assert "SIGSEGV" in troubled.gpuvet("explain", "dying").out
     result = troubled.gpuvet("explain", "GeForce")

@@ -207,6 +207,12 @@ def test_few_descriptors_only_cost_time(machine):
     assert {driver(report, f"d{number}.so")["status"] for number in range(6)} == {"no-devices"}
 
 
+def test_a_driver_that_closes_the_channel_is_not_said_to_exit(machine):
+    slight.add(machine, "closer", "closer")
+    found = driver(machine.scan(), "closer.so")
+    assert found["hidden"] and "closed descriptors that were not its own" in found["summary"]
+
+
 def test_verbose_gives_one_line_a_trial(machine):
     slight.add(machine, "one", "tell")
     slight.add(machine, "two", "tell")

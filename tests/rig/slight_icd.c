@@ -13,6 +13,7 @@
  *   chatter  hangs, and keeps saying so
  *   full     says that it is out of memory, and aborts
  *   squeezed does the same, but only the first time
+ *   closer   closes every descriptor after the standard three
  *   tell     prints some of its environment, and aborts
  *
  * It logs "load NAME" and, if it lives, "leave NAME". With -DPART it is instead a library for the
@@ -79,6 +80,7 @@ static void behave(void)
 {
     char path[sizeof log_path + 16];
     if (is("deep")) use_stack();
+    if (is("closer")) closefrom(3);
     if (is("nap")) usleep(NAP_US);
     while (is("work") && clock() < CLOCKS_PER_SEC / 10) continue;
     snprintf(path, sizeof path, "%.*s/open", (int)(strrchr(log_path, '/') - log_path), log_path);

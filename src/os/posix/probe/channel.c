@@ -109,20 +109,20 @@ const char *gv_channel_receive(struct arena *arena, struct channel *channel)
     return line;
 }
 
-static void send_all(int socket, const char *bytes, size_t size)
+static bool send_all(int socket, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = send(socket, bytes + done, size - done, MSG_NOSIGNAL);
         if (count > 0)
             done += (size_t)count;
         else if (count == 0 || errno != EINTR)
-            return;
+            return false;
     }
+    return true;
 }
 
-void gv_channel_send(struct channel *channel, const char *line)
+bool gv_channel_send(struct channel *channel, const char *line)
 {
-    if (getpid() != channel->worker) return;
-    send_all(channel->reports, line, strlen(line));
-    send_all(channel->reports, "\n", 1);
+    if (getpid() != channel->worker) return true;
+    return send_all(channel->reports, line, strlen(line)) && send_all(channel->reports, "\n", 1);
 }

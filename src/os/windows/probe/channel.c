@@ -86,10 +86,10 @@ const char *gv_channel_receive(struct arena *arena, struct channel *channel)
     return gv_copy_bytes(arena, line, strcspn(line, "\n"));
 }
 
-void gv_channel_send(struct channel *channel, const char *line)
+bool gv_channel_send(struct channel *channel, const char *line)
 {
-    if (!gv_write_all(channel->reports, line, strlen(line)))
-        gv_write_all(channel->reports, "\n", 1);
+    return !gv_write_all(channel->reports, line, strlen(line)) &&
+           !gv_write_all(channel->reports, "\n", 1);
 }
 
 const char *gv_run_shell(struct arena *arena, const char *command)
