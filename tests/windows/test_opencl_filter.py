@@ -84,7 +84,7 @@ def test_the_temporary_folder_serves_where_the_cache_cannot(pc):
 def test_a_replaced_dll_reaches_the_mirror(pc):
     program = pc.ggml_program(links_opencl=True)
     pc.opencl_driver("adreno", fault="fail-fast")
-    for name in "Old", "Newer":
+    for name in "Older", "Newer":  # of one length, so that no file's size gives it away
         for file in program.parent.glob("ggml-hexagon.*"):
             file.unlink()
         pc.plugin(program, "hexagon", {"name": "HTP"}, {"name": name})

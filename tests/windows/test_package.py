@@ -33,6 +33,7 @@ def test_the_command_and_the_library_work_from_it(pc, unpacked):
     host = pc.folder / "host.exe"
     flags = f"-I{unpacked}/include", f"-L{unpacked}/lib", "-lgpuvet"
     call(parts.COMPILER, parts.PARTS / "host.c", *flags, "-o", host)
-    env = {"WINEPATH": windows_path(unpacked / "bin"), "GPUVET_CACHE_DIR": "another"}
-    applied, report = pc.run(host, program.parent, env=env).out.split("\n", 1)
+    # Windows finds the DLL in the current folder. gpuvet.exe is not on PATH, only beside the DLL.
+    env = {"GPUVET_CACHE_DIR": windows_path(pc.folder / "another")}
+    applied, report = pc.run(host, program.parent, env=env, cwd=unpacked / "bin").out.split("\n", 1)
     assert (applied, chosen(json.loads(report))) == ("1", {"hip Card"})
