@@ -89,6 +89,12 @@ static void warn_once(gpuvet_plan *plan, text_list warnings)
     }
 }
 
+static void warn_of_launch(gpuvet_plan *plan, const struct launch *launch)
+{
+    warn_once(plan, launch->problems);
+    warn_once(plan, launch->remarks);
+}
+
 /* Ends a call: with `failure` if there is a problem. */
 static gpuvet_result conclude(gpuvet_plan *plan, const char *problem, gpuvet_result failure)
 {
@@ -110,7 +116,7 @@ const char *gpuvet_plan_json(gpuvet_plan *plan)
     if (plan->json) return plan->json;
     struct launch launch = launch_of(plan);
     variable_list edits = gv_launch_edits(&launch);
-    warn_once(plan, launch.problems);
+    warn_of_launch(plan, &launch);
     if (plan->arena.failed) return NULL;
     json_t *json = gv_plan_json(&plan->plan, &plan->survey.inventory, edits);
     const char *text = gv_dump(&plan->arena, json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
@@ -135,7 +141,7 @@ gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
     if (result != GPUVET_OK) return result;
     struct launch launch = launch_of(plan);
     variable_list edits = gv_launch_edits(&launch);
-    warn_once(plan, launch.problems);
+    warn_of_launch(plan, &launch);
     if (plan->arena.failed) return GPUVET_NO_MEMORY;
     return conclude(plan, set_variables(&plan->arena, edits, launch.environment),
                     GPUVET_SYSTEM_ERROR);
@@ -146,7 +152,7 @@ static gpuvet_result hand_over_entries(gpuvet_plan *plan, struct launch *launch,
 {
     if (!entries) return conclude(plan, NULL_ARGUMENT, GPUVET_BAD_REQUEST);
     APPEND(&plan->arena, list, NULL);
-    warn_once(plan, launch->problems);
+    warn_of_launch(plan, launch);
     warn_once(plan, gv_beyond_variables(launch));
     if (!plan->arena.failed) *entries = list.at;
     return conclude(plan, NULL, GPUVET_OK);
@@ -200,8 +206,7 @@ gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
 
     struct launch launch = launch_of(plan);
     struct start start = gv_launch_program(&launch, command);
-    warn_once(plan, launch.problems);
-    warn_once(plan, launch.remarks);
+    warn_of_launch(plan, &launch);
     return execute(plan, &start, exit_code);
 }
 
@@ -216,7 +221,7 @@ gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *com
 
     struct launch launch = launch_of(plan);
     struct start start = gv_launch_wrapper(&launch, words);
-    warn_once(plan, launch.problems);
+    warn_of_launch(plan, &launch);
     warn_once(plan, gv_beyond_variables(&launch));
     return execute(plan, &start, exit_code);
 }

@@ -52,7 +52,8 @@ static void print_cache(struct invocation *invocation)
     gv_print_field(invocation, 0, "Holds",
                    gv_format(arena, "%s in %s", gv_counted(arena, trials, "trial"),
                              gv_size_words(arena, gv_number(cache, "bytes"))));
-    if (unusable)
+    gv_print_field(invocation, 0, "Warning", gv_shown(arena, cache, "warning"));
+    if (unusable && !gv_raw(cache, "warning"))
         gv_print_field(invocation, 0, "Ignored",
                        gv_format(arena, "%s, damaged or from another build",
                                  gv_counted(arena, unusable, "file")));

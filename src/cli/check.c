@@ -1,7 +1,10 @@
 #include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/health.h"
+#include "cli/reply.h"
 #include "os/console.h"
+
+#include <stdlib.h>
 
 static void print_health(struct invocation *invocation, const struct health *health)
 {
@@ -31,6 +34,16 @@ static const char *report(struct invocation *invocation, const struct health *he
     return problem ? gv_format(arena, "cannot write %s: %s", path, problem) : NULL;
 }
 
+/* Either would leave the check more lenient or more strict than its user believes. */
+static void warn_of_idle_options(struct invocation *invocation)
+{
+    if (!gv_empty(getenv("GPUVET_EXPECT")) && !gv_flag_value(&invocation->arguments, "expect"))
+        gv_say(invocation, GPUVET_WARNING, "ignoring GPUVET_EXPECT; give --expect instead");
+    EACH_IN (notice, invocation->json, "notices")
+        if (gv_same(gv_raw(notice, "topic"), "request"))
+            gv_say(invocation, GPUVET_WARNING, "%s", gv_raw(notice, "text"));
+}
+
 int gv_check_command(struct invocation *invocation)
 {
     const char *number = gv_flag_value(&invocation->arguments, "expect");
@@ -42,6 +55,7 @@ int gv_check_command(struct invocation *invocation)
     if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
     if (status) return status;
 
+    warn_of_idle_options(invocation);
     struct health health = gv_judge_health(invocation->arena, invocation->json, (size_t)expected);
     const char *problem = report(invocation, &health, invocation->json);
     if (!problem) return (int)health.status;

@@ -125,9 +125,9 @@ static void print_device(struct invocation *invocation, const json_t *device)
 static void print_driver(struct invocation *invocation, const json_t *driver)
 {
     struct arena *arena = invocation->arena;
-    size_t start = gv_open_section(invocation,
-                                   gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
-                                             gv_is(driver, "backend") ? "ggml backend" : "driver"));
+    size_t start = gv_open_section(
+        invocation, gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
+                              gv_is(driver, "is_backend") ? "ggml backend" : "driver"));
     print_verdict(invocation, driver);
     print_key(invocation, DEEPER, "Manifest", driver, "manifest");
     print_key(invocation, DEEPER, "Next step", driver, "next_step");

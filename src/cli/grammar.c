@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 
 const struct command gv_commands[] = {
-    {"scan", SCAN, gv_scan_command, "report", 0, 0, 2, 1, "",
+    {"scan", SCAN, gv_scan_command, "report", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
      "show the devices, their routes and the verdicts (the default)",
      "Checks every driver in a child process, and shows what works and what would be used. "
      "Exit status: 0 even if devices are bad, 1 if gpuvet itself fails, 2 for bad usage."},
@@ -28,7 +28,7 @@ const struct command gv_commands[] = {
      "save the survey for a bug report, without private details",
      "Saves everything that gpuvet observed, so that --replay can decide from it on any machine. "
      "FILE is - for standard output. Exit status: as for scan."},
-    {"check", CHECK, gv_check_command, "monitor", 0, 0, 3, 3, "",
+    {"check", CHECK, gv_check_command, "monitor", 0, 0, 3, 3, "[-- PROGRAM [ARGUMENT...]]",
      "report the health of the accelerators, for monitoring",
      "Measures afresh, with light probes, and gives the reason on the first line. A busy device "
      "is healthy. Exit status: 0 ok, 1 degraded, 2 no usable accelerator, 3 unknown."},

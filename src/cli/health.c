@@ -101,7 +101,7 @@ struct health gv_judge_health(struct arena *arena, const json_t *plan, size_t ex
         if (gv_is_watched(device)) judge_device(arena, device, &health);
     EACH_IN (driver, plan, "drivers") judge_driver(arena, plan, driver, &health);
     EACH_IN (notice, plan, "notices")
-        if (gv_starts(gv_raw(notice, "text"), "turning off the Vulkan layer"))
+        if (gv_same(gv_raw(notice, "topic"), "layer"))
             APPEND(arena, health.faults, gv_shown(arena, notice, "text"));
     health.status = status_of(&health);
     health.reason = reason_of(arena, &health);

@@ -41,10 +41,9 @@ static const char *label(struct arena *arena, const json_t *object, const char *
     return gv_format(arena, "%s=\"%s\"", key, value);
 }
 
-static const char *outcome_labels(struct arena *arena, const json_t *object)
+static const char *driver_labels(struct arena *arena, const json_t *object)
 {
-    return gv_format(arena, "%s,%s,%s", label(arena, object, "api"),
-                     label(arena, object, "library"), label(arena, object, "status"));
+    return gv_format(arena, "%s,%s", label(arena, object, "api"), label(arena, object, "library"));
 }
 
 static void add_devices(struct metrics *metrics, const json_t *plan)
@@ -64,13 +63,13 @@ static void add_devices(struct metrics *metrics, const json_t *plan)
         EACH_IN (route, device, "routes")
             sample(
                 metrics,
-                gv_format(arena, "%s,%s", label(arena, device, "id"), outcome_labels(arena, route)),
+                gv_format(arena, "%s,%s", label(arena, device, "id"), driver_labels(arena, route)),
                 gv_is_faulty(route));
     }
 
     begin(metrics, "driver_failed", "Whether the driver failed to load or to list its devices.");
     EACH_IN (driver, plan, "drivers")
-        sample(metrics, outcome_labels(arena, driver), gv_is_faulty(driver));
+        sample(metrics, driver_labels(arena, driver), gv_is_faulty(driver));
 }
 
 const char *gv_metrics(struct arena *arena, const struct health *health, const json_t *plan)

@@ -88,7 +88,8 @@ void gv_print_warnings(struct invocation *invocation, size_t indent)
 {
     EACH_IN (notice, invocation->json, "notices") {
         const char *text = gv_shown(invocation->arena, notice, "text");
-        bool is_repeat = gv_starts(text, "skipping ") || gv_starts(text, "no usable ");
+        const char *topic = gv_raw(notice, "topic");
+        bool is_repeat = gv_same(topic, "skipped") || gv_same(topic, "choice");
         if (gv_same(gv_raw(notice, "level"), "warning") && !is_repeat)
             gv_print_field(invocation, indent, "Warning", text);
     }

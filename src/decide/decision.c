@@ -85,11 +85,11 @@ route_list gv_sort_by(route_list routes, int (*order)(const void *, const void *
     return routes;
 }
 
-void gv_tell(struct decision *d, enum level level, const char *format, ...)
+void gv_tell_of(struct decision *d, enum topic topic, enum level level, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     const char *text = gv_printable(d->arena, gv_vformat(d->arena, format, values));
     va_end(values);
-    APPEND(d->arena, d->plan->notices, (struct notice){level, text});
+    APPEND(d->arena, d->plan->notices, (struct notice){level, topic, text});
 }

@@ -137,7 +137,9 @@ bool gv_is_examined(const struct standing *standing);
 struct standing *gv_lister(const struct route *route);
 /* Sorts in place; `order` gets pointers to pointers to routes. Gives the list. */
 route_list gv_sort_by(route_list routes, int (*order)(const void *, const void *));
-PRINTF_LIKE(3, 4) void gv_tell(struct decision *d, enum level level, const char *format, ...);
+PRINTF_LIKE(4, 5)
+void gv_tell_of(struct decision *d, enum topic topic, enum level level, const char *format, ...);
+#define gv_tell(d, ...) gv_tell_of(d, TOPIC_OTHER, __VA_ARGS__)
 
 /* ---- The steps ---- */
 

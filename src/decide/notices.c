@@ -36,7 +36,8 @@ static void tell_of_driver(struct decision *d, const struct standing *standing)
         with_next_step(d, gv_driver_summary(d, standing), gv_driver_next_step(d, standing));
     bool still_there = !standing->hidden && (standing->clashes || gv_is_deadly(d, standing));
     if (concerns_user(d, standing))
-        gv_tell(d, LEVEL_WARNING, still_there ? "%s %s" : "skipping %s: %s", name, summary);
+        gv_tell_of(d, still_there ? TOPIC_OTHER : TOPIC_SKIPPED, LEVEL_WARNING,
+                   still_there ? "%s %s" : "skipping %s: %s", name, summary);
     else if (standing->verdict.outcome.status != STATUS_OK)
         gv_tell(d, LEVEL_DETAIL, "%s %s", name, summary);
     if (trial && trial->teardown && has_routes(d, standing))
@@ -102,11 +103,12 @@ static void tell_of_route(struct decision *d, const struct route *route)
                 with_next_step(d, gv_route_summary(d, route),
                                route->clashes ? NULL : gv_route_next_step(d, route)));
     else if (is_bad && !route->device->exclusion && !driver_has_said_it(d, route))
-        gv_tell(d, LEVEL_WARNING, "skipping %s: %s", name, summary);
+        gv_tell_of(d, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name, summary);
     else if (route->remedy.count && route->hidden && !route->device->chosen)
-        gv_tell(d, LEVEL_WARNING,
-                "skipping %s: %s; it passes with %s, so name it with --device to use it that way",
-                name, gv_summary(d, &route->cured), gv_describe_edits(d, route->remedy));
+        gv_tell_of(
+            d, TOPIC_SKIPPED, LEVEL_WARNING,
+            "skipping %s: %s; it passes with %s, so name it with --device to use it that way", name,
+            gv_summary(d, &route->cured), gv_describe_edits(d, route->remedy));
     else if (route->named && route->device->exclusion)
         gv_tell(d, LEVEL_WARNING,
                 "using %s, which is %s, since the program's own list of devices names it; take it "
@@ -130,19 +132,21 @@ static void tell_of_device(struct decision *d, const struct device *device)
                 "cannot use %s although --device names it: %s; see `gpuvet explain`", facts->name,
                 facts->reason);
     else if (!device->routes.count && !device->exclusion)
-        gv_tell(d,
-                d->devices.at[0]->chosen && !device->adapter->denied_nodes.count ? LEVEL_DETAIL
-                                                                                 : LEVEL_WARNING,
-                "skipping %s: %s", facts->name, with_next_step(d, facts->reason, facts->next_step));
+        gv_tell_of(d, TOPIC_SKIPPED,
+                   d->devices.at[0]->chosen && !device->adapter->denied_nodes.count ? LEVEL_DETAIL
+                                                                                    : LEVEL_WARNING,
+                   "skipping %s: %s", facts->name,
+                   with_next_step(d, facts->reason, facts->next_step));
 }
 
 static void tell_of_layers(struct decision *d)
 {
     EACH (const struct layer *, layer, d->layers_off)
-        gv_tell(d, LEVEL_WARNING,
-                "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
-                "installed %s",
-                (*layer)->name, gv_summary(d, &d->layer_verdict), gv_or((*layer)->manifest, "it"));
+        gv_tell_of(d, TOPIC_LAYER, LEVEL_WARNING,
+                   "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
+                   "installed %s",
+                   (*layer)->name, gv_summary(d, &d->layer_verdict),
+                   gv_or((*layer)->manifest, "it"));
 }
 
 static void tell_of_request(struct decision *d)
@@ -152,8 +156,8 @@ static void tell_of_request(struct decision *d)
         EACH (const struct driver, driver, d->inventory->drivers)
             found |= gv_same(driver->api, *api);
         if (!found)
-            gv_tell(
-                d, LEVEL_WARNING,
+            gv_tell_of(
+                d, TOPIC_REQUEST, LEVEL_WARNING,
                 "--api names \"%s\", which is neither an API nor one of the program's backends, "
                 "so it allows nothing; `gpuvet scan` lists what there is",
                 *api);
@@ -206,15 +210,15 @@ static void tell_of_choice(struct decision *d, bool any_untested)
     bool cpu_was_asked_for =
         d->request->compute == COMPUTE_CPU || gv_alike(d->llama.devices, "none");
     if (used.count)
-        gv_tell(d, LEVEL_INFO, "using %s", gv_join(d->arena, used, ", "));
+        gv_tell_of(d, TOPIC_CHOICE, LEVEL_INFO, "using %s", gv_join(d->arena, used, ", "));
     else if (cpu_was_asked_for && !d->plan->refusal)
-        gv_tell(d, LEVEL_INFO, "using the CPU, as you asked");
+        gv_tell_of(d, TOPIC_CHOICE, LEVEL_INFO, "using the CPU, as you asked");
     else if (!d->plan->refusal && !any_untested && !d->llama.devices)
-        gv_tell(d, LEVEL_WARNING,
-                "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
-                d->request->compute && !(d->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                masks_in_the_way(d), d->has_ggml && program ? " --for " : "",
-                d->has_ggml && program ? program : "");
+        gv_tell_of(d, TOPIC_CHOICE, LEVEL_WARNING,
+                   "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
+                   d->request->compute && !(d->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
+                   masks_in_the_way(d), d->has_ggml && program ? " --for " : "",
+                   d->has_ggml && program ? program : "");
 }
 
 void gv_write_notices(struct decision *d)

@@ -84,8 +84,9 @@ static void apply_exclude_option(struct decision *d)
         device_list found = find_devices(d, *text);
         EACH (struct device *, device, found) exclude(*device, "excluded by --exclude");
         if (!found.count)
-            gv_tell(d, LEVEL_WARNING, "%s. Nothing is excluded for it; check the spelling",
-                    no_match(d, "--exclude", *text));
+            gv_tell_of(d, TOPIC_REQUEST, LEVEL_WARNING,
+                       "%s. Nothing is excluded for it; check the spelling",
+                       no_match(d, "--exclude", *text));
     }
 }
 

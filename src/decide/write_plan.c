@@ -63,7 +63,7 @@ static void report_device(struct decision *d, const struct device *device)
 {
     struct plan_device facts = device->facts;
     facts.selected = device->chosen != NULL;
-    facts.excluded = !facts.selected && (device->exclusion || device->over_limit);
+    facts.excluded = !facts.selected && device->exclusion;
     report_host_memory(device, &facts.host_memory);
     EACH (struct route *, route, device->routes) {
         APPEND(d->arena, facts.routes, report_route(d, *route));
@@ -78,7 +78,7 @@ static void report_driver(struct decision *d, const struct standing *standing)
     struct plan_driver report = {.api = driver->api,
                                  .library = driver->library,
                                  .manifest = driver->manifest,
-                                 .backend = gv_is_backend(driver),
+                                 .is_backend = gv_is_backend(driver),
                                  .outcome = standing->verdict.outcome,
                                  .summary = gv_driver_summary(d, standing),
                                  .next_step = gv_driver_next_step(d, standing),

@@ -137,9 +137,10 @@ static const char *provide_in(struct arena *arena, const char *root,
 /* ---- Where ---- */
 
 /* Anyone may have taken a name in the temporary folder, also with a link that can be turned. */
-static const char *temporary_root(struct arena *arena, variable_list environment)
+static const char *temporary_root(struct arena *arena, variable_list environment,
+                                  enum user_folder which)
 {
-    const char *folder = gv_real_path(arena, gv_user_folder(arena, environment, FOLDER_TEMPORARY));
+    const char *folder = gv_real_path(arena, gv_user_folder(arena, environment, which));
     if (!folder) return NULL;
     uint64_t user = gv_hash(0, gv_host_credentials(arena));
     const char *root = gv_format(arena, "%s/gpuvet-%016" PRIx64, folder, user);
@@ -165,8 +166,10 @@ const char *gv_provide(struct launch *launch, const struct contents *contents, c
     if (path) return path;
 
     const char *second = "there is no temporary folder";
-    root = temporary_root(arena, launch->environment);
-    if (root) path = provide_in(arena, root, contents, &second);
+    for (enum user_folder which = FOLDER_TEMPORARY; !path && which <= FOLDER_RUNTIME; which++) {
+        root = temporary_root(arena, launch->environment, which);
+        if (root) path = provide_in(arena, root, contents, &second);
+    }
     *problem = path ? NULL : gv_format(arena, "%s; %s", *problem, second);
     return path;
 }

@@ -11,38 +11,50 @@
 
 /* ---- The environment ---- */
 
-static const char *vendors_folder(struct launch *launch, const struct variable *edit)
+/* Without a folder, Khronos' loader takes a list of libraries, and ocl-icd takes one. */
+static void offer_without_folder(struct launch *launch, text_list libraries, const char *problem,
+                                 variable_list *edits)
+{
+    struct arena *arena = launch->arena;
+    gv_set(arena, edits, "OCL_ICD_VENDORS", libraries.count ? libraries.at[0] : "/nonexistent/");
+    if (libraries.count) gv_set(arena, edits, "OCL_ICD_FILENAMES", gv_join(arena, libraries, ":"));
+    if (libraries.count > 1)
+        gv_add_once(arena, &launch->remarks,
+                    gv_format(arena,
+                              "cannot make a folder for OCL_ICD_VENDORS (%s), so of the OpenCL "
+                              "drivers that work the program may get only %s. " FILES_ADVICE,
+                              problem, gv_base_name(libraries.at[0])));
+}
+
+static void offer_opencl(struct launch *launch, const struct variable *edit, variable_list *edits)
 {
     struct arena *arena = launch->arena;
     struct contents contents = {.kind = "vendors", .exact = true};
-    text_list libraries = gv_split(arena, edit->value, '\n');
-    EACH (const char *, library, libraries) {
+    text_list lines = gv_split(arena, edit->value, '\n'), libraries = {0};
+    EACH (const char *, library, lines) {
         if (gv_empty(*library)) continue;
         struct entry file = {.name = gv_format(arena, "%03zu.icd", contents.entries.count),
                              .bytes = gv_format(arena, "%s\n", *library)};
         file.size = strlen(file.bytes);
         APPEND(arena, contents.entries, file);
+        APPEND(arena, libraries, *library);
     }
     const char *problem = NULL, *folder = gv_provide(launch, &contents, &problem);
-    if (!folder)
-        gv_add_once(
-            arena, &launch->problems,
-            gv_format(
-                arena,
-                "cannot make a folder for %s (%s), so no OpenCL driver is hidden. " FILES_ADVICE,
-                edit->name, problem));
     /* The CUDA toolkit's loader puts the files' names right after it. */
-    return folder ? gv_format(arena, "%s/", folder) : NULL;
+    if (folder)
+        gv_set(arena, edits, edit->name, gv_format(arena, "%s/", folder));
+    else
+        offer_without_folder(launch, libraries, problem, edits);
 }
 
 variable_list gv_launch_edits(struct launch *launch)
 {
     struct arena *arena = launch->arena;
     variable_list own = {0};
-    EACH (const struct variable, edit, launch->setup->edits) {
-        const char *value = edit->is_vendors_folder ? vendors_folder(launch, edit) : edit->value;
-        if (value || !edit->is_vendors_folder) gv_set(arena, &own, edit->name, value);
-    }
+    EACH (const struct variable, edit, launch->setup->edits)
+        if (!edit->is_vendors_folder) gv_set(arena, &own, edit->name, edit->value);
+    EACH (const struct variable, edit, launch->setup->edits)
+        if (edit->is_vendors_folder) offer_opencl(launch, edit, &own);
     variable_list edits = gv_edited(arena, gv_undoing_edits(arena, launch->environment), own);
     const char *record =
         gv_encode_original(arena, gv_original_environment(arena, launch->environment), own);

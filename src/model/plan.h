@@ -15,7 +15,7 @@ typedef LIST(struct attempt) attempt_list;
 
 struct plan_driver {
     const char *api, *library, *manifest;
-    bool backend; /* a ggml backend library */
+    bool is_backend; /* a ggml backend library */
     struct outcome outcome;
     const char *summary;   /* the outcome as a phrase: "crashed while listing devices (SIGSEGV)" */
     const char *next_step; /* for the user */
@@ -57,9 +57,18 @@ struct plan_device {
 
 enum level { LEVEL_WARNING, LEVEL_INFO, LEVEL_DETAIL };
 
+enum topic {
+    TOPIC_OTHER,
+    TOPIC_REQUEST, /* an option has no effect */
+    TOPIC_LAYER,   /* a Vulkan layer is turned off */
+    TOPIC_SKIPPED, /* a driver, a route or a device is passed over */
+    TOPIC_CHOICE,  /* what is used */
+};
+
 /* One printable line for the user. */
 struct notice {
     enum level level;
+    enum topic topic;
     const char *text;
 };
 

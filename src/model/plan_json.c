@@ -5,6 +5,7 @@
 enum { PLAN_FORMAT = 1 };
 
 static const char *const level_words[] = {"warning", "info", "detail", NULL};
+static const char *const topic_words[] = {"other", "request", "layer", "skipped", "choice", NULL};
 
 static const struct field attempt_fields[] = {
     FIELD(attempt, what, TEXT, .flags = FIELD_ALWAYS),
@@ -18,7 +19,7 @@ static const struct field plan_driver_fields[] = {
     FIELD(plan_driver, api, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_driver, library, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_driver, manifest, TEXT, .flags = 0),
-    FIELD(plan_driver, backend, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan_driver, is_backend, BOOL, .flags = FIELD_ALWAYS),
     FIELD(plan_driver, outcome, INLINE, .shape = &gv_outcome_shape),
     FIELD(plan_driver, summary, TEXT, .flags = 0),
     FIELD(plan_driver, next_step, TEXT, .flags = 0),
@@ -74,6 +75,7 @@ static const struct shape plan_device_shape = SHAPE(plan_device, plan_device_fie
 
 static const struct field notice_fields[] = {
     FIELD(notice, level, WORD, .flags = FIELD_ALWAYS, .words = level_words),
+    FIELD(notice, topic, WORD, .words = topic_words),
     FIELD(notice, text, TEXT, .flags = FIELD_ALWAYS),
 };
 static const struct shape notice_shape = SHAPE(notice, notice_fields);

@@ -31,7 +31,13 @@ const char *gv_host_credentials(struct arena *arena);
 /* The limits that children inherit and that can make a sound driver fail, as opaque text. */
 const char *gv_host_limits(struct arena *arena);
 
-enum user_folder { FOLDER_HOME, FOLDER_CACHE, FOLDER_SETTINGS, FOLDER_TEMPORARY };
+enum user_folder {
+    FOLDER_HOME,
+    FOLDER_CACHE,
+    FOLDER_SETTINGS,
+    FOLDER_TEMPORARY,
+    FOLDER_RUNTIME, /* in memory, until the user logs out; not every system has one */
+};
 /* The OS's folder of that kind for this user, without any "gpuvet" at its end. */
 const char *gv_user_folder(struct arena *arena, variable_list environment, enum user_folder which);
 

@@ -152,7 +152,7 @@ static void await_lock(struct cache *cache, const char *path)
         silent_ms = latest == pulse ? silent_ms + LOCK_POLL_MS : 0;
         pulse = latest;
         if (silent_ms > PULSE_PATIENCE_MS || waited > LONGEST_WAIT_MS) {
-            gv_log_detail(surveyor, "no longer waiting for the process that holds %s", path);
+            gv_log(surveyor, LEVEL_DETAIL, "no longer waiting for the process that holds %s", path);
             return;
         }
         gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers", waited);
@@ -170,7 +170,12 @@ bool gv_cache_claim(struct cache *cache)
     const char *problem = gv_private_folder(arena, cache->root);
     if (!problem) problem = gv_private_folder(arena, cache->folder);
     if (problem) {
-        gv_log_detail(surveyor, "keeping no results in %s: %s", cache->root, problem);
+        /* A read-only home is often meant. A folder with the wrong rights seldom is. */
+        const char *distrust = gv_cache_distrust(arena, cache->root);
+        if (distrust)
+            gv_log(surveyor, LEVEL_WARNING, "%s", distrust);
+        else
+            gv_log(surveyor, LEVEL_DETAIL, "keeping no results in %s: %s", cache->root, problem);
         *cache = (struct cache){.surveyor = surveyor};
         return false;
     }

@@ -44,6 +44,20 @@ bool gv_read_entry(struct arena *arena, const char *path, struct cache_entry *en
            gv_unpack_entry(arena, bytes, size, entry);
 }
 
+const char *gv_cache_distrust(struct arena *arena, const char *root)
+{
+    const char *folders[] = {root, gv_trials_folder(arena, root)};
+    for (size_t i = 0; i < COUNT(folders); i++) {
+        struct file_facts facts = gv_file_facts(folders[i]);
+        if (facts.is_folder && !facts.is_private)
+            return gv_format(arena,
+                             "%s belongs to another user, or others may write to it, so no results "
+                             "are kept there; make it yours alone, or set GPUVET_CACHE_DIR",
+                             folders[i]);
+    }
+    return NULL;
+}
+
 static int newest_first(const void *a, const void *b)
 {
     uint64_t x = ((const struct kept_file *)a)->facts.modified_ns;
@@ -113,9 +127,11 @@ const char *gv_describe_cache(struct arena *arena, const char *root)
         else
             unusable++;
     }
+    const char *distrust = root ? gv_cache_distrust(arena, root) : NULL;
     return gv_dump(arena,
-                   json_pack("{s:i, s:o, s:I, s:I, s:o}", "format", 1, "folder", gv_json_text(root),
-                             "bytes", bytes, "unusable", unusable, "trials", trials),
+                   json_pack("{s:i, s:o, s:o, s:I, s:I, s:o}", "format", 1, "folder",
+                             gv_json_text(root), "warning", gv_json_text(distrust), "bytes", bytes,
+                             "unusable", unusable, "trials", trials),
                    JSON_INDENT(2));
 }
 
@@ -124,12 +140,7 @@ const char *gv_clear_cache(struct arena *arena, const char *root)
     if (!root) return NULL;
     const char *folder = gv_trials_folder(arena, root), *message = NULL;
     kept_list files = kept_files(arena, folder);
-    struct file_facts facts = gv_file_facts(root);
-    if (!files.count && facts.exists && !facts.is_private)
-        return gv_format(arena,
-                         "%s belongs to another user, or others may write to it, so no "
-                         "results are kept there; set GPUVET_CACHE_DIR to a folder of your own",
-                         root);
+    if (!files.count) return gv_cache_distrust(arena, root);
     EACH (const struct kept_file, file, files) {
         const char *problem = gv_remove(arena, file->path);
         if (problem && !message)

@@ -10,6 +10,9 @@ const char *gv_entry_path(struct arena *arena, const char *folder, uint64_t key)
 /* False if there is no such file, it is damaged, or someone else could have written it. */
 bool gv_read_entry(struct arena *arena, const char *path, struct cache_entry *entry);
 
+/* NULL, or a warning that the cache is not this user's alone. */
+const char *gv_cache_distrust(struct arena *arena, const char *root);
+
 void gv_prune_cache(const char *folder);
 /* `root` may be NULL, for a user who has no cache. */
 const char *gv_describe_cache(struct arena *arena, const char *root);

@@ -5,29 +5,20 @@
 #include "survey/inventory.h"
 #include "survey/inventory/finder.h"
 
-struct collection {
-    struct arena *arena;
-    text_list paths, real_paths;
-};
-
-/* The first spelling is the loader's, whose links may come to point elsewhere. */
-static void collect(struct collection *collection, text_list paths)
+/* Every spelling of a file is kept: the loader's goes through links that may come to point
+ * elsewhere, and a child that died could only tell where they led. */
+static void collect(struct arena *arena, text_list *paths, text_list more)
 {
-    EACH (const char *, path, paths) {
-        /* Drivers also load code that they have just compiled, from files that do not last. */
-        if (gv_starts(*path, "/proc/") || !gv_file_facts(*path).is_regular) continue;
-        const char *real = gv_or(gv_real_path(collection->arena, *path), *path);
-        if (gv_listed(collection->real_paths, real)) continue;
-        APPEND(collection->arena, collection->real_paths, real);
-        APPEND(collection->arena, collection->paths, *path);
-    }
+    /* Drivers also load code that they have just compiled, from files that do not last. */
+    EACH (const char *, path, more)
+        if (!gv_starts(*path, "/proc/") && gv_quick_file_facts(*path).is_regular)
+            gv_add_once(arena, paths, *path);
 }
 
 /* A library can name folders of its own for its imports. */
-static void collect_missing(struct collection *collection, variable_list environment,
+static void collect_missing(struct arena *arena, text_list *paths, variable_list environment,
                             const char *driver)
 {
-    struct arena *arena = collection->arena;
     struct finder finder = gv_finder(arena, environment);
     finder.thorough = true;
     gv_follow_library(&finder, &finder.program, driver);
@@ -40,7 +31,7 @@ static void collect_missing(struct collection *collection, variable_list environ
     EACH (const struct library, library, finder.loaded) {
         if (library->presence == LIBRARY_FOUND) continue;
         EACH (const char *, folder, folders)
-            gv_add_once(arena, &collection->paths,
+            gv_add_once(arena, paths,
                         gv_format(arena, "%s/%s", *folder, gv_base_name(library->name)));
     }
 }
@@ -49,16 +40,17 @@ text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyo
                              const struct trial *trial, text_list loaded)
 {
     const struct inventory *inventory = &surveyor->survey->inventory;
-    struct collection collection = {.arena = arena};
-    collect(&collection, loaded);
-    if (!gv_failed(trial->outcome.status)) return collection.paths;
+    text_list paths = {0};
+    collect(arena, &paths, loaded);
+    if (!gv_failed(trial->outcome.status)) return paths;
     EACH (const char *, id, trial->order.drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (!driver) continue;
-        collect(&collection, gv_imported_libraries(arena, &inventory->program,
-                                                   surveyor->environment, driver->library));
+        collect(arena, &paths,
+                gv_imported_libraries(arena, &inventory->program, surveyor->environment,
+                                      driver->library));
         if (gv_may_lack_library(trial))
-            collect_missing(&collection, surveyor->environment, driver->library);
+            collect_missing(arena, &paths, surveyor->environment, driver->library);
     }
-    return collection.paths;
+    return paths;
 }

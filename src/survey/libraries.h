@@ -4,7 +4,7 @@
 
 #include "survey/surveyor.h"
 
-/* Each file once: those in `loaded`, those that the child may have been loading when it failed, and
+/* Their paths: those in `loaded`, those that the child may have been loading when it failed, and
  * the places where one that was missing could appear. */
 text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyor,
                              const struct trial *trial, text_list loaded);

@@ -83,7 +83,8 @@ static const char *start_child(struct runner *runner, const struct order *order,
 {
     const struct surveyor *surveyor = runner->surveyor;
     const struct inventory *inventory = &surveyor->survey->inventory;
-    if (!surveyor->probe) return "the gpuvet executable was not found";
+    if (!surveyor->probe)
+        return "the gpuvet executable was not found beside the program or on PATH";
 
     /* A user's command finds its own libraries, and the program's could break it. */
     struct launch launch = {.arena = scratch,
@@ -96,7 +97,9 @@ static const char *start_child(struct runner *runner, const struct order *order,
     struct briefing briefing = {PROTOCOL_VERSION, *order, *inventory};
     const char *line = gv_encode(scratch, &gv_briefing_shape, &briefing);
     if (scratch->failed) return "out of memory";
+    /* The trial would not be of the order that it is kept under. */
     if (launch.problems.count) return launch.problems.at[0];
+    if (launch.remarks.count) return launch.remarks.at[0];
 
     const char *problem = NULL;
     *child = gv_child_start(surveyor->arena, &start, line, &problem);
@@ -207,11 +210,12 @@ static bool attend(const struct runner *runner, struct job *job)
 }
 
 /* Other probes may have held the lock, the memory or the exclusive device that it needed. */
-static const char *reason_to_retry(const struct job *job)
+static const char *reason_to_retry(const struct runner *runner, const struct job *job)
 {
     const struct transcript *transcript = &job->transcript;
     if (!job->had_company) return NULL;
-    if (job->condemned && !transcript->done) return job->condemned;
+    if (job->condemned && !transcript->done)
+        return runner->surveyor->request->purpose == PURPOSE_MONITOR ? NULL : job->condemned;
     if (!transcript->stages && !transcript->done) return "the probe did not start";
     if (gv_failed_in_passing(&transcript->trial)) return "it was short of something";
     return gv_trial_has(&transcript->trial, STATUS_BUSY) ? "a device was busy" : NULL;
@@ -221,15 +225,14 @@ static void conclude(struct runner *runner, const struct job *job)
 {
     struct surveyor *surveyor = runner->surveyor;
     const struct trial *trial = &job->transcript.trial;
-    const char *reason = reason_to_retry(job);
+    const char *reason = reason_to_retry(runner, job);
     if (surveyor->arena->failed) return;
     if (!reason) {
         runner->hooks->finished(runner->hooks->user, job->index, trial, job->transcript.loaded);
         return;
     }
-    gv_log_detail(surveyor, "trying %s again, alone: %s",
-                  gv_order_subject(surveyor->arena, &surveyor->survey->inventory, &trial->order),
-                  reason);
+    gv_log(surveyor, LEVEL_DETAIL, "trying %s again, alone: %s",
+           gv_order_subject(surveyor->arena, &surveyor->survey->inventory, &trial->order), reason);
     APPEND(surveyor->arena, runner->retries, job->index);
 }
 

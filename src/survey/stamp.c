@@ -49,7 +49,8 @@ static uint64_t stamp_file(struct stamper *stamper, const char *path)
     uint64_t time = facts.is_regular || facts.is_folder ? facts.modified_ns : 0;
     stamper->count++;
     file->name = name;
-    file->stamp = gv_hash_number(gv_hash_number(name + facts.exists, facts.size), time);
+    uint64_t hash = gv_hash_number(name + facts.exists, facts.rights);
+    file->stamp = gv_hash_number(gv_hash_number(hash, facts.size), time);
     return file->stamp;
 }
 

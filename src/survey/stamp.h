@@ -21,7 +21,7 @@ void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor)
 /* Makes it look at each file anew. */
 void gv_forget_stamps(struct stamper *stamper);
 
-/* Adds the files' paths, sizes and times, or their absence, to a hash. */
+/* Adds the files' paths, sizes, times and rights, or their absence, to a hash. */
 uint64_t gv_stamp_files(struct stamper *stamper, uint64_t hash, text_list paths);
 
 /* Equal for surveys that will want the same trials. */

@@ -8,7 +8,9 @@
 #include "survey/runner.h"
 #include "survey/variables.h"
 
-enum { MAX_ROUNDS = 64 };
+/* A monitor has a deadline of its own. It waits out a hang once, and once more for the devices that
+ * missed their turn behind it. */
+enum { MAX_ROUNDS = 64, MONITOR_HUNG_ROUNDS = 2 };
 
 /* The trials of one round stand in the survey in the order in which they were wanted, whichever
  * ends first and whichever is cached. */
@@ -76,6 +78,13 @@ static bool take_round(struct round *round, order_list wanted)
     return true;
 }
 
+static bool has_timed_out(const struct round *round)
+{
+    EACH (const size_t, position, round->missing)
+        if (gv_trial_has(&round->survey->trials.at[*position], STATUS_TIMEOUT)) return true;
+    return false;
+}
+
 static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_list *wanted,
                         struct last_plan *last)
 {
@@ -88,7 +97,9 @@ static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_
 static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_list rules,
                         struct cache *cache, struct last_plan *last)
 {
-    for (int count = 0; count < MAX_ROUNDS; count++) {
+    int hung_left =
+        surveyor->request->purpose == PURPOSE_MONITOR ? MONITOR_HUNG_ROUNDS : MAX_ROUNDS;
+    for (int count = 0; count < MAX_ROUNDS && hung_left; count++) {
         order_list wanted = {0};
         decide_anew(surveyor, rules, &wanted, last);
         if (!wanted.count || surveyor->arena->failed) return;
@@ -96,8 +107,9 @@ static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_l
         bool advanced = take_round(&round, wanted);
         if (surveyor->cancelled || surveyor->arena->failed) return;
         if (!advanced) break;
+        hung_left -= has_timed_out(&round);
     }
-    gv_log_detail(surveyor, "deciding from the %zu trials so far", survey->trials.count);
+    gv_log(surveyor, LEVEL_DETAIL, "deciding from the %zu trials so far", survey->trials.count);
     decide_anew(surveyor, rules, NULL, last);
 }
 

@@ -24,7 +24,7 @@ void gv_end_progress(struct surveyor *surveyor)
     surveyor->cancelled |= surveyor->observer->progress(surveyor->observer->user, NULL, 0) != 0;
 }
 
-void gv_log_detail(const struct surveyor *surveyor, const char *format, ...)
+void gv_log(const struct surveyor *surveyor, enum level level, const char *format, ...)
 {
     const struct observer *observer = surveyor->observer;
     if (!observer->log) return;
@@ -33,8 +33,7 @@ void gv_log_detail(const struct surveyor *surveyor, const char *format, ...)
     va_start(values, format);
     const char *line = gv_printable(&scratch, gv_vformat(&scratch, format, values));
     va_end(values);
-    if (!scratch.failed && !surveyor->arena->failed)
-        observer->log(observer->user, LEVEL_DETAIL, line);
+    if (!scratch.failed && !surveyor->arena->failed) observer->log(observer->user, level, line);
     gv_arena_free(&scratch);
 }
 
@@ -94,7 +93,7 @@ void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
     const char *time = trial->cached ? "cached" : gv_format(&scratch, "%u ms", trial->milliseconds);
     const char *result = gv_join(&scratch, results, "; ");
     if (!scratch.failed)
-        gv_log_detail(surveyor, "%s %s%s (%s): %s", verbs[order->action], subject, setup, time,
-                      result);
+        gv_log(surveyor, LEVEL_DETAIL, "%s %s%s (%s): %s", verbs[order->action], subject, setup,
+               time, result);
     gv_arena_free(&scratch);
 }

@@ -26,7 +26,8 @@ void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64
 /* Tells the caller that the waiting is over, if there was any. */
 void gv_end_progress(struct surveyor *surveyor);
 void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial);
-PRINTF_LIKE(2, 3) void gv_log_detail(const struct surveyor *surveyor, const char *format, ...);
+PRINTF_LIKE(3, 4)
+void gv_log(const struct surveyor *surveyor, enum level level, const char *format, ...);
 
 /* What an order loads or runs, in a few words: "libvulkan_radeon.so". */
 const char *gv_order_subject(struct arena *arena, const struct inventory *inventory,

@@ -134,6 +134,29 @@ def test_mending_what_a_driver_imports_is_noticed(machine):
     assert driver(machine.scan(), "needy.so")["status"] == "no-devices"
 
 
+@pytest.mark.parametrize(
+    ("link", "before", "after"),
+    [("parts/libpart.so", "../old/libpart.so", "../new/libpart.so"), ("parts", "old", "new")],
+)
+def test_a_link_that_is_turned_from_a_broken_import_is_noticed(machine, link, before, after):
+    machine.install(importing_driver(machine), "new/libpart.so")
+    machine.install(compile_library("slight_icd.c", "-DPART", "-DBROKEN"), "old/libpart.so")
+    link = machine.root / link
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(before)
+    assert driver(machine.scan(), "needy.so")["status"] == "crashed"
+    link.unlink()
+    link.symlink_to(after)
+    assert driver(machine.scan(), "needy.so")["status"] == "no-devices"
+
+
+def test_a_file_s_permissions_count(machine):
+    part = machine.install(importing_driver(machine), "parts/libpart.so")
+    assert probed(machine) == ["needy"]
+    part.chmod(0o600)
+    assert probed(machine) == ["needy"]
+
+
 def test_a_driver_replaced_while_it_is_probed_is_not_kept(machine):
     library = slight.add(machine, "waiting", "gate")
     scan = machine.start(machine.executable, "scan", stdout=subprocess.DEVNULL)
@@ -402,6 +425,15 @@ def test_clearing_during_launches_fails_none(machine):
         result = machine.gpuvet("run", "--", "sh", "-c", 'cat "$OCL_ICD_VENDORS"/*')
         assert (result.status, result.out) == (0, f"{good}\n")
     assert loads(machine).count("bad") > 1
+
+
+def test_a_cache_that_others_may_write_is_explained(machine):
+    slight.add(machine, "one")
+    (machine.root / "cache").mkdir()
+    (machine.root / "cache").chmod(0o775)
+    for command in ["run", "--", "true"], ["cache", "show"]:
+        result = machine.gpuvet(*command)
+        assert "others may write to it" in " ".join((result.out + result.err).split())
 
 
 def test_a_cache_that_is_not_in_use_is_not_said_to_be_cleared(machine):

@@ -37,6 +37,42 @@ def test_a_failed_device_degrades_unless_left_out(machine):
     assert check(machine, env={"HIP_VISIBLE_DEVICES": "0"}) == (0, "OK: 1 usable accelerator")
 
 
+def test_a_limit_on_devices_is_for_programs_only(machine):
+    machine.ggml("hip", GOOD, "name=Second,pci=0000:04:00.0")
+    assert check(machine, "--expect", 2, env={"GPUVET_MAX_DEVICES": "1"})[0] == 0
+
+
+def test_options_that_have_no_effect_are_named(machine):
+    machine.ggml("hip", GOOD)
+    options = "--for", machine.program, "--exclude", "Godo"
+    said = machine.gpuvet("check", *options, env={"GPUVET_EXPECT": "8"}).err
+    assert "Godo" in said and "GPUVET_EXPECT" in said
+
+
+def test_a_hung_gpu_is_waited_for_in_two_rounds_at_most(machine):
+    machine.ggml("hip", "name=Hung,pci=0000:04:00.0,fault=compute:hang", GOOD)
+    machine.vulkan("stuck", "name=Unseen", driver="fault=instance:hang")
+    result = machine.gpuvet("check", "--for", machine.program, "--timeout", 1, "--verbose")
+    assert result.out.startswith("DEGRADED: 1 usable accelerator;"), result.err
+    assert not any("again, alone" in line for line in result.said)
+    assert sum("timeout in" in line for line in result.said) == 4, result.err
+    assert "deciding from the" in result.err
+
+
+@pytest.mark.parametrize("finishes", [True, False])
+def test_the_health_script_drains_a_node_whose_check_does_not_finish(machine, finishes):
+    script = machine.install(EXAMPLES / "gpuvet-health", "gpuvet-health")
+    for name, body in (
+        ("check", "echo OK" if finishes else "exec sleep 60"),
+        ("scontrol", "echo $*"),
+    ):
+        (machine.root / name).write_text(f"#!/bin/sh\n{body}\n")
+        (machine.root / name).chmod(0o755)
+    settings = f"gpuvet=./check scontrol=./scontrol limit={60 if finishes else 0.2}"
+    script.with_suffix(".conf").write_text(settings)
+    assert ("State=DRAIN" in machine.execute("sh", script).out) != finishes
+
+
 def test_a_failed_driver_degrades_unless_left_out(machine):
     machine.ggml("hip", GOOD)
     machine.vulkan("dying", "name=Unseen", driver="fault=load:segv")
@@ -154,7 +190,7 @@ def test_node_exporter_serves_the_metrics(machine):
         r'gpuvet_device_usable{id="pci-0000:03:00.0",kind="discrete",name="Odd \"} 1 \\ \\x1b"} 1',
         'gpuvet_device_usable{id="pci-0000:04:00.0",kind="discrete",name="Bad"} 0',
     } <= set(served)
-    assert any(re.fullmatch(r'gpuvet_route_failed.*"wrong-result"} 1', line) for line in served)
+    assert any(re.fullmatch(r"gpuvet_route_failed.*0000:04:00.0.*} 1", line) for line in served)
 
     names = set(re.findall(r"^# TYPE (\w+)", path.read_text(), re.M))
     assert names == set(re.findall(r"`(gpuvet_\w+)`", (REPOSITORY / "docs/fleets.md").read_text()))

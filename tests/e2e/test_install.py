@@ -79,6 +79,7 @@ def test_install_holds_the_manual(prefix):
         "fish/vendor_completions.d/gpuvet.fish",
         "doc/gpuvet/copyright",
         "doc/gpuvet/docs/install.md",
+        "doc/gpuvet/examples/fleet/gpuvet-health",
     ):
         assert (prefix / "share" / name).stat().st_size
 

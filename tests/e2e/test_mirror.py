@@ -65,9 +65,24 @@ def test_cache_that_others_may_write_is_not_used(machine, program):
     assert not list((machine.root / "cache").iterdir())
 
 
-def test_with_no_place_for_files_the_program_still_starts(machine):
+NOWHERE = {"GPUVET_CACHE_DIR": "/dev/null/cache", "TMPDIR": "/dev/null"}
+
+
+@pytest.mark.parametrize("sound", [[], ["One"], ["One", "Two"]])
+def test_with_no_place_for_files_an_opencl_driver_is_still_hidden(machine, sound):
     machine.opencl("bad", driver="fault=platforms:segv")
-    nowhere = {"GPUVET_CACHE_DIR": "/dev/null/cache", "TMPDIR": "/dev/null"}
-    result = machine.gpuvet("run", "--", "echo", "started", env=nowhere)
-    assert (result.status, result.out) == (0, "started\n")
-    assert any("GPUVET_CACHE_DIR" in line and "OpenCL" in line for line in result.said)
+    for name in sound:
+        machine.opencl(name, f"name={name}")
+    result = machine.gpuvet("run", "--", "clinfo", "-l", env=NOWHERE)
+    assert (result.status, "One" in result.out) == (0, bool(sound))
+    assert any("GPUVET_CACHE_DIR" in line for line in result.said) == (len(sound) > 1)
+
+
+def test_with_no_place_for_a_mirror_a_warning_names_the_plugin(machine, program):
+    said = machine.gpuvet("run", "--", program, env=NOWHERE).said
+    assert any("may load libggml-cuda.so" in line for line in said)
+
+
+def test_the_runtime_folder_is_the_last_place_for_files(machine, program):
+    result = machine.gpuvet("run", "--", program, env={**NOWHERE, "XDG_RUNTIME_DIR": machine.root})
+    assert result.status == 0 and f"{machine.root}/gpuvet-" in result.out

@@ -123,7 +123,7 @@ static void a_limit_keeps_the_best_that_work(void **state)
     m->request.max_devices = 1;
     assert_string_equal(choice(m), "cuda:RTX Big");
     assert_int_equal(program_sees(m, &m->plan.setup).at[0], m->drivers.at[0]->gpus.at[1]);
-    assert_true(device_called(m, "RTX Small")->excluded);
+    assert_false(device_called(m, "RTX Small")->excluded);
 
     m->drivers.at[0]->gpus.at[1]->failure = m->drivers.at[1]->gpus.at[1]->failure = MISCOMPUTES;
     assert_string_equal(choice(m), "cuda:RTX Small");

@@ -171,17 +171,16 @@ static void an_unfit_cache_gives_way_to_a_temporary_folder(void **state)
     assert_int_equal(scene->launch.problems.count, 0);
 }
 
-static void with_no_place_for_files_the_other_edits_stand(void **state)
+static void with_no_place_for_files_variables_name_the_drivers(void **state)
 {
     struct scene *scene = new_scene(*state);
     put_file(*state, "cache", "", 0600);
     assert_int_equal(rmdir("tmp"), 0);
-    gv_set(*state, &scene->setup.edits, "A", "1");
-    assert_null(vendors(scene, "/a.so"));
-    assert_string_equal(spelt(*state, gv_launch_edits(&scene->launch)),
-                        "A=1 GPUVET_ORIGINAL=A:-:+1");
-    assert_int_equal(scene->launch.problems.count, 1);
-    assert_mentions(scene->launch.problems.at[0], absolute(*state, "cache"));
+    assert_string_equal(vendors(scene, "/a.so\n/b.so"), "/a.so");
+    assert_string_equal(gv_value(gv_launch_edits(&scene->launch), "OCL_ICD_FILENAMES"),
+                        "/a.so:/b.so");
+    assert_int_equal(scene->launch.remarks.count, 1);
+    assert_mentions(scene->launch.remarks.at[0], absolute(*state, "cache"));
 }
 
 /* ---- Mirrors ---- */
@@ -271,7 +270,7 @@ int main(void)
         FOLDER_TEST(vendors_folders_are_named_by_content),
         FOLDER_TEST(a_folder_that_was_changed_is_left_and_not_used),
         FOLDER_TEST(an_unfit_cache_gives_way_to_a_temporary_folder),
-        FOLDER_TEST(with_no_place_for_files_the_other_edits_stand),
+        FOLDER_TEST(with_no_place_for_files_variables_name_the_drivers),
         FOLDER_TEST(a_mirror_lacks_only_what_is_withheld),
         FOLDER_TEST(a_mirror_is_renewed_and_the_old_one_stays),
         FOLDER_TEST(a_program_started_in_its_own_folder_works_in_the_mirror),

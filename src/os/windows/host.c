@@ -124,6 +124,7 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
         [FOLDER_SETTINGS] = {"APPDATA", "/AppData/Roaming"},
         [FOLDER_TEMPORARY] = {"TEMP", "/AppData/Local/Temp"},
     };
+    if (which == FOLDER_RUNTIME) return NULL;
     const char *folder = which == FOLDER_TEMPORARY ? folder_in(arena, environment, "TMP") : NULL;
     if (!folder) folder = folder_in(arena, environment, places[which].variable);
     if (folder) return folder;
