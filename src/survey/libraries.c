@@ -5,14 +5,24 @@
 #include "survey/inventory.h"
 #include "survey/inventory/finder.h"
 
-/* Every spelling of a file is kept: the loader's goes through links that may come to point
- * elsewhere, and a child that died could only tell where they led. */
-static void collect(struct arena *arena, text_list *paths, text_list more)
+/* Drivers also load code that they have just compiled, from files that do not last. */
+static bool lasts(const char *path)
 {
-    /* Drivers also load code that they have just compiled, from files that do not last. */
-    EACH (const char *, path, more)
-        if (!gv_starts(*path, "/proc/") && gv_quick_file_facts(*path).is_regular)
-            gv_add_once(arena, paths, *path);
+    return !gv_starts(path, "/proc/") && gv_quick_file_facts(path).is_regular;
+}
+
+/* The first spelling is the loader's, whose links may come to point elsewhere. Each further one
+ * would cost every launch a look at the file. */
+static text_list each_once(struct arena *arena, text_list loaded)
+{
+    text_list paths = {0}, real_paths = {0};
+    EACH (const char *, path, loaded) {
+        const char *real = lasts(*path) ? gv_or(gv_real_path(arena, *path), *path) : NULL;
+        if (!real || gv_listed(real_paths, real)) continue;
+        APPEND(arena, real_paths, real);
+        APPEND(arena, paths, *path);
+    }
+    return paths;
 }
 
 /* A library can name folders of its own for its imports. */
@@ -40,15 +50,15 @@ text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyo
                              const struct trial *trial, text_list loaded)
 {
     const struct inventory *inventory = &surveyor->survey->inventory;
-    text_list paths = {0};
-    collect(arena, &paths, loaded);
+    text_list paths = each_once(arena, loaded);
     if (!gv_failed(trial->outcome.status)) return paths;
     EACH (const char *, id, trial->order.drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (!driver) continue;
-        collect(arena, &paths,
-                gv_imported_libraries(arena, &inventory->program, surveyor->environment,
-                                      driver->library));
+        /* A child that died could not tell by which links it had reached its last libraries. */
+        text_list imports = gv_imported_libraries(arena, &inventory->program, surveyor->environment,
+                                                  driver->library);
+        EACH (const char *, path, imports) gv_add_once(arena, &paths, *path);
         if (gv_may_lack_library(trial))
             collect_missing(arena, &paths, surveyor->environment, driver->library);
     }
