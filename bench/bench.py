@@ -147,7 +147,7 @@ def cached_run(bench: Bench) -> Iterator[Figure]:
 def cached_env(bench: Bench) -> Iterator[Figure]:
     llama = bench.program()
     ours, theirs = bench.compare(
-        15, [bench.gpuvet, "env", "--for", llama], [llama, "--list-devices"]
+        100, [bench.gpuvet, "env", "--for", llama], [llama, "--list-devices"]
     )
     least = 100 if bench.llama_has_cuda() else 20
     yield ratio("`--list-devices` / cached `gpuvet env --for`", theirs, ours, least=least)
