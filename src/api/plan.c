@@ -205,6 +205,7 @@ gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
     if (!command.count) return conclude(plan, "the request names no program", GPUVET_BAD_REQUEST);
 
     struct launch launch = launch_of(plan);
+    launch.renamings = plan->plan.renamings;
     struct start start = gv_launch_program(&launch, command);
     warn_of_launch(plan, &launch);
     return execute(plan, &start, exit_code);
@@ -220,6 +221,7 @@ gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *com
     if (!words.count) return conclude(plan, "the command is empty", GPUVET_BAD_REQUEST);
 
     struct launch launch = launch_of(plan);
+    launch.renamings = plan->plan.renamings;
     struct start start = gv_launch_wrapper(&launch, words);
     warn_of_launch(plan, &launch);
     warn_once(plan, gv_beyond_variables(&launch));

@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "config/defaults.h"
 #include "config/rules.h"
+#include "launch/launch.h"
 #include "os/host.h"
 
 #include <stdlib.h>
@@ -79,6 +80,8 @@ gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *co
     request->request.command = (text_list){0};
     for (; *command; command++)
         APPEND(&request->arena, request->request.command, gv_copy(&request->arena, *command));
+    gv_restore_command(&request->arena, gv_host_environment(&request->arena),
+                       request->request.command);
     return conclude(request, NULL, GPUVET_OK);
 }
 
@@ -93,6 +96,7 @@ gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
 
     text_list warnings = {0};
     problem = gv_apply_variables(&settings, environment, &warnings);
+    request->request.exclusions_yield = !request->request.devices.count;
     EACH (const char *, warning, warnings) {
         const char *line = gv_printable(arena, *warning);
         if (request->log && !arena->failed) request->log(request->log_user, GPUVET_WARNING, line);

@@ -21,22 +21,28 @@ const char *gv_pci_address(struct arena *arena, const char *text)
     return gv_format(arena, "%04lx:%02lx:%02lx.%lx", parts[0], parts[1], parts[2], parts[3]);
 }
 
-/* The hex digits of a UUID as nvidia-smi, vulkaninfo or gpuvet prints it. */
-static const char *uuid_digits(struct arena *arena, const char *text)
+const char *gv_uuid_digits(struct arena *arena, const char *text)
 {
     text = gv_lower(arena, text);
     if (gv_starts(text, "gpu-") || gv_starts(text, "mig-") || gv_starts(text, "uuid-"))
         text = strchr(text, '-') + 1;
-    text = gv_join(arena, gv_split(arena, text, '-'), "");
-    return strlen(text) >= SHORTEST_UUID_PREFIX ? text : NULL;
+    return gv_join(arena, gv_split(arena, text, '-'), "");
+}
+
+bool gv_is_position(const char *text)
+{
+    uint64_t number;
+    return gv_parse_number(text, &number) && strlen(text) <= 2;
 }
 
 enum naming gv_naming(struct arena *arena, const char *text, struct device_names names)
 {
     if (gv_alike(names.id, text)) return NAMED_BY_ID;
     const char *pci = gv_pci_address(arena, gv_starts(text, "pci-") ? text + 4 : text);
+    const char *uuid = gv_uuid_digits(arena, text);
     if (gv_alike(names.name, text) || gv_alike(names.token, text) ||
-        (pci && gv_same(names.pci, pci)) || gv_starts(names.uuid, uuid_digits(arena, text)))
+        (pci && gv_same(names.pci, pci)) ||
+        (strlen(uuid) >= SHORTEST_UUID_PREFIX && gv_starts(names.uuid, uuid)))
         return NAMED;
-    return gv_mentions(names.name, text) ? NAMED_IN_PART : NOT_NAMED;
+    return gv_mentions(names.name, text) && !gv_is_position(text) ? NAMED_IN_PART : NOT_NAMED;
 }

@@ -7,6 +7,11 @@
 /* The one spelling of a PCI address, "0000:03:00.0"; NULL if `text` is not one. */
 const char *gv_pci_address(struct arena *arena, const char *text);
 
+/* The hex digits of a UUID, or of its start, as nvidia-smi, vulkaninfo or gpuvet prints it. */
+const char *gv_uuid_digits(struct arena *arena, const char *text);
+/* Whether it looks like a position in a list, which names no device: lists change. */
+bool gv_is_position(const char *text);
+
 /* Any may be absent. */
 struct device_names {
     const char *id, *name, *pci, *uuid, *token;

@@ -86,6 +86,10 @@ static const char *identity_words(struct arena *arena, const json_t *device)
     text_list facts = {0};
     add_fact(arena, &facts, "", gv_shown(arena, device, "kind"));
     add_fact(arena, &facts, "PCI ", gv_shown(arena, device, "pci"));
+    unsigned vendor = (unsigned)gv_number(device, "vendor"),
+             product = (unsigned)gv_number(device, "product");
+    add_fact(arena, &facts, "vendor ", vendor ? gv_format(arena, "0x%04x", vendor) : NULL);
+    add_fact(arena, &facts, "product ", product ? gv_format(arena, "0x%04x", product) : NULL);
     add_fact(arena, &facts, "UUID ", gv_shown(arena, device, "uuid"));
     add_fact(arena, &facts, "LUID ", gv_shown(arena, device, "luid"));
     return gv_join(arena, facts, ", ");
@@ -178,6 +182,7 @@ static void print_launch(struct invocation *invocation)
     size_t start = gv_open_section(invocation, "The plan");
     print_key(invocation, INDENT, "System", invocation->json, "os");
     print_key(invocation, INDENT, "Program", invocation->json, "program");
+    print_key(invocation, INDENT, "ggml", invocation->json, "ggml_version");
     if (gv_raw(invocation->json, "program") && !gv_raw(invocation->json, "ggml"))
         gv_print_field(invocation, INDENT, "Checks",
                        "gpuvet's own, since the program's ggml was not found. If it only starts "
@@ -210,7 +215,13 @@ static enum naming naming_of(struct arena *arena, const json_t *device, const ch
                                  .name = gv_raw(device, "name"),
                                  .pci = gv_raw(device, "pci"),
                                  .uuid = gv_raw(device, "uuid")};
-    return gv_naming(arena, wanted, names);
+    enum naming best = gv_naming(arena, wanted, names);
+    EACH_IN (route, device, "routes") {
+        names = (struct device_names){.name = gv_raw(route, "name"), .uuid = gv_raw(route, "uuid")};
+        enum naming naming = gv_naming(arena, wanted, names);
+        if (naming > best) best = naming;
+    }
+    return best;
 }
 
 static bool names_driver(const char *wanted, const json_t *driver)

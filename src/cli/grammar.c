@@ -24,7 +24,7 @@ const struct command gv_commands[] = {
      "Tells what was tried with each device and each failed driver, and why it was chosen or "
      "left. DEVICE is an id, a PCI address, a UUID, or part of a device's or a driver's name. "
      "Exit status: as for scan."},
-    {"record", RECORD, gv_record_command, "report", 1, 1, 2, 1, "FILE",
+    {"record", RECORD, gv_record_command, "report", 1, 1, 2, 1, "FILE [-- PROGRAM [ARGUMENT...]]",
      "save the survey for a bug report, without private details",
      "Saves everything that gpuvet observed, so that --replay can decide from it on any machine. "
      "FILE is - for standard output. Exit status: as for scan."},

@@ -135,6 +135,8 @@ static struct spelt_edit spell_file(struct arena *arena, const char *name, const
 
 static const struct shell shells[] = {{"sh", spell_sh},
                                       {"bash", spell_sh},
+                                      {"dash", spell_sh},
+                                      {"ksh", spell_sh},
                                       {"zsh", spell_sh},
                                       {"fish", spell_fish},
                                       {"powershell", spell_powershell},
@@ -147,7 +149,10 @@ const struct shell *gv_find_shell(struct arena *arena, const char *name, const c
     text_list names = {0};
     for (size_t i = 0; i < COUNT(shells); i++) {
         /* So that --shell "$SHELL" works. */
-        if (gv_alike(gv_base_name(name), shells[i].name)) return &shells[i];
+        const char *file = gv_base_name(name);
+        if (gv_alike(file, shells[i].name) ||
+            gv_alike(file, gv_format(arena, "%s.exe", shells[i].name)))
+            return &shells[i];
         APPEND(arena, names, shells[i].name);
     }
     *problem = gv_not_one_of(arena, name, "a shell that gpuvet writes for", names);

@@ -18,10 +18,15 @@ static bool is_launcher(const char *word)
     return false;
 }
 
+/* On Windows, getenv would lose what the ANSI code page cannot spell. */
+const char *gv_find_program(struct arena *arena, const char *name)
+{
+    return gv_find_executable(arena, name, gv_value(gv_host_environment(arena), "PATH"));
+}
+
 static bool is_program(struct arena *arena, const char *word)
 {
-    const char *search_path = gv_value(gv_host_environment(arena), "PATH");
-    const char *path = *word == '-' ? NULL : gv_find_executable(arena, word, search_path);
+    const char *path = *word == '-' ? NULL : gv_find_program(arena, word);
     return path && gv_file_facts(path).is_executable;
 }
 
@@ -29,7 +34,8 @@ static bool is_program(struct arena *arena, const char *word)
 static size_t read_env(struct arena *arena, text_list command, variable_list *edits)
 {
     const char *name = command.count ? command.at[0] : NULL;
-    if (!gv_same(name, "env") && !gv_same(name, "/usr/bin/env")) return 0;
+    if (!gv_same(name, "env") && !gv_same(name, "/usr/bin/env") && !gv_same(name, "/bin/env"))
+        return 0;
     size_t at = 1;
     for (; at + 1 < command.count && gv_same(command.at[at], "-u"); at += 2)
         gv_set(arena, edits, command.at[at + 1], NULL);
@@ -45,13 +51,14 @@ int gv_stand_in_for_env(struct invocation *invocation)
 {
     text_list *command = &invocation->arguments.program;
     variable_list edits = {0};
-    size_t skipped = read_env(invocation->arena, *command, &edits);
-    if (!skipped || invocation->arena->failed) return 0;
-    EACH (const struct variable, edit, edits)
-        if (!gv_host_set_variable(edit->name, edit->value))
-            return gv_gave_up(invocation, "env: cannot set the variable '%s'", edit->name);
-    size_t count = command->count - skipped;
-    *command = (text_list){command->at + skipped, count, count};
+    for (size_t skipped; (skipped = read_env(invocation->arena, *command, &edits)) != 0;) {
+        if (invocation->arena->failed) break;
+        EACH (const struct variable, edit, edits)
+            if (!gv_host_set_variable(edit->name, edit->value))
+                return gv_gave_up(invocation, "env: cannot set the variable '%s'", edit->name);
+        size_t count = command->count - skipped;
+        *command = (text_list){command->at + skipped, count, count};
+    }
     return 0;
 }
 
@@ -108,7 +115,7 @@ static void add_own_command(struct invocation *invocation, const char *self, tex
 
 /* Only what starts the program can withhold a plugin from it, so gpuvet moves behind the launcher.
  * Empty if there is no need, or no launcher. */
-static text_list command_with_gpuvet_inside(struct invocation *invocation)
+static text_list command_with_gpuvet_inside(struct invocation *invocation, text_list planned)
 {
     struct arena *arena = invocation->arena;
     text_list command = {0};
@@ -117,9 +124,10 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation)
     /* env would take a path with "=" in it for a variable. */
     if (!gv_length(invocation->json, "withheld") || is_named || !self || strchr(self, '='))
         return command;
-    EACH (const char *, word, invocation->arguments.program) {
-        if (*word == invocation->wrapped) add_own_command(invocation, self, &command);
-        APPEND(arena, command, *word);
+    for (size_t i = 0; i < planned.count; i++) {
+        if (invocation->arguments.program.at[i] == invocation->wrapped)
+            add_own_command(invocation, self, &command);
+        APPEND(arena, command, planned.at[i]);
     }
     return command;
 }
@@ -127,11 +135,12 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation)
 gpuvet_result gv_run_wrapper(struct invocation *invocation, uint32_t *exit_code)
 {
     if (gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan))) return GPUVET_NO_MEMORY;
-    text_list command = command_with_gpuvet_inside(invocation);
+    text_list planned = gv_planned_command(invocation);
+    text_list command = command_with_gpuvet_inside(invocation, planned);
     if (command.count)
         invocation->most_level = -1; /* the second gpuvet does what variables cannot */
     else
-        command = gv_planned_command(invocation);
+        command = planned;
     APPEND(invocation->arena, command, NULL);
     if (invocation->arena->failed) return GPUVET_NO_MEMORY;
     return gpuvet_plan_exec_wrapper(invocation->plan, command.at, exit_code);

@@ -4,6 +4,9 @@
 
 #include "cli/invocation.h"
 
+/* The file that would be started by this name, or NULL. */
+const char *gv_find_program(struct arena *arena, const char *name);
+
 /* Does the work of a leading `env` and drops it from the command, so that the plan is made for the
  * variables that the program gets. Gives 0 or an exit status. */
 int gv_stand_in_for_env(struct invocation *invocation);

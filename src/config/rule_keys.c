@@ -41,6 +41,16 @@ static const char *read_version(struct arena *arena, const char *value, void *fi
     return read_text(arena, value, field);
 }
 
+/* llama.cpp's build numbers are better known, and as versions would lie beyond every release. */
+static const char *read_ggml_version(struct arena *arena, const char *value, void *field)
+{
+    if (strspn(value, DIGITS) < 3) return read_version(arena, value, field);
+    return gv_format(
+        arena,
+        "%s is not a version of ggml, such as 0.9.5; `gpuvet explain --for PROGRAM` shows yours",
+        gv_quoted(arena, value));
+}
+
 static const char *read_patterns(struct arena *arena, const char *value, void *field)
 {
     text_list parts = gv_ini_list(arena, value, ",;");
@@ -262,6 +272,7 @@ static text_list spell_remedy(struct arena *arena, const void *field)
 static const struct key_form prose = {read_text, spell_text, .is_prose = true};
 static const struct key_form link = {read_text, spell_text, .is_prose = false};
 static const struct key_form version = {read_version, spell_text, .is_list = false};
+static const struct key_form ggml_version = {read_ggml_version, spell_text, .is_list = false};
 static const struct key_form vendor = {read_vendor, spell_vendor, .is_list = false};
 static const struct key_form kind = {read_kind, spell_kind, .is_list = false};
 static const struct key_form patterns = {read_patterns, spell_patterns, .is_list = true};
@@ -283,8 +294,8 @@ const struct rule_key gv_rule_keys[] = {
     {"driver", KEY_CONDITION, &patterns, AT(match.drivers)},
     {"driver-version-from", KEY_CONDITION, &version, AT(match.driver_version.from)},
     {"driver-version-before", KEY_CONDITION, &version, AT(match.driver_version.before)},
-    {"ggml-version-from", KEY_CONDITION, &version, AT(match.ggml_version.from)},
-    {"ggml-version-before", KEY_CONDITION, &version, AT(match.ggml_version.before)},
+    {"ggml-version-from", KEY_CONDITION, &ggml_version, AT(match.ggml_version.from)},
+    {"ggml-version-before", KEY_CONDITION, &ggml_version, AT(match.ggml_version.before)},
     {"os", KEY_CONDITION, &systems, AT(match.systems)},
     {"checks", KEY_CONDITION, &patterns, AT(match.checks)},
     {"deny", KEY_EFFECT, &denial, 0},

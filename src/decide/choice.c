@@ -23,7 +23,7 @@ int gv_rank_api(const struct decision *d, const struct route *route)
     EACH (const char *, api, d->request->apis)
         if (gv_same(*api, route->seen.api)) rank = (int)(api - d->request->apis.at);
     /* llama.cpp can be made to load a plugin; another program cannot. */
-    bool doubtful = d->has_ggml ? !gv_surely_loaded(d, route) && !program->is_llama
+    bool doubtful = d->has_ggml ? !gv_surely_loaded(d, route) && !gv_is_steerable(program)
                                 : program->apis.count && !gv_listed(program->apis, route->seen.api);
     return doubtful ? rank + LATER_THAN_ANY_API : rank;
 }

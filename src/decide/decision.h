@@ -83,7 +83,9 @@ struct llama_use {
     bool uses_rpc;       /* a list of local devices would shut out the remote ones */
     bool loads_plugins;  /* an option makes even a linked build look for plugins */
     bool takes_all;      /* --split-mode tensor, which skips the default choice */
-    const char *main_gpu, *tensor_split; /* these count devices by position */
+    bool lists_devices;  /* it prints their names */
+    const char *presets; /* a file that may hold names */
+    const char *main_gpu, *tensor_split, *fit_target; /* these count devices by position */
 };
 
 /* Stronger means of hiding, each taken up only when a rehearsal shows the need. */

@@ -103,9 +103,9 @@ static bool needs_withholding(const struct decision *d, const struct standing *b
         return backend->outscored || !lever_cures;
     }
     if (!has_lever && gv_all_routes_go(d, backend, HIDE)) return true;
-    /* llama.cpp can be told which devices to take. Other programs take what they find. */
+    /* Most of llama.cpp can be told which devices to take. Other programs take what they find. */
     bool hides_from_ggml_alone = has_lever && !gv_is_api(backend->api, "opencl");
-    return !hides_from_ggml_alone && !d->inventory->program.is_llama &&
+    return !hides_from_ggml_alone && !gv_is_steerable(&d->inventory->program) &&
            gv_all_routes_go(d, backend, HIDE_FROM_GGML) && !gv_all_routes_go(d, backend, HIDE);
 }
 

@@ -53,6 +53,9 @@ void gv_read_llama_use(struct decision *d)
             llama->devices = gv_alike(use->value, "auto") ? NULL : use->value;
         if (meaning == SPLIT_MODE) llama->takes_all = gv_alike(use->value, "tensor");
         if (meaning == POSITION) llama->main_gpu = use->value;
+        llama->lists_devices |= meaning == LISTS;
+        if (meaning == PRESETS) llama->presets = use->value;
+        if (meaning == MARGINS) llama->fit_target = use->value;
         if (meaning == SHARES) llama->tensor_split = use->value;
     }
 }
@@ -134,7 +137,7 @@ void gv_mark_llama_names(struct decision *d)
         piece_list pieces = cut(d, use);
         EACH (const struct piece, piece, pieces) {
             struct route *route = route_called(d, piece);
-            bool chooses = use->value == d->llama.devices;
+            bool chooses = d->llama.devices && use->option->meaning == DEVICES;
             if (route) route->mentioned = true;
             if (route) route->named |= chooses;
             if (!route && chooses && piece->is_name) warn_of_unknown_name(d, piece->text);
@@ -156,6 +159,13 @@ static const char *translate(struct decision *d, const struct use *use)
     return gv_join(d->arena, parts, "");
 }
 
+static void rename_argument(struct decision *d, const struct use *use, const char *value)
+{
+    const char *flag = d->request->command.at[use->argument - 1];
+    APPEND(d->arena, d->plan->renamings, (struct renaming){flag, use->value, value});
+    d->plan->command.at[use->argument] = value;
+}
+
 static void translate_uses(struct decision *d)
 {
     use_list uses = find_uses(d);
@@ -165,7 +175,7 @@ static void translate_uses(struct decision *d)
         if (!use->argument)
             gv_set(d->arena, &d->plan->setup.edits, use->option->variable, value);
         else if (value || is_overridden(d, uses, use))
-            d->plan->command.at[use->argument] = gv_or(value, "none");
+            rename_argument(d, use, gv_or(value, "none"));
         if (value)
             gv_tell(d, LEVEL_DETAIL, "%s %s is now %s, since hiding devices renumbers the rest",
                     use->option->flag, use->value, value);
@@ -192,8 +202,7 @@ static bool default_could_differ(const struct decision *d)
                 gv_same((*earlier)->seen.pci, route->seen.pci))
                 return true;
     }
-    /* `gpuvet env` cannot withhold a plugin, but it can keep llama.cpp from using one. */
-    return d->plan->setup.withheld.count > 0;
+    return false;
 }
 
 /* Naming devices makes llama.cpp load plugins, and exit if a name is wrong. */
@@ -212,11 +221,43 @@ static bool can_name_devices(const struct decision *d)
 
 static void name_devices(struct decision *d)
 {
+    bool differs = default_could_differ(d);
+    /* `gpuvet env` cannot withhold a plugin, but it can keep llama.cpp from using one. */
+    if (!differs && !d->plan->setup.withheld.count) return;
     route_list chosen = gv_chosen_in_llama_order(d);
     text_list labels = {0};
     EACH (struct route *, route, chosen) gv_add_once(d->arena, &labels, (*route)->label);
     gv_set(d->arena, &d->plan->setup.edits, LLAMA_DEVICE_VARIABLE,
            gv_or(gv_join(d->arena, labels, ","), "none"));
+    if (differs && d->inventory->program.ignores_variables)
+        gv_tell(d, LEVEL_WARNING,
+                "%s does not read " LLAMA_DEVICE_VARIABLE
+                ", and no mask makes it take exactly the chosen "
+                "devices; if it has -dev, name them there",
+                gv_base_name(d->inventory->program.path));
+}
+
+/* Names are only translated where gpuvet sees them, on their way in. */
+static void warn_of_renumbering(struct decision *d)
+{
+    text_list changes = {0};
+    EACH (struct route *, each, d->routes) {
+        const struct route *route = *each;
+        if (route->user_label && route->label && !gv_same(route->label, route->user_label))
+            APPEND(d->arena, changes,
+                   gv_format(d->arena, "%s is now %s", route->user_label, route->label));
+    }
+    const char *list = gv_join(d->arena, changes, ", ");
+    if (changes.count && d->llama.presets)
+        gv_tell(d, LEVEL_WARNING,
+                "hiding devices renumbers the rest (%s), and names in %s are not translated; make "
+                "them fit",
+                list, d->llama.presets);
+    if (changes.count && d->llama.lists_devices)
+        gv_tell(
+            d, LEVEL_WARNING,
+            "hiding devices renumbers this list (%s); under gpuvet run, give -dev the old names",
+            list);
 }
 
 static void drop_ruled_out_variable(struct decision *d)
@@ -237,7 +278,8 @@ void gv_steer_llama(struct decision *d)
         APPEND(d->arena, d->plan->command, *argument);
     drop_ruled_out_variable(d);
     translate_uses(d);
-    if (can_name_devices(d) && default_could_differ(d)) name_devices(d);
+    if (can_name_devices(d)) name_devices(d);
+    warn_of_renumbering(d);
     gv_warn_of_positions(d);
 }
 

@@ -11,6 +11,8 @@ static const struct llama_option options[] = {
     {BUFFER_TYPES, "--spec-draft-override-tensor", NULL, NULL},
     {POSITION, "--main-gpu", "-mg", "LLAMA_ARG_MAIN_GPU"},
     {SHARES, "--tensor-split", "-ts", "LLAMA_ARG_TENSOR_SPLIT"},
+    {MARGINS, "--fit-target", "-fitt", "LLAMA_ARG_FIT_TARGET"},
+    {PRESETS, "--models-preset", NULL, "LLAMA_ARG_MODELS_PRESET"},
     {SPLIT_MODE, "--split-mode", "-sm", "LLAMA_ARG_SPLIT_MODE"},
     {RPC, "--rpc", NULL, "LLAMA_ARG_RPC"},
     {LISTS, "--list-devices", NULL, NULL},
@@ -34,7 +36,7 @@ use_list gv_llama_uses(struct arena *arena, const struct program *program, text_
     use_list uses = {0};
     /* A static build or a script shows no libllama, and may be llama.cpp all the same. */
     if (!program->is_llama && program->ggml_base) return uses;
-    for (size_t i = 0; i < COUNT(options); i++) {
+    for (size_t i = 0; i < COUNT(options) && !program->ignores_variables; i++) {
         const char *value = options[i].variable ? gv_value(variables, options[i].variable) : NULL;
         if (value) APPEND(arena, uses, (struct use){&options[i], value, 0});
     }

@@ -6,7 +6,18 @@
 
 #define LLAMA_DEVICE_VARIABLE "LLAMA_ARG_DEVICE"
 
-enum meaning { DEVICES, OTHER_DEVICES, BUFFER_TYPES, POSITION, SHARES, SPLIT_MODE, RPC, LISTS };
+enum meaning {
+    DEVICES,
+    OTHER_DEVICES,
+    BUFFER_TYPES,
+    POSITION,
+    SHARES,
+    MARGINS,
+    PRESETS,
+    SPLIT_MODE,
+    RPC,
+    LISTS
+};
 
 struct llama_option {
     enum meaning meaning;

@@ -207,13 +207,15 @@ static void tell_of_choice(struct decision *d, bool any_untested)
             APPEND(d->arena, used, text);
     }
     const char *program = d->request->command.count ? d->request->command.at[0] : NULL;
+    bool any_mentioned = false;
+    EACH (struct route *, route, d->routes) any_mentioned |= (*route)->mentioned;
     bool cpu_was_asked_for =
         d->request->compute == COMPUTE_CPU || gv_alike(d->llama.devices, "none");
     if (used.count)
         gv_tell_of(d, TOPIC_CHOICE, LEVEL_INFO, "using %s", gv_join(d->arena, used, ", "));
     else if (cpu_was_asked_for && !d->plan->refusal)
         gv_tell_of(d, TOPIC_CHOICE, LEVEL_INFO, "using the CPU, as you asked");
-    else if (!d->plan->refusal && !any_untested && !d->llama.devices)
+    else if (!d->plan->refusal && !any_untested && !d->llama.devices && !any_mentioned)
         gv_tell_of(d, TOPIC_CHOICE, LEVEL_WARNING,
                    "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
                    d->request->compute && !(d->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",

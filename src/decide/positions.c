@@ -86,9 +86,9 @@ static bool main_gpu_has_moved(struct decision *d, const struct counts *counts)
     return false;
 }
 
-static bool a_share_has_moved(const struct decision *d, const struct counts *counts)
+static bool a_share_has_moved(const struct decision *d, const struct counts *counts,
+                              const char *share)
 {
-    const char *share = d->llama.tensor_split;
     for (uint64_t position = 0; !gv_empty(share); position++) {
         size_t size = strcspn(share, ",/;");
         if (strspn(share, "0.") < size && has_moved(d, counts, position)) return true;
@@ -113,12 +113,17 @@ static void warn(struct decision *d, const char *flag, const char *value, route_
 void gv_warn_of_positions(struct decision *d)
 {
     /* With a list of the user's own, the positions are those in that list. */
-    if (d->llama.devices || (!d->llama.main_gpu && !d->llama.tensor_split)) return;
+    if (d->llama.devices || (!d->llama.main_gpu && !d->llama.tensor_split && !d->llama.fit_target))
+        return;
     struct counts counts = {.before = taken_unaided(d), .after = gv_chosen_in_llama_order(d)};
     EACH (const struct standing, standing, d->standings) counts.lost_driver |= standing->hidden;
     EACH (struct route *, route, d->routes)
         counts.lost_route |= (*route)->hidden && (*route)->native_kind != KIND_SOFTWARE;
     if (main_gpu_has_moved(d, &counts)) warn(d, "--main-gpu", d->llama.main_gpu, counts.after);
-    if (a_share_has_moved(d, &counts))
+    /* A single margin is for every device. */
+    const char *margins = d->llama.fit_target;
+    if (margins && strpbrk(margins, ",/") && a_share_has_moved(d, &counts, margins))
+        warn(d, "--fit-target", margins, counts.after);
+    if (a_share_has_moved(d, &counts, d->llama.tensor_split))
         warn(d, "--tensor-split", d->llama.tensor_split, counts.after);
 }

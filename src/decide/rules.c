@@ -36,7 +36,7 @@ static void complete(struct sighting *seen, const struct device *device)
 }
 
 static bool fits(struct decision *d, const struct rule_match *match, struct sighting seen,
-                 const struct device *device, const char *library)
+                 const struct device *device, const char *library, const char *backend)
 {
     if (!allows(match->apis, seen.api, NULL)) return false;
     if (device) complete(&seen, device);
@@ -46,7 +46,8 @@ static bool fits(struct decision *d, const struct rule_match *match, struct sigh
     return allows(match->systems, d->inventory->os, NULL) &&
            allows(match->devices, seen.name, product) &&
            allows(match->architectures, seen.architecture, NULL) &&
-           allows(match->drivers, seen.driver_name, gv_base_name(library)) &&
+           (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
+            matches_any(match->drivers, gv_base_name(backend))) &&
            (!match->kind || match->kind == seen.kind) &&
            in_range(match->driver_version, seen.driver_version) &&
            in_range(match->ggml_version, d->ggml_version);
@@ -56,7 +57,8 @@ bool gv_rule_fits(struct decision *d, const struct rule *rule, const struct rout
 {
     struct sighting seen = route->seen;
     seen.kind = route->native_kind ? route->native_kind : route->ggml_kind;
-    return fits(d, &rule->match, seen, route->device, gv_lister(route)->driver->library);
+    return fits(d, &rule->match, seen, route->device, gv_lister(route)->driver->library,
+                route->backend ? route->backend->driver->library : NULL);
 }
 
 bool gv_rule_fits_device(struct decision *d, const struct rule *rule, const struct device *device)
@@ -64,7 +66,7 @@ bool gv_rule_fits_device(struct decision *d, const struct rule *rule, const stru
     EACH (struct route *, route, device->routes)
         if (gv_rule_fits(d, rule, *route)) return true;
     return !device->routes.count &&
-           fits(d, &rule->match, (struct sighting){.name = device->facts.name}, device, NULL);
+           fits(d, &rule->match, (struct sighting){.name = device->facts.name}, device, NULL, NULL);
 }
 
 bool gv_rule_answers(const struct rule *rule, struct outcome failure)
@@ -104,10 +106,21 @@ static bool user_has_set_remedy(const struct decision *d, const struct rule *rul
     return rule->remedy.count > 0;
 }
 
+static bool user_has_cured(struct decision *d, const struct rule *denial, const struct route *route)
+{
+    const struct outcome race = {STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_HOST_BUFFERS, NULL};
+    EACH (const struct rule, rule, d->rules)
+        if (user_has_set_remedy(d, rule) &&
+            (rule == denial || (rule->match.checks.count && gv_rule_answers(rule, race) &&
+                                gv_rule_fits(d, rule, route))))
+            return true;
+    return false;
+}
+
 static void deny(struct decision *d, const struct rule *rule, struct route *route)
 {
     struct outcome *outcome = &route->verdict.outcome;
-    bool denies_host = rule->deny_host_compute && !user_has_set_remedy(d, rule);
+    bool denies_host = rule->deny_host_compute && !user_has_cured(d, rule, route);
     if (denies_host && !route->host_denial) route->host_denial = rule;
     bool unsafe = denies_host && route->seen.offers_host_compute;
     if (rule->deny) route->denial = rule;

@@ -47,7 +47,8 @@ static const char *candidates(struct decision *d, struct device *const *devices,
 static const char *no_match(struct decision *d, const char *option, const char *text)
 {
     const char *known = candidates(d, d->devices.at, d->devices.count);
-    return gv_format(d->arena, "%s \"%s\" matches no device; %s%s", option, text,
+    return gv_format(d->arena, "%s \"%s\" matches no device%s; %s%s", option, text,
+                     gv_is_position(text) ? " (they have ids and names, not numbers)" : "",
                      *known ? "there are: " : "none was found", known);
 }
 
@@ -58,6 +59,8 @@ static void exclude(struct device *device, const char *how)
 
 static void apply_device_option(struct decision *d)
 {
+    /* No device has been looked for, and the names are likely a stored default. */
+    if (d->request->compute == COMPUTE_CPU) return;
     EACH (const char *, text, d->request->devices) {
         device_list found = find_devices(d, *text);
         if (found.count == 1) {
@@ -82,8 +85,10 @@ static void apply_exclude_option(struct decision *d)
 {
     EACH (const char *, text, d->request->excluded) {
         device_list found = find_devices(d, *text);
-        EACH (struct device *, device, found) exclude(*device, "excluded by --exclude");
-        if (!found.count)
+        EACH (struct device *, device, found)
+            if (!(*device)->named || !d->request->exclusions_yield)
+                exclude(*device, "excluded by --exclude");
+        if (!found.count && d->request->compute != COMPUTE_CPU)
             gv_tell_of(d, TOPIC_REQUEST, LEVEL_WARNING,
                        "%s. Nothing is excluded for it; check the spelling",
                        no_match(d, "--exclude", *text));
@@ -126,7 +131,7 @@ static bool is_in_mask(struct decision *d, const struct device *card, text_list 
     EACH (const char *, entry, entries)
         EACH (struct route *, route, card->routes)
             if (gv_starts(*entry, "GPU-") &&
-                gv_naming(d->arena, *entry, (struct device_names){.uuid = (*route)->seen.uuid}))
+                gv_starts((*route)->seen.uuid, gv_or(gv_uuid_digits(d->arena, *entry), NULL)))
                 return true;
     return false;
 }
@@ -184,8 +189,8 @@ void gv_apply_wishes(struct decision *d)
 {
     extend_partial_mask(d, gv_api("cuda"));
     extend_partial_mask(d, gv_api("hip"));
-    apply_exclude_option(d);
     apply_device_option(d);
+    apply_exclude_option(d);
     EACH (struct device *, device, d->devices) {
         unsigned kind = (*device)->facts.kind == KIND_NPU ? COMPUTE_NPU : COMPUTE_GPU;
         if (d->request->compute && !(d->request->compute & kind))

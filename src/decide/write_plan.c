@@ -32,6 +32,8 @@ static struct plan_route report_route(struct decision *d, const struct route *ro
         .library = gv_lister(route)->driver->library,
         .backend = route->backend ? gv_base_name(route->backend->driver->library) : NULL,
         .label = route->selected && route->backend ? route->label : NULL,
+        .name = route->seen.name,
+        .uuid = route->seen.uuid,
         .architecture = route->seen.architecture,
         .driver_name = route->seen.driver_name,
         .driver_version = route->seen.driver_version,
@@ -67,8 +69,10 @@ static void report_device(struct decision *d, const struct device *device)
     report_host_memory(device, &facts.host_memory);
     EACH (struct route *, route, device->routes) {
         APPEND(d->arena, facts.routes, report_route(d, *route));
+        if (!facts.product) facts.product = (*route)->seen.product;
         if (!facts.next_step) facts.next_step = gv_route_next_step(d, *route);
     }
+    if (!facts.product && device->adapter) facts.product = device->adapter->product;
     APPEND(d->arena, d->plan->devices, facts);
 }
 
@@ -159,6 +163,7 @@ void gv_write_plan(struct decision *d)
     }
     EACH (struct device *, device, d->devices) report_device(d, *device);
     report_unhidden(d);
+    d->plan->ggml_version = d->ggml_version;
     if (d->request->require_gpu && (!d->devices.count || !d->devices.at[0]->chosen))
         d->plan->refusal = gv_format(
             d->arena, "%s, and --require-gpu forbids the CPU; `gpuvet explain` says why",

@@ -56,8 +56,8 @@ variable_list gv_launch_edits(struct launch *launch)
     EACH (const struct variable, edit, launch->setup->edits)
         if (edit->is_vendors_folder) offer_opencl(launch, edit, &own);
     variable_list edits = gv_edited(arena, gv_undoing_edits(arena, launch->environment), own);
-    const char *record =
-        gv_encode_original(arena, gv_original_environment(arena, launch->environment), own);
+    const char *record = gv_encode_original(
+        arena, gv_original_environment(arena, launch->environment), own, launch->renamings);
     if (record) gv_set(arena, &edits, ORIGINAL_VARIABLE, record);
     return edits;
 }

@@ -12,6 +12,9 @@
 /* `environment` as it was before any plan. Every variable in the result has a value. */
 variable_list gv_original_environment(struct arena *arena, variable_list environment);
 
+/* Undoes in place what an earlier plan has translated, so that it is not translated twice. */
+void gv_restore_command(struct arena *arena, variable_list environment, text_list command);
+
 /* Where the cache is, as an absolute path that need not exist; NULL if this user has no such place.
  * Its subfolder "files" belongs to launch/, and must stay: running programs may be using it. */
 const char *gv_cache_folder(struct arena *arena, variable_list environment);
@@ -23,6 +26,7 @@ struct launch {
     const struct setup *setup;
     const struct program *program;
     variable_list environment; /* the one to be edited, which may be under an earlier plan */
+    renaming_list renamings;   /* of the command that is started */
     bool dry;                  /* name the files, but make none */
 
     /* Filled in by the functions below, as sentences for the user. They still do what they can. */

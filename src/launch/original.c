@@ -51,7 +51,8 @@ static bool decode(struct arena *arena, const char *text, const char **value)
     return true;
 }
 
-const char *gv_encode_original(struct arena *arena, variable_list original, variable_list edits)
+const char *gv_encode_original(struct arena *arena, variable_list original, variable_list edits,
+                               renaming_list renamings)
 {
     text_list entries = {0};
     EACH (const struct variable, edit, edits) {
@@ -59,6 +60,10 @@ const char *gv_encode_original(struct arena *arena, variable_list original, vari
         APPEND(arena, entries,
                gv_format(arena, "%s:%s:%s", edit->name, before, encode(arena, edit->value)));
     }
+    EACH (const struct renaming, renaming, renamings)
+        APPEND(arena, entries,
+               gv_format(arena, "%s:%s:%s", renaming->flag, encode(arena, renaming->before),
+                         encode(arena, renaming->after)));
     return entries.count ? gv_join(arena, entries, ",") : NULL;
 }
 
@@ -68,21 +73,44 @@ static bool is_name(const char *text)
     return gv_is_variable_name(text) && !gv_alike(text, ORIGINAL_VARIABLE);
 }
 
-variable_list gv_undoing_edits(struct arena *arena, variable_list environment)
+/* The well-formed ones. A variable's has its name for a flag. */
+static renaming_list read_entries(struct arena *arena, variable_list environment)
 {
-    variable_list edits = {0};
-    const char *record = gv_value(environment, ORIGINAL_VARIABLE);
-    if (record) gv_set(arena, &edits, ORIGINAL_VARIABLE, NULL);
-    text_list entries = gv_split(arena, record, ',');
+    renaming_list read = {0};
+    text_list entries = gv_split(arena, gv_value(environment, ORIGINAL_VARIABLE), ',');
     EACH (const char *, entry, entries) {
         text_list parts = gv_split(arena, *entry, ':');
         const char *before = NULL, *after = NULL;
-        if (parts.count == 3 && is_name(parts.at[0]) && decode(arena, parts.at[1], &before) &&
-            decode(arena, parts.at[2], &after) &&
-            gv_same(gv_value(environment, parts.at[0]), after))
-            gv_set(arena, &edits, parts.at[0], before);
+        if (parts.count == 3 && decode(arena, parts.at[1], &before) &&
+            decode(arena, parts.at[2], &after))
+            APPEND(arena, read, (struct renaming){parts.at[0], before, after});
     }
+    return read;
+}
+
+variable_list gv_undoing_edits(struct arena *arena, variable_list environment)
+{
+    variable_list edits = {0};
+    if (gv_value(environment, ORIGINAL_VARIABLE)) gv_set(arena, &edits, ORIGINAL_VARIABLE, NULL);
+    renaming_list entries = read_entries(arena, environment);
+    EACH (const struct renaming, entry, entries)
+        if (is_name(entry->flag) && gv_same(gv_value(environment, entry->flag), entry->after))
+            gv_set(arena, &edits, entry->flag, entry->before);
     return edits;
+}
+
+void gv_restore_command(struct arena *arena, variable_list environment, text_list command)
+{
+    renaming_list entries = read_entries(arena, environment);
+    for (size_t at = 2; at < command.count; at++) {
+        EACH (const struct renaming, entry, entries) {
+            if (*entry->flag != '-' || !entry->before ||
+                !gv_same(command.at[at - 1], entry->flag) || !gv_same(command.at[at], entry->after))
+                continue;
+            command.at[at] = entry->before;
+            break;
+        }
+    }
 }
 
 variable_list gv_original_environment(struct arena *arena, variable_list environment)

@@ -19,6 +19,11 @@ bool gv_is_backend(const struct driver *driver)
     return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN || driver->form == FORM_EXTRA;
 }
 
+bool gv_is_steerable(const struct program *program)
+{
+    return program->is_llama && !program->ignores_variables;
+}
+
 bool gv_is_host_api(const char *api)
 {
     static const char *const names[] = {"cpu", "blas", "rpc", "zendnn", "amx"};

@@ -53,6 +53,7 @@ struct program {
     text_list search_last;  /* those that come after the user's library path (RUNPATH) */
     text_list apis;         /* APIs whose libraries it imports, however indirectly */
     bool is_llama;          /* it uses libllama, so llama.cpp's default choice applies */
+    bool ignores_variables; /* but it lacks llama.cpp's usual parser, which reads LLAMA_ARG_* */
     bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
 };
 
@@ -77,6 +78,8 @@ const struct driver *gv_find_driver(const struct inventory *inventory, const cha
 /* The loader's library, or NULL. */
 const char *gv_find_loader(const struct inventory *inventory, const char *api);
 bool gv_is_backend(const struct driver *driver);
+/* Whether LLAMA_ARG_DEVICE can be relied on to choose its devices. */
+bool gv_is_steerable(const struct program *program);
 /* Whether a ggml backend of this name drives no local accelerator: cpu, blas, rpc and the like. */
 bool gv_is_host_api(const char *api);
 

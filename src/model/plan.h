@@ -25,9 +25,10 @@ struct plan_driver {
 
 struct plan_route {
     const char *api;
-    const char *library; /* the native driver's, else the backend's */
-    const char *backend; /* the file name of the ggml backend, if the program has one for it */
-    const char *label;   /* ggml's name for it under this plan, if it is selected */
+    const char *library;     /* the native driver's, else the backend's */
+    const char *backend;     /* the file name of the ggml backend, if the program has one for it */
+    const char *label;       /* ggml's name for it under this plan, if it is selected */
+    const char *name, *uuid; /* of the device, as this API gives them */
     const char *architecture, *driver_name, *driver_version;
     struct outcome outcome;
     const char *summary;
@@ -44,7 +45,7 @@ struct host_memory {
 
 struct plan_device {
     const char *id, *name, *pci, *uuid, *luid;
-    uint32_t vendor;
+    uint32_t vendor, product;
     enum kind kind;
     uint64_t memory_bytes, free_bytes; /* 0 where unknown, which the JSON gives as null */
     bool selected;
@@ -76,8 +77,10 @@ struct plan {
     LIST(struct plan_driver) drivers;
     LIST(struct plan_device) devices; /* best first */
     struct setup setup;
-    text_list command;  /* the request's, with llama.cpp's device names translated */
+    text_list command; /* the request's, with llama.cpp's device names translated */
+    renaming_list renamings;
     text_list backends; /* the ggml plugins that are safe and needed, in loading order */
+    const char *ggml_version;
     bool rehearsed;
     text_list unhidden;
     LIST(struct notice) notices;

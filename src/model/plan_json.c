@@ -33,6 +33,8 @@ static const struct field plan_route_fields[] = {
     FIELD(plan_route, library, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_route, backend, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_route, label, TEXT, .flags = 0),
+    FIELD(plan_route, name, TEXT, .flags = 0),
+    FIELD(plan_route, uuid, TEXT, .flags = 0),
     FIELD(plan_route, architecture, TEXT, .flags = 0),
     FIELD(plan_route, driver_name, TEXT, .flags = 0),
     FIELD(plan_route, driver_version, TEXT, .flags = 0),
@@ -61,6 +63,7 @@ static const struct field plan_device_fields[] = {
     FIELD(plan_device, uuid, TEXT, .flags = 0),
     FIELD(plan_device, luid, TEXT, .flags = 0),
     FIELD(plan_device, vendor, U32, .flags = 0),
+    FIELD(plan_device, product, U32, .flags = 0),
     FIELD(plan_device, memory_bytes, U64, .flags = FIELD_ALWAYS),
     FIELD(plan_device, free_bytes, U64, .flags = FIELD_ALWAYS),
     FIELD(plan_device, selected, BOOL, .flags = FIELD_ALWAYS),
@@ -81,6 +84,7 @@ static const struct field notice_fields[] = {
 static const struct shape notice_shape = SHAPE(notice, notice_fields);
 
 static const struct field plan_fields[] = {
+    FIELD(plan, ggml_version, TEXT, .flags = 0),
     FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
     FIELD(plan, devices, LIST, .flags = FIELD_ALWAYS, .shape = &plan_device_shape),
     FIELD(plan, rehearsed, BOOL, .flags = FIELD_ALWAYS),

@@ -18,7 +18,8 @@ struct request {
     unsigned compute;  /* COMPUTE_ bits; 0 for all */
     text_list apis;    /* allowed, best first, in lower case; empty for all */
     text_list devices, excluded;
-    size_t max_devices; /* 0 for no limit */
+    bool exclusions_yield; /* they are the user's defaults, and `devices` came later */
+    size_t max_devices;    /* 0 for no limit */
     bool require_gpu, allow_software, deep;
     const char *check; /* the user's command */
     enum purpose purpose;

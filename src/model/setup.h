@@ -19,6 +19,12 @@ enum opencl_filter { FILTER_NONE, FILTER_SEARCH_PATH, FILTER_MIRROR };
 #define OPENCL_FILTER_FILE "OpenCL.dll"
 #define OPENCL_FILTER_VARIABLE "GPUVET_OPENCL_DRIVERS"
 
+/* An option of the program's whose value a plan has translated. */
+struct renaming {
+    const char *flag, *before, *after;
+};
+typedef LIST(struct renaming) renaming_list;
+
 struct setup {
     variable_list edits; /* sorted by name */
     text_list withheld;  /* plugins left out of a mirror of the program's folder */

@@ -64,10 +64,15 @@ static const struct field adapter_fields[] = {
 static const struct shape adapter_shape = SHAPE(adapter, adapter_fields);
 
 static const struct field program_fields[] = {
-    FIELD(program, path, TEXT, .flags = 0),          FIELD(program, folder, TEXT, .flags = 0),
-    FIELD(program, ggml, TEXT, .flags = 0),          FIELD(program, ggml_base, TEXT, .flags = 0),
-    FIELD(program, search_first, TEXTS, .flags = 0), FIELD(program, search_last, TEXTS, .flags = 0),
-    FIELD(program, apis, TEXTS, .flags = 0),         FIELD(program, is_llama, BOOL, .flags = 0),
+    FIELD(program, path, TEXT, .flags = 0),
+    FIELD(program, folder, TEXT, .flags = 0),
+    FIELD(program, ggml, TEXT, .flags = 0),
+    FIELD(program, ggml_base, TEXT, .flags = 0),
+    FIELD(program, search_first, TEXTS, .flags = 0),
+    FIELD(program, search_last, TEXTS, .flags = 0),
+    FIELD(program, apis, TEXTS, .flags = 0),
+    FIELD(program, is_llama, BOOL, .flags = 0),
+    FIELD(program, ignores_variables, BOOL, .flags = 0),
     FIELD(program, loads_plugins, BOOL, .flags = 0),
 };
 static const struct shape program_shape = SHAPE(program, program_fields);

@@ -178,7 +178,10 @@ def test_a_host_called_gpuvet_is_not_taken_for_the_probe(machine, host):
     sound = driver(
         json.loads(machine.execute(host, env={"PATH": f".::{host.parent}"}).out), "sound.so"
     )
-    assert (sound["status"], sound["detail"]) == ("untested", "the gpuvet executable was not found")
+    assert (sound["status"], sound["detail"]) == (
+        "untested",
+        "the gpuvet executable was not found beside the program or on PATH",
+    )
     found = machine.execute(host, env={"PATH": f"{host.parent}:{machine.executable.parent}"})
     assert driver(json.loads(found.out), "sound.so")["status"] == "no-devices"
 

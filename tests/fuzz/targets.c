@@ -208,11 +208,14 @@ static bool fuzz_original(struct arena *arena, const char *bytes, size_t size)
     gv_set(arena, &now, ORIGINAL_VARIABLE, bytes);
     bool accepted = gv_variable(gv_undoing_edits(arena, now), "CUDA_VISIBLE_DEVICES") != NULL;
 
+    gv_restore_command(arena, now, gv_split(arena, "llama-cli -dev ROCm0", ' '));
+
     /* Any value comes back when a plan is undone. */
     gv_set(arena, &before, "CUDA_VISIBLE_DEVICES", bytes);
     gv_set(arena, &edits, "CUDA_VISIBLE_DEVICES", gv_format(arena, "%s,0", bytes));
     now = gv_edited(arena, before, edits);
-    gv_set(arena, &now, ORIGINAL_VARIABLE, gv_encode_original(arena, before, edits));
+    gv_set(arena, &now, ORIGINAL_VARIABLE,
+           gv_encode_original(arena, before, edits, (renaming_list){0}));
     REQUIRE(gv_same(gv_value(gv_original_environment(arena, now), "CUDA_VISIBLE_DEVICES"), bytes));
     return accepted;
 }

@@ -161,6 +161,9 @@ static void the_current_folder_counts_only_if_the_program_would_load_from_it(voi
     assert_string_equal(backends(tree, "~/bin/app", NULL),
                         "linked cpu ~/lib/libggml-cpu.so.0, plugin cuda ~/bin/libggml-cuda.so");
     put_variable(tree, "LLAMA_ARG_DEVICE", "ROCm0");
+    assert_false(gv_mentions(backends(tree, "~/bin/app", NULL), "hip")); /* it has no parser */
+    PUT_BINARY(tree, "~/bin/app", .imports = "libllama.so", .rpath = "~/lib",
+               .symbol = "llama_chat_builtin_templates");
     assert_true(gv_mentions(backends(tree, "~/bin/app", NULL), "plugin hip ~/libggml-hip.so"));
     PUT_BINARY(tree, "~/bin/app", .imports = "libggml.so.0", .rpath = "~/lib",
                .symbol = "ggml_backend_load");

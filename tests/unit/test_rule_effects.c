@@ -44,6 +44,7 @@ static void each_condition_can_hold_and_fail(void **state)
         {"device = 0x7480", "device = 0x7481"},
         {"architecture = gfx110*", "architecture = gfx110"},
         {"driver = libamdhip64*", "driver = radv"},
+        {"driver = libggml-hip*", "driver = libggml-vulkan*"},
         {"os = linux", "os = windows, macos"},
         {"kind = discrete", "kind = integrated"},
         {"driver-version-from = 6.10.2", "driver-version-from = 6.10.2.1"},
@@ -155,6 +156,15 @@ static void a_remedy_that_the_user_has_set_lifts_its_rule_s_denial(void **state)
     assert_string_equal(warnings_of(m), "");
 }
 
+static void so_does_another_rule_s_remedy_for_the_race(void **state)
+{
+    struct machine *m = radeon(*state, "api = hip\ndeny = host-compute");
+    through_hip(m)->seen.offers_host_compute = true;
+    set_variable(m, "HIP_LAUNCH_BLOCKING", "1");
+    vet(m);
+    assert_string_equal(chosen(m), "hip:Radeon RX 7600");
+}
+
 static void no_remedy_is_tried_on_a_denied_route(void **state)
 {
     struct machine *m = radeon(*state, "api = hip\ndeny = route");
@@ -205,6 +215,7 @@ int main(void)
         ARENA_TEST(advice_is_the_next_step_after_its_failure),
         ARENA_TEST(a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial),
         ARENA_TEST(a_remedy_that_the_user_has_set_lifts_its_rule_s_denial),
+        ARENA_TEST(so_does_another_rule_s_remedy_for_the_race),
         ARENA_TEST(no_remedy_is_tried_on_a_denied_route),
         ARENA_TEST(a_uuid_that_a_rule_distrusts_merges_nothing),
     };

@@ -145,6 +145,34 @@ static void another_program_s_device_option_is_its_own(void **state)
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
 }
 
+static void names_that_gpuvet_cannot_translate_are_warned_of(void **state)
+{
+    struct machine *m = three_cards(*state);
+    given(m, "llama-server --models-preset p.ini");
+    assert_warns(m, "(ROCm1 is now ROCm0, ROCm2 is now ROCm1), and names in p.ini are not");
+    given(m, "llama-server --list-devices");
+    assert_warns(m, "give -dev the old names");
+    assert_true(warns_of_positions(m, "llama-cli -fitt 1,2,3"));
+    assert_false(warns_of_positions(m, "llama-cli -fitt 512"));
+}
+
+static void a_program_that_reads_no_variable_is_not_taken_to_obey_one(void **state)
+{
+    struct machine *m = three_cards(*state);
+    m->survey.inventory.program.ignores_variables = true;
+    set_variable(m, "LLAMA_ARG_DEVICE", "ROCm0");
+    given(m, "llama-bench");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
+    assert_false(gv_mentions(warnings_of(m), "does not read"));
+    given(m, "llama-bench -dev ROCm1 -dev ROCm2");
+    assert_string_equal(chosen(m), "hip:Left hip:Right");
+
+    EACH (struct gpu *, gpu, m->drivers.at[0]->gpus) (*gpu)->seen.kind = KIND_INTEGRATED;
+    m->survey.trials.count = 0;
+    given(m, "llama-bench");
+    assert_warns(m, "does not read LLAMA_ARG_DEVICE");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +183,8 @@ int main(void)
         ARENA_TEST(positions_are_warned_of_only_where_they_moved),
         ARENA_TEST(a_share_for_a_card_whose_driver_died_is_warned_of),
         ARENA_TEST(remote_devices_are_not_shut_out),
+        ARENA_TEST(names_that_gpuvet_cannot_translate_are_warned_of),
+        ARENA_TEST(a_program_that_reads_no_variable_is_not_taken_to_obey_one),
         ARENA_TEST(another_program_s_device_option_is_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,6 +147,22 @@ static bool loads_with(const struct finder *finder, const char *function)
     return false;
 }
 
+/* The parser is in libllama-common, or else linked in, where it alone calls the second function. */
+static bool has_parser(struct arena *arena, const struct library *library)
+{
+    struct extent symbols = library->binary.symbols;
+    return gv_file_mentions(arena, library->path, symbols, "common_params_parse") ||
+           gv_file_mentions(arena, library->path, symbols, "llama_chat_builtin_templates");
+}
+
+/* Such are llama-bench, llama-simple, and other projects' programs. */
+static bool ignores_variables(const struct finder *finder)
+{
+    EACH (const struct library, library, finder->loaded)
+        if (gv_ends(library->stem, "-impl") && has_parser(finder->arena, library)) return false;
+    return finder->program.binary.symbols.size && !has_parser(finder->arena, &finder->program);
+}
+
 static void add_apis(const struct finder *finder, struct program *program)
 {
     EACH (const struct library, library, finder->loaded)
@@ -179,6 +195,8 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     bool imports_ggml =
         gv_loaded_library(finder, "ggml").path || gv_loaded_library(finder, "ggml-base").path;
     bool imports_llama = gv_loaded_library(finder, "llama").path != NULL;
+
+    program->ignores_variables = imports_llama && ignores_variables(finder);
 
     if (request->ggml) {
         problem = follow_request(finder, request->ggml, program, &plugin_folders);

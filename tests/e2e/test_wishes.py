@@ -1,0 +1,102 @@
+"""What the user names, wherever it is written: options, defaults, scripts and nested launches."""
+
+import pytest
+
+from rig import runtimes, users
+from rig.report import BAD, GOOD, THIRD, A, C, chosen
+
+
+@pytest.fixture
+def cards(machine):
+    """ROCm0 is bad; ROCm1 and ROCm2 work."""
+    machine.ggml("hip", f"{BAD},fault=mulmat:abort", GOOD, THIRD)
+    return machine
+
+
+def script(machine, text):
+    path = machine.root / "start.sh"
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_a_number_is_no_part_of_a_name(machine):
+    machine.ggml("hip", "name=Radeon RX 9070,pci=0000:03:00.0")
+    assert chosen(machine.scan("--for", machine.program, "--exclude", "0"))
+    result = machine.gpuvet("--for", machine.program, "--device", "0")
+    assert result.status == 2 and "not numbers" in result.err
+
+
+def test_the_command_line_wins_over_a_stored_name(cards):
+    options = "--for", cards.program
+    named = *options, "--device", "Good"
+    assert chosen(cards.scan(*named, env={"GPUVET_EXCLUDE": "Good"})) == {"hip Good"}
+    assert not chosen(cards.scan(*named, "--exclude", "Good"))
+    assert not chosen(cards.scan(*options, "--compute", "cpu", env={"GPUVET_DEVICE": "Good"}))
+
+
+def test_a_short_uuid_in_a_mask_reaches_other_apis(machine):
+    runtimes.cuda(machine, f"name=Mine,pci={A},arch=90", f"name=Theirs,pci={C},arch=90")
+    machine.vulkan("mine", f"name=Mine,pci={A},uuid=aaaaaaaa,vendor=0x10de")
+    machine.vulkan("theirs", f"name=Theirs,pci={C},uuid=bbbbbbbb,vendor=0x10de")
+    env = {"CUDA_VISIBLE_DEVICES": "GPU-aaa"}
+    report = machine.scan("--api", "vulkan", "--for", users.native(machine), env=env)
+    assert chosen(report) == {"vulkan Mine"}
+
+
+def test_explain_knows_a_device_by_any_of_its_names(machine):
+    machine.vulkan("radv", GOOD)
+    machine.opencl("rocm", f"name=gfx1036,pci={A}")
+    assert machine.gpuvet("explain", "gfx1036").out.startswith("Good (")
+
+
+def test_a_launch_under_a_launch_translates_names_once(cards):
+    inner = cards.executable, "run", "--for", cards.program, "--", "echo", "-dev", "ROCm2"
+    result = cards.gpuvet("run", "--for", cards.program, "--", *inner)
+    assert result.out == "-dev ROCm1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "named", "warning"),
+    [
+        ("true -dev ROCm1", True, "names devices itself"),
+        ("export HIP_VISIBLE_DEVICES=1", True, "sets a device mask"),
+        ("true llama-server", False, "name it with --for"),
+        ("# -dev ROCm1\ntrue llama-server", True, None),
+        ("true -dev ROCm1", False, None),
+    ],
+)
+def test_a_script_that_the_plan_does_not_hold_for_is_warned_of(cards, text, named, warning):
+    options = ["--for", cards.program] * named
+    said = cards.gpuvet("run", *options, "--", script(cards, text)).said
+    assert [warning in line for line in said if "start.sh" in line] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("launcher", ["/bin/env A=1", "env A=1 env B=2"])
+def test_env_is_looked_through_in_any_spelling(cards, launcher):
+    result = cards.gpuvet("run", "--", *launcher.split(), cards.program, "--version")
+    assert any("skipping Bad" in line for line in result.said)
+
+
+def test_a_record_takes_the_whole_command(cards):
+    assert cards.gpuvet("record", "r.json", "--", cards.program, "-dev", "ROCm2").status == 0
+    report = cards.scan("--replay", "r.json", "--", cards.program, "-dev", "ROCm2")
+    assert chosen(report) == {"hip Third"} and report["rehearsed"]
+
+
+def test_llama_bench_gets_one_route_to_a_card_though_it_reads_no_variable(machine):
+    machine.ggml("cuda", GOOD)
+    machine.opencl("cl", f"name=Good,pci={A}")
+    machine.ggml("opencl", "name=Good")
+    bench = machine.llama("llama-bench")
+    assert machine.scan("--for", machine.program)["withheld"] == []
+    listing = machine.gpuvet("run", "--", bench, "--list-devices").out
+    assert "CUDA0" in listing and "OpenCL" not in listing
+
+
+def test_a_build_number_is_no_version_of_ggml(cards):
+    rule = "[r]\napi = hip\ndeny = route\nreason = r\nsource = s\nggml-version-before = 9000\n"
+    (cards.root / "r.ini").write_text(rule)
+    assert "is not a version of ggml" in cards.gpuvet("rules", "r.ini").err
+    version = cards.scan("--for", cards.program)["ggml_version"]
+    assert version in cards.gpuvet("explain", "--for", cards.program).out
