@@ -61,7 +61,8 @@ GPUVET_API const char *gpuvet_version(void);
 GPUVET_API gpuvet_request *gpuvet_request_new(void);
 GPUVET_API void gpuvet_request_free(gpuvet_request *request);
 
-/* What went wrong in the last call that took this request: one printable message, never NULL. */
+/* What went wrong in the last call that took this request: one printable message, never NULL.
+ * For no request it is "out of memory", since that is when gpuvet_request_new gives none. */
 GPUVET_API const char *gpuvet_request_error(const gpuvet_request *request);
 
 /* Sets an option by the name that the gpuvet command gives it, without the dashes: "for", "ggml",
@@ -170,7 +171,8 @@ GPUVET_API gpuvet_result gpuvet_plan_edits(gpuvet_plan *plan, const char *const 
 GPUVET_API gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *const **entries);
 
 /* Starts the request's command under the plan. On Linux and macOS the program replaces this
- * process, so the call returns only on failure. On Windows it waits, and stores the exit code. */
+ * process, so the call returns only on failure. On Windows it waits, and stores the exit code
+ * unless `exit_code` is NULL. */
 GPUVET_API gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code);
 
 /* The same for another command that leads to the program, such as a script. It ends with NULL, and

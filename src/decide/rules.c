@@ -14,7 +14,7 @@ static bool allows(text_list patterns, const char *text, const char *other_text)
     return !patterns.count || matches_any(patterns, text) || matches_any(patterns, other_text);
 }
 
-/* An unknown version lies in no range, so that a rule never bans on a guess. */
+/* An unknown version lies in no range, so that a rule never denies on a guess. */
 static bool in_range(struct version_range range, const char *version)
 {
     if (!range.from && !range.before) return true;

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rig.report import BAD, GOOD
-from rig.scarce import lookalike
+from rig.users import lookalike
 
 
 @pytest.fixture

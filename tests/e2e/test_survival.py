@@ -7,10 +7,10 @@ import json
 import signal
 
 import pytest
-from test_isolation import eventually, processes_in
 
 import rig
 from rig import scarce
+from rig.background import eventually, processes_in
 from rig.report import GOOD
 
 

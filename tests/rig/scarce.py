@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 
-from . import parts
+from . import parts, users
 from .report import BAD, GOOD
 
 
@@ -89,7 +89,7 @@ def check_scan(machine, **options):
 
 
 def check_cached_run(machine, **options):
-    check_memory(machine, ("run", "--", lookalike(machine)), str, **options)
+    check_memory(machine, ("run", "--", users.lookalike(machine)), str, **options)
 
 
 def check_replay(machine, **options):
@@ -109,11 +109,3 @@ def check_probes(machine, **options):
         if not options.get("most"):
             assert verdicts(machine.gpuvet(*arguments).out) == wanted, f"after allocation {number}"
     assert untested
-
-
-def lookalike(machine):
-    """A quick program that uses ggml as llama.cpp does, and prints what it was started with."""
-    llama = parts.llama_prefix()
-    machine.llama("llama-completion")
-    flags = f"-L{llama}/lib", "-lggml", "-Wl,-rpath,$ORIGIN/../lib", f"-Wl,-rpath-link,{llama}/lib"
-    return machine.install(parts.compile_program("lookalike.c", *flags), "bin/lookalike")

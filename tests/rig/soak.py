@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import users
+from .background import processes_in
 from .machine import Machine
 from .oracle import Oracle
 from .random_machine import RandomMachine
@@ -33,11 +34,10 @@ class Verdict(NamedTuple):
 
 def processes(machine):
     """What was started on a machine and still runs, as {pid: executable}."""
-    found, mark = {}, f"\0HOME={machine.root}\0".encode()
-    for folder in Path("/proc").glob("[0-9]*"):
+    found = {}
+    for pid in processes_in(machine):
         with contextlib.suppress(OSError):
-            if mark in b"\0" + (folder / "environ").read_bytes():
-                found[int(folder.name)] = (folder / "exe").readlink()
+            found[pid] = Path(f"/proc/{pid}/exe").readlink()
     return found
 
 

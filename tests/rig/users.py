@@ -1,4 +1,4 @@
-"""Two small programs that use every device that they see, and what they say of it."""
+"""Small programs to start under gpuvet, and what they say of the devices that they see."""
 
 from .parts import compile_library, compile_program, llama_prefix
 
@@ -21,6 +21,14 @@ def ggml(machine, vulkan=False):
     registry = compile_library("plugin_registry.c", *headers, "-Wl,-soname,libggml.so.0")
     built = compile_program("ggml_user.c", *headers, registry, *base, "-Wl,-rpath,$ORIGIN/../lib")
     return machine.install(built, "bin/ggml-user")
+
+
+def lookalike(machine):
+    """A quick program that uses ggml as llama.cpp does, and prints what it was started with."""
+    llama = llama_prefix()
+    machine.llama("llama-completion")
+    flags = f"-L{llama}/lib", "-lggml", "-Wl,-rpath,$ORIGIN/../lib", f"-Wl,-rpath-link,{llama}/lib"
+    return machine.install(compile_program("lookalike.c", *flags), "bin/lookalike")
 
 
 def told(output, word):
