@@ -11,6 +11,7 @@ struct gpuvet_request {
     struct arena arena;
     struct request request;
     rule_list rules;   /* all that are in force, built-in ones first */
+    text_list given;   /* the options that the caller has set, as opposed to stored defaults */
     const char *error; /* printable; NULL for none */
 
     void (*log)(void *user, gpuvet_level level, const char *line);

@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "config/defaults.h"
 #include "config/rules.h"
+#include "decide/llama_options.h"
 #include "launch/launch.h"
 #include "os/host.h"
 
@@ -55,6 +56,19 @@ static struct settings settings_of(gpuvet_request *request)
     return (struct settings){&request->arena, &request->request, &request->rules};
 }
 
+/* A stored default must not undo what is asked for now. */
+static void overrule_defaults(gpuvet_request *request)
+{
+    struct request *asked = &request->request;
+    text_list given = request->given;
+    bool names_devices = gv_listed(given, "device") && asked->devices.count;
+    asked->exclusions_yield = names_devices && !gv_listed(given, "exclude");
+    if (names_devices && !gv_listed(given, "compute")) asked->compute = 0;
+    if (gv_listed(given, "compute") && asked->compute == COMPUTE_CPU &&
+        !gv_listed(given, "require-gpu"))
+        asked->require_gpu = false;
+}
+
 gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, const char *value)
 {
     if (!request) return GPUVET_BAD_REQUEST;
@@ -67,9 +81,21 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
 
     struct settings settings = settings_of(request);
     const char *problem = found->set(&settings, gv_copy(arena, gv_or(value, "")));
+    if (!problem) gv_add_once(arena, &request->given, found->name);
+    overrule_defaults(request);
     if (found->form == OPTION_RULES) return conclude(request, problem, GPUVET_BAD_FILE);
     if (problem) problem = gv_format(arena, "%s: %s", found->name, problem);
     return conclude(request, problem, GPUVET_BAD_REQUEST);
+}
+
+/* Undoes what an earlier plan has translated, so that it is not translated twice. */
+static void restore_names(struct arena *arena, text_list command)
+{
+    variable_list environment = command.count > 2 ? gv_host_environment(arena) : (variable_list){0};
+    for (size_t at = 2; at < command.count; at++) {
+        const char *flag = gv_llama_flag(arena, command.at[at - 1]);
+        if (flag) command.at[at] = gv_original_argument(arena, environment, flag, command.at[at]);
+    }
 }
 
 gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
@@ -80,8 +106,7 @@ gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *co
     request->request.command = (text_list){0};
     for (; *command; command++)
         APPEND(&request->arena, request->request.command, gv_copy(&request->arena, *command));
-    gv_restore_command(&request->arena, gv_host_environment(&request->arena),
-                       request->request.command);
+    restore_names(&request->arena, request->request.command);
     return conclude(request, NULL, GPUVET_OK);
 }
 
@@ -96,7 +121,8 @@ gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
 
     text_list warnings = {0};
     problem = gv_apply_variables(&settings, environment, &warnings);
-    request->request.exclusions_yield = !request->request.devices.count;
+    /* Or a command that starts gpuvet would be run again and again. */
+    if (gv_value(environment, INSIDE_CHECK_VARIABLE)) request->request.check = NULL;
     EACH (const char *, warning, warnings) {
         const char *line = gv_printable(arena, *warning);
         if (request->log && !arena->failed) request->log(request->log_user, GPUVET_WARNING, line);

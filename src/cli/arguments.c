@@ -167,9 +167,7 @@ struct arguments gv_parse_arguments(struct arena *arena, text_list words)
     struct parser parser = {arena, words, 0, {.command = gv_commands}};
     read_own_words(&parser);
     struct arguments *result = &parser.result;
-    /* record's file may come after the dashes too. */
-    bool takes_program = !result->command->most_operands ||
-                         (result->command->bit == RECORD && result->operands.count);
+    bool takes_program = !result->command->most_operands || result->command->bit == RECORD;
     text_list *rest = takes_program ? &result->program : &result->operands;
     for (size_t i = parser.next; i < words.count; i++) APPEND(arena, *rest, words.at[i]);
     if (!gv_flag_on(result, "help") && !gv_flag_on(result, "version")) {

@@ -1,10 +1,17 @@
 #include "cli/commands.h"
 #include "os/console.h"
+#include "os/file.h"
 
 int gv_record_command(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     const char *path = invocation->arguments.operands.at[0];
+    /* Some file systems call every file executable, a record too. */
+    if (gv_file_facts(path).is_executable && !gv_matches(path, "*.json"))
+        return gv_misused(invocation,
+                          "%s is a program, and is left as it is; name a file for the record, and "
+                          "the program with --for",
+                          path);
     int status = gv_open_survey(invocation);
     if (status) return status;
     const char *record = gpuvet_survey_record(invocation->survey);

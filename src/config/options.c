@@ -89,7 +89,6 @@ static const char *set_device(const struct settings *settings, const char *value
 static const char *set_exclude(const struct settings *settings, const char *value)
 {
     settings->request->excluded = gv_ini_list(settings->arena, value, ",");
-    settings->request->exclusions_yield = false;
     return NULL;
 }
 

@@ -118,7 +118,9 @@ static bool find_under_mask(struct decision *d, struct exam *exam, int position)
 {
     struct finding finding = {.position = position, .alone = under_mask(d, exam, position)};
     const struct trial *trial = gv_need(d, &finding.alone);
-    if (!trial || (trial->outcome.status == STATUS_NO_DEVICES && !exam->vulkan_indices.count))
+    if (!trial) return false;
+    enum status status = trial->outcome.status;
+    if ((status == STATUS_NO_DEVICES || status == STATUS_UNTESTED) && !exam->vulkan_indices.count)
         return false;
     const struct sighting *seen = gv_checked_alone(d, trial);
     struct outcome outcome = seen ? seen->outcome : trial->outcome;

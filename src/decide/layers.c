@@ -61,7 +61,8 @@ static struct exam examine_without_guilty(struct decision *d, const struct stand
 {
     size_t before = d->misses;
     struct exam bare = examine(d, icd, all_off_but(d, NULL));
-    if (d->misses > before || !bare.verdict.trial) return first;
+    /* What was not tried shows no harm, and that is no cure. */
+    if (d->misses > before || bare.verdict.outcome.status == STATUS_UNTESTED) return first;
     if (gv_harm(&bare) >= gv_harm(&first)) {
         gv_note(d, &first.verdict, bare.verdict.trial, first_failure(&bare)->outcome);
         return first;

@@ -161,8 +161,7 @@ static const char *translate(struct decision *d, const struct use *use)
 
 static void rename_argument(struct decision *d, const struct use *use, const char *value)
 {
-    const char *flag = d->request->command.at[use->argument - 1];
-    APPEND(d->arena, d->plan->renamings, (struct renaming){flag, use->value, value});
+    APPEND(d->arena, d->plan->renamings, (struct renaming){use->option->flag, use->value, value});
     d->plan->command.at[use->argument] = value;
 }
 

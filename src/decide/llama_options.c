@@ -50,6 +50,19 @@ use_list gv_llama_uses(struct arena *arena, const struct program *program, text_
     return uses;
 }
 
+const char *gv_llama_flag(struct arena *arena, const char *argument)
+{
+    const struct llama_option *option = option_of(arena, argument, true);
+    return option ? option->flag : NULL;
+}
+
+bool gv_is_llama_variable(const char *name)
+{
+    for (size_t i = 0; i < COUNT(options); i++)
+        if (gv_same(name, options[i].variable)) return true;
+    return false;
+}
+
 bool gv_holds_labels(const struct use *use)
 {
     return use->option->meaning <= BUFFER_TYPES;

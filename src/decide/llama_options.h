@@ -35,6 +35,10 @@ typedef LIST(struct use) use_list;
 /* In the order that llama.cpp applies them. None for a program that cannot be llama.cpp. */
 use_list gv_llama_uses(struct arena *arena, const struct program *program, text_list command,
                        variable_list variables);
+/* The long spelling of one of these options, or NULL. */
+const char *gv_llama_flag(struct arena *arena, const char *argument);
+/* Whether the variable is one of theirs. No trial reads those. */
+bool gv_is_llama_variable(const char *name);
 /* Whether its value holds ggml's names of devices. */
 bool gv_holds_labels(const struct use *use);
 /* Whether llama.cpp loads plugins to make sense of any of them, whatever its build. */

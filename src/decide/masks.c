@@ -174,6 +174,10 @@ static bool is_plain_switch(const char *name)
 
 void gv_turn_off_layer(const struct decision *d, const struct layer *layer, variable_list *edits)
 {
+    if (gv_is_layer_switch(layer)) {
+        gv_set(d->arena, edits, layer->name, NULL);
+        return;
+    }
     if (is_plain_switch(layer->off_variable)) {
         gv_set(d->arena, edits, layer->off_variable, "1");
         return;

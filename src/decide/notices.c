@@ -142,11 +142,17 @@ static void tell_of_device(struct decision *d, const struct device *device)
 static void tell_of_layers(struct decision *d)
 {
     EACH (const struct layer *, layer, d->layers_off)
-        gv_tell_of(d, TOPIC_LAYER, LEVEL_WARNING,
-                   "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
-                   "installed %s",
-                   (*layer)->name, gv_summary(d, &d->layer_verdict),
-                   gv_or((*layer)->manifest, "it"));
+        if (gv_is_layer_switch(*layer))
+            gv_tell_of(d, TOPIC_LAYER, LEVEL_WARNING,
+                       "unsetting %s: with the Vulkan layers that it switches on a driver %s; "
+                       "update them, or unset it yourself",
+                       (*layer)->name, gv_summary(d, &d->layer_verdict));
+        else
+            gv_tell_of(
+                d, TOPIC_LAYER, LEVEL_WARNING,
+                "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
+                "installed %s",
+                (*layer)->name, gv_summary(d, &d->layer_verdict), gv_or((*layer)->manifest, "it"));
 }
 
 static void tell_of_request(struct decision *d)
@@ -167,7 +173,7 @@ static void tell_of_request(struct decision *d)
 static void tell_of_gaps(struct decision *d)
 {
     EACH (const char *, what, d->plan->unhidden)
-        gv_tell(d, LEVEL_WARNING, "cannot hide %s; the program may still use it and fail", *what);
+        gv_tell(d, LEVEL_WARNING, "cannot hide %s; the program may still use it", *what);
     if (d->rehearsal_verdict.trial)
         gv_tell(d, LEVEL_WARNING,
                 "the rehearsal %s, whatever was hidden; going on without it, so the program may "

@@ -37,10 +37,15 @@ static void check_route(struct decision *d, struct route *route)
     if (route->backend) APPEND(d->arena, order.drivers, route->backend->driver->id);
     if (route->native) APPEND(d->arena, order.drivers, route->native->driver->id);
     const struct trial *trial = gv_need(d, &order);
-    if (!trial) return;
+    if (!trial) {
+        if (!d->wanted)
+            route->verdict.outcome = (struct outcome){.check = CHECK_COMMAND,
+                                                      .detail = "the --check command was not run"};
+        return;
+    }
     struct outcome outcome = trial->outcome;
     outcome.check = CHECK_COMMAND;
-    if (gv_failed(outcome.status))
+    if (outcome.status != STATUS_OK)
         gv_settle(d, &route->verdict, trial, outcome);
     else
         gv_note(d, &route->verdict, trial, outcome);

@@ -35,6 +35,7 @@ static const struct cause {
      "reboot if the driver was just updated; else take cuda-compat off the library path"},
     {"mismatch", NULL,
      "reboot if the driver was just updated; else take cuda-compat off the library path"},
+    {"set to prohibited", NULL, "an administrator can allow it with `nvidia-smi -c DEFAULT`"},
     {"stub library", NULL, "take the toolkit's stubs folder off the library path"},
     {"does not support 16-bit storage", "ggml needs 16-bit storage", "use the CPU on this machine"},
     {LOST_CHANNEL, "it closed descriptors that were not its own", NULL},

@@ -115,7 +115,7 @@ static void drop_relative_folders(struct arena *arena, variable_list *environmen
     }
 }
 
-struct start gv_launch_probe(struct launch *launch, const char *probe)
+struct start gv_launch_probe(struct launch *launch, const char *probe, bool runs_command)
 {
     struct arena *arena = launch->arena;
     struct start start = {.executable = probe};
@@ -127,6 +127,11 @@ struct start gv_launch_probe(struct launch *launch, const char *probe)
     variable_list environment = edited_environment(launch);
     if (!program || (!program->path && !program->ggml_base))
         drop_relative_folders(arena, &environment);
+    if (runs_command) {
+        /* Another gpuvet in there must take the route's mask for the user's, and not undo it. */
+        gv_set(arena, &environment, ORIGINAL_VARIABLE, NULL);
+        gv_set(arena, &environment, INSIDE_CHECK_VARIABLE, "1");
+    }
     start.environment = entries_of(arena, environment);
 
     /* Elsewhere a probe loads plugins by their paths, and has no use for a mirror. */

@@ -9,11 +9,15 @@
 /* Holds what a plan's edits replaced, so that the plan can be undone. */
 #define ORIGINAL_VARIABLE "GPUVET_ORIGINAL"
 
+/* Set for the user's --check command, which may itself start gpuvet. */
+#define INSIDE_CHECK_VARIABLE "GPUVET_INSIDE_CHECK"
+
 /* `environment` as it was before any plan. Every variable in the result has a value. */
 variable_list gv_original_environment(struct arena *arena, variable_list environment);
 
-/* Undoes in place what an earlier plan has translated, so that it is not translated twice. */
-void gv_restore_command(struct arena *arena, variable_list environment, text_list command);
+/* An option's value as it was before any plan translated it. */
+const char *gv_original_argument(struct arena *arena, variable_list environment, const char *flag,
+                                 const char *value);
 
 /* Where the cache is, as an absolute path that need not exist; NULL if this user has no such place.
  * Its subfolder "files" belongs to launch/, and must stay: running programs may be using it. */
@@ -43,7 +47,7 @@ text_list gv_launch_environment(struct launch *launch);
 text_list gv_beyond_variables(const struct launch *launch);
 
 /* A probe child: gpuvet's executable `probe`, with PROBE_ARGUMENT. */
-struct start gv_launch_probe(struct launch *launch, const char *probe);
+struct start gv_launch_probe(struct launch *launch, const char *probe, bool runs_command);
 /* For these two, `command` is not empty, and no executable means that there is none. */
 /* The program, from a mirror if the setup needs one. */
 struct start gv_launch_program(struct launch *launch, text_list command);

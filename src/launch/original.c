@@ -99,18 +99,14 @@ variable_list gv_undoing_edits(struct arena *arena, variable_list environment)
     return edits;
 }
 
-void gv_restore_command(struct arena *arena, variable_list environment, text_list command)
+const char *gv_original_argument(struct arena *arena, variable_list environment, const char *flag,
+                                 const char *value)
 {
     renaming_list entries = read_entries(arena, environment);
-    for (size_t at = 2; at < command.count; at++) {
-        EACH (const struct renaming, entry, entries) {
-            if (*entry->flag != '-' || !entry->before ||
-                !gv_same(command.at[at - 1], entry->flag) || !gv_same(command.at[at], entry->after))
-                continue;
-            command.at[at] = entry->before;
-            break;
-        }
-    }
+    EACH (const struct renaming, entry, entries)
+        if (entry->before && gv_same(entry->flag, flag) && gv_same(entry->after, value))
+            return entry->before;
+    return value;
 }
 
 variable_list gv_original_environment(struct arena *arena, variable_list environment)

@@ -19,6 +19,12 @@ bool gv_is_backend(const struct driver *driver)
     return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN || driver->form == FORM_EXTRA;
 }
 
+bool gv_is_layer_switch(const struct layer *layer)
+{
+    return !layer->manifest && (gv_same(layer->name, "VK_INSTANCE_LAYERS") ||
+                                gv_same(layer->name, "VK_LOADER_LAYERS_ENABLE"));
+}
+
 bool gv_is_steerable(const struct program *program)
 {
     return program->is_llama && !program->ignores_variables;

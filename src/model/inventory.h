@@ -26,7 +26,8 @@ struct driver {
     struct outcome problem;
 };
 
-/* An implicit Vulkan layer that is switched on. */
+/* An implicit Vulkan layer that is switched on; or, with no manifest, whatever layers the variable
+ * of this name switches on. */
 struct layer {
     const char *name, *manifest, *library;
     const char *off_variable, *off_value; /* the manifest's disable_environment */
@@ -78,6 +79,8 @@ const struct driver *gv_find_driver(const struct inventory *inventory, const cha
 /* The loader's library, or NULL. */
 const char *gv_find_loader(const struct inventory *inventory, const char *api);
 bool gv_is_backend(const struct driver *driver);
+/* Whether the layer stands for those that a variable switches on. */
+bool gv_is_layer_switch(const struct layer *layer);
 /* Whether LLAMA_ARG_DEVICE can be relied on to choose its devices. */
 bool gv_is_steerable(const struct program *program);
 /* Whether a ggml backend of this name drives no local accelerator: cpu, blas, rpc and the like. */

@@ -147,7 +147,9 @@ static void await_lock(struct cache *cache, const char *path)
     uint64_t began = gv_now_ms(), pulse = 0, silent_ms = 0;
     for (;;) {
         if (gv_try_lock(surveyor->arena, path, &cache->lock) != LOCK_HELD) return;
-        if (surveyor->request->fresh) return;
+        /* The holder may be the gpuvet that is waiting for this one. */
+        if (surveyor->request->fresh || gv_value(surveyor->environment, INSIDE_CHECK_VARIABLE))
+            return;
         uint64_t waited = gv_now_ms() - began, latest = gv_file_facts(cache->pulse).modified_ns;
         silent_ms = latest == pulse ? silent_ms + LOCK_POLL_MS : 0;
         pulse = latest;

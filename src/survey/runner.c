@@ -93,7 +93,7 @@ static const char *start_child(struct runner *runner, const struct order *order,
                             .environment = order->action == ACTION_COMMAND
                                                ? runner->environment
                                                : runner->library_environment};
-    struct start start = gv_launch_probe(&launch, surveyor->probe);
+    struct start start = gv_launch_probe(&launch, surveyor->probe, order->action == ACTION_COMMAND);
     struct briefing briefing = {PROTOCOL_VERSION, *order, *inventory};
     const char *line = gv_encode(scratch, &gv_briefing_shape, &briefing);
     if (scratch->failed) return "out of memory";

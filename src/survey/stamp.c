@@ -1,5 +1,6 @@
 #include "survey/stamp.h"
 
+#include "decide/llama_options.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/system.h"
@@ -102,7 +103,7 @@ uint64_t gv_survey_key(const struct stamper *stamper)
 {
     uint64_t hash = stamper->machine;
     EACH (const struct variable, variable, stamper->surveyor->survey->variables) {
-        if (!gv_is_program_variable(variable->name))
+        if (!gv_is_llama_variable(variable->name))
             hash = gv_hash(gv_hash(hash, variable->name), variable->value);
     }
     return hash;
@@ -139,7 +140,7 @@ static uint64_t hash_inherited(uint64_t hash, const struct survey *survey,
 {
     EACH (const struct variable, variable, survey->variables) {
         const char *name = variable->name;
-        if (gv_variable(order->setup.edits, name) || gv_is_program_variable(name)) continue;
+        if (gv_variable(order->setup.edits, name) || gv_is_llama_variable(name)) continue;
         if (!discovers(order) && gv_is_discovery_variable(name)) continue;
         hash = gv_hash(gv_hash(hash, name), variable->value);
     }

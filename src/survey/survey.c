@@ -8,9 +8,7 @@
 #include "survey/runner.h"
 #include "survey/variables.h"
 
-/* A monitor has a deadline of its own. It waits out a hang once, and once more for the devices that
- * missed their turn behind it. */
-enum { MAX_ROUNDS = 64, MONITOR_HUNG_ROUNDS = 2 };
+enum { MAX_ROUNDS = 64 };
 
 /* The trials of one round stand in the survey in the order in which they were wanted, whichever
  * ends first and whichever is cached. */
@@ -61,28 +59,39 @@ static void run_missing(struct round *round)
     if (orders.count) gv_run_orders(round->surveyor, orders, &hooks);
 }
 
+/* A monitor has a deadline of its own. It waits for a hung driver once, and once more for the sake
+ * of the devices that missed their turn. */
+static bool is_given_up(const struct round *round, const struct order *order)
+{
+    if (round->surveyor->request->purpose != PURPOSE_MONITOR || order->action == ACTION_COMMAND)
+        return false;
+    EACH (const char *const, id, order->drivers) {
+        size_t hangs = 0;
+        EACH (const struct trial, trial, round->survey->trials)
+            hangs += gv_listed(trial->order.drivers, *id) && gv_trial_has(trial, STATUS_TIMEOUT);
+        if (hangs >= 2) return true;
+    }
+    return false;
+}
+
 /* Gives false if nothing new was wanted. */
 static bool take_round(struct round *round, order_list wanted)
 {
     struct arena *arena = round->surveyor->arena;
     struct survey *survey = round->survey;
+    size_t before = survey->trials.count;
     EACH (const struct order, order, wanted) {
         if (gv_find_trial(survey, order)) continue;
-        if (APPEND(arena, survey->trials, (struct trial){.order = gv_copy_order(arena, *order)}))
+        struct trial trial = {.order = gv_copy_order(arena, *order)};
+        if (is_given_up(round, order)) trial.outcome.detail = "its driver has hung twice";
+        if (APPEND(arena, survey->trials, trial) && !trial.outcome.detail)
             APPEND(arena, round->missing, survey->trials.count - 1);
     }
-    if (!round->missing.count || arena->failed) return false;
+    if (survey->trials.count == before || arena->failed) return false;
     take_from_cache(round);
     if (round->missing.count && gv_cache_claim(round->cache)) take_from_cache(round);
     run_missing(round);
     return true;
-}
-
-static bool has_timed_out(const struct round *round)
-{
-    EACH (const size_t, position, round->missing)
-        if (gv_trial_has(&round->survey->trials.at[*position], STATUS_TIMEOUT)) return true;
-    return false;
 }
 
 static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_list *wanted,
@@ -97,9 +106,7 @@ static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_
 static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_list rules,
                         struct cache *cache, struct last_plan *last)
 {
-    int hung_left =
-        surveyor->request->purpose == PURPOSE_MONITOR ? MONITOR_HUNG_ROUNDS : MAX_ROUNDS;
-    for (int count = 0; count < MAX_ROUNDS && hung_left; count++) {
+    for (int count = 0; count < MAX_ROUNDS; count++) {
         order_list wanted = {0};
         decide_anew(surveyor, rules, &wanted, last);
         if (!wanted.count || surveyor->arena->failed) return;
@@ -107,7 +114,6 @@ static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_l
         bool advanced = take_round(&round, wanted);
         if (surveyor->cancelled || surveyor->arena->failed) return;
         if (!advanced) break;
-        hung_left -= has_timed_out(&round);
     }
     gv_log(surveyor, LEVEL_DETAIL, "deciding from the %zu trials so far", survey->trials.count);
     decide_anew(surveyor, rules, NULL, last);

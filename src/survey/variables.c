@@ -1,5 +1,7 @@
 #include "survey/variables.h"
 
+#include "decide/llama_options.h"
+
 #include "os/host.h"
 
 #include <string.h>
@@ -79,11 +81,6 @@ static const char *const stack_patterns[] = {
     "WINEDLLOVERRIDES",
 };
 
-static const char *const program_patterns[] = {
-    "LLAMA_ARG_DEVICE",     "LLAMA_ARG_MAIN_GPU",        "LLAMA_ARG_TENSOR_SPLIT",
-    "LLAMA_ARG_SPLIT_MODE", "LLAMA_ARG_OVERRIDE_TENSOR", "LLAMA_ARG_RPC",
-};
-
 static const char *const discovery_patterns[] = {
     "VK_DRIVER_FILES", "VK_ICD_FILENAMES",  "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_*",
     "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH",
@@ -106,11 +103,6 @@ static bool matches_any(const char *name, const char *const *patterns, size_t co
         if (possible && gv_matches(name, patterns[i])) return true;
     }
     return false;
-}
-
-bool gv_is_program_variable(const char *name)
-{
-    return MATCHES(name, program_patterns);
 }
 
 bool gv_is_discovery_variable(const char *name)
@@ -151,9 +143,11 @@ variable_list gv_relevant_variables(struct arena *arena, variable_list environme
     variable_list relevant = {0};
     EACH (const struct variable, variable, environment) {
         const char *name = variable->name;
-        bool matters = MATCHES(name, stack_patterns) || gv_is_program_variable(name) ||
+        bool matters = MATCHES(name, stack_patterns) || gv_is_llama_variable(name) ||
                        matches_any(name, named.at, named.count);
-        if (matters && variable->value && !is_secret(variable)) gv_put(arena, &relevant, *variable);
+        if (!matters || !variable->value || is_secret(variable)) continue;
+        /* It names other machines, and only that it is set matters. */
+        gv_set(arena, &relevant, name, gv_same(name, "LLAMA_ARG_RPC") ? "(set)" : variable->value);
     }
     return relevant;
 }

@@ -10,8 +10,6 @@
 variable_list gv_relevant_variables(struct arena *arena, variable_list environment,
                                     const struct inventory *inventory, rule_list rules);
 
-/* Whether a relevant variable is llama.cpp's, which no trial reads. */
-bool gv_is_program_variable(const char *name);
 /* Whether it only tells a loader which drivers there are. */
 bool gv_is_discovery_variable(const char *name);
 

@@ -64,6 +64,17 @@ def test_only_the_guilty_layer_is_turned_off(machine):
     assert edits in ({"DISABLE_FAULT_VK_LAYER": "1"}, {"VK_LOADER_LAYERS_DISABLE": LAYER})
 
 
+@pytest.mark.parametrize("variable", ["VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"])
+@pytest.mark.parametrize("folder", ["implicit_layer.d", "explicit_layer.d"])
+def test_layer_that_a_variable_switches_on_costs_no_driver(machine, variable, folder):
+    machine.vulkan("good", GOOD)
+    machine.broken_layer()
+    layers = machine.root / "data/vulkan"
+    (layers / "implicit_layer.d").rename(layers / folder)
+    result = machine.gpuvet("run", "--", "vulkaninfo", "--summary", env={variable: LAYER})
+    assert result.status == 0 and "= Good" in result.out, result.said
+
+
 def test_layer_is_not_blamed_for_a_bad_device(machine):
     machine.vulkan("vk", BAD + ",fault=device:abort")
     machine.broken_layer()

@@ -49,14 +49,17 @@ def test_options_that_have_no_effect_are_named(machine):
     assert "Godo" in said and "GPUVET_EXPECT" in said
 
 
-def test_a_hung_gpu_is_waited_for_in_two_rounds_at_most(machine):
+def test_a_hung_driver_is_waited_for_twice_and_keeps_no_other_check_from_running(machine):
     machine.ggml("hip", "name=Hung,pci=0000:04:00.0,fault=compute:hang", GOOD)
     machine.vulkan("stuck", "name=Unseen", driver="fault=instance:hang")
     result = machine.gpuvet("check", "--for", machine.program, "--timeout", 1, "--verbose")
     assert result.out.startswith("DEGRADED: 1 usable accelerator;"), result.err
     assert not any("again, alone" in line for line in result.said)
     assert sum("timeout in" in line for line in result.said) == 4, result.err
-    assert "deciding from the" in result.err
+    assert (
+        "the --check command"
+        in check(machine, "--timeout", 1, "--exclude", "Hung", "--check", "false")[1]
+    )
 
 
 @pytest.mark.parametrize("finishes", [True, False])

@@ -31,7 +31,10 @@ def test_the_command_line_wins_over_a_stored_name(cards):
     options = "--for", cards.program
     named = *options, "--device", "Good"
     assert chosen(cards.scan(*named, env={"GPUVET_EXCLUDE": "Good"})) == {"hip Good"}
+    stored = {"GPUVET_DEVICE": "Third", "GPUVET_EXCLUDE": "Good", "GPUVET_COMPUTE": "cpu"}
+    assert chosen(cards.scan(*named, env=stored)) == {"hip Good"}
     assert not chosen(cards.scan(*named, "--exclude", "Good"))
+    assert "refusal" not in cards.scan(*options, "--compute", "cpu", env={"GPUVET_REQUIRE_GPU": 1})
     assert not chosen(cards.scan(*options, "--compute", "cpu", env={"GPUVET_DEVICE": "Good"}))
 
 
@@ -54,6 +57,9 @@ def test_a_launch_under_a_launch_translates_names_once(cards):
     inner = cards.executable, "run", "--for", cards.program, "--", "echo", "-dev", "ROCm2"
     result = cards.gpuvet("run", "--for", cards.program, "--", *inner)
     assert result.out == "-dev ROCm1\n"
+    respelt = script(cards, f'exec {" ".join(map(str, inner[:-2]))} --device "$2"')
+    result = cards.gpuvet("run", "--for", cards.program, "--", respelt, "-dev", "ROCm2")
+    assert result.out == "--device ROCm1\n"
 
 
 @pytest.mark.parametrize(
@@ -64,12 +70,22 @@ def test_a_launch_under_a_launch_translates_names_once(cards):
         ("true llama-server", False, "name it with --for"),
         ("# -dev ROCm1\ntrue llama-server", True, None),
         ("true -dev ROCm1", False, None),
+        ("true -ot exps=CPU libvulkan-dev first", True, None),
+        ('echo "HIP_VISIBLE_DEVICES=$HIP_VISIBLE_DEVICES"', True, None),
+        ("true # a client of llama-server", False, None),
+        ("true -dev CUDA1", True, None),
     ],
 )
 def test_a_script_that_the_plan_does_not_hold_for_is_warned_of(cards, text, named, warning):
     options = ["--for", cards.program] * named
     said = cards.gpuvet("run", *options, "--", script(cards, text)).said
     assert [warning in line for line in said if "start.sh" in line] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("command", [["sh", "start.sh"], ["sh", "-c", "true -dev ROCm1"]])
+def test_a_script_is_also_read_behind_a_shell(cards, command):
+    script(cards, "true -dev ROCm1")
+    assert "names devices itself" in cards.gpuvet("run", "--for", cards.program, "--", *command).err
 
 
 @pytest.mark.parametrize("launcher", ["/bin/env A=1", "env A=1 env B=2"])
@@ -82,6 +98,28 @@ def test_a_record_takes_the_whole_command(cards):
     assert cards.gpuvet("record", "r.json", "--", cards.program, "-dev", "ROCm2").status == 0
     report = cards.scan("--replay", "r.json", "--", cards.program, "-dev", "ROCm2")
     assert chosen(report) == {"hip Third"} and report["rehearsed"]
+
+
+@pytest.mark.parametrize("words", [["--", "./start.sh"], ["start.sh"]])
+def test_a_record_never_replaces_a_program(machine, words):
+    program = script(machine, "true")
+    assert machine.gpuvet("record", *words).status == 2
+    assert program.read_text().startswith("#!")
+
+
+def test_a_record_names_no_remote_machine(machine):
+    record = machine.gpuvet("record", "-", env={"LLAMA_ARG_RPC": "secret-box:50052"}).out
+    assert "LLAMA_ARG_RPC" in record and "secret-box" not in record
+
+
+def test_a_check_command_may_start_gpuvet(machine):
+    runtimes.cuda(machine, f"{GOOD},arch=90,uuid=a", f"{THIRD},arch=90,uuid=c")
+    check = script(
+        machine, f"exec {machine.executable} run -- printenv CUDA_VISIBLE_DEVICES >>seen"
+    )
+    report = machine.scan("--timeout", 3, env={"GPUVET_CHECK": check})
+    assert chosen(report) == {"cuda Good", "cuda Third"}
+    assert len(set((machine.root / "seen").read_text().split())) == 2
 
 
 def test_llama_bench_gets_one_route_to_a_card_though_it_reads_no_variable(machine):

@@ -208,7 +208,7 @@ static bool fuzz_original(struct arena *arena, const char *bytes, size_t size)
     gv_set(arena, &now, ORIGINAL_VARIABLE, bytes);
     bool accepted = gv_variable(gv_undoing_edits(arena, now), "CUDA_VISIBLE_DEVICES") != NULL;
 
-    gv_restore_command(arena, now, gv_split(arena, "llama-cli -dev ROCm0", ' '));
+    REQUIRE(gv_original_argument(arena, now, "--device", "ROCm0"));
 
     /* Any value comes back when a plan is undone. */
     gv_set(arena, &before, "CUDA_VISIBLE_DEVICES", bytes);

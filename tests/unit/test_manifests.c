@@ -149,8 +149,10 @@ static const char *layers(struct tree *tree)
     text_list names = {0};
     EACH (const struct layer, layer, inventory.layers)
         APPEND(tree->arena, names,
-               gv_format(tree->arena, "%s:%s=%s:%s", layer->name, layer->off_variable,
-                         layer->off_value, layer->library));
+               gv_is_layer_switch(layer)
+                   ? layer->name
+                   : gv_format(tree->arena, "%s:%s=%s:%s", layer->name, layer->off_variable,
+                               layer->off_value, layer->library));
     return from_tree(tree, gv_join(tree->arena, names, " "));
 }
 
@@ -181,7 +183,7 @@ static void only_layers_that_are_on_are_listed(void **state)
     assert_string_equal(layers(tree), "a:A=y:~/l.so");
     put_variable(tree, "VK_LOADER_LAYERS_ENABLE", "*");
     put_variable(tree, "A", "");
-    assert_string_equal(layers(tree), "b:B=1:~/l.so");
+    assert_string_equal(layers(tree), "b:B=1:~/l.so VK_LOADER_LAYERS_ENABLE");
 }
 
 static const struct machine ocl_icd = {"~/ocl-icd.so", false}, khronos = {"~/khronos.so", false};
