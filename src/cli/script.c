@@ -48,8 +48,9 @@ static struct script read_script(struct arena *arena, text_list command, bool se
         if (i && (gv_same(command.at[i - 1], "-c") || gv_mentions(word, "_VISIBLE_DEVICES=")))
             add_lines(arena, &script, word);
         if (!path || !is_script(arena, path)) continue;
-        gv_read_file(arena, path, LONGEST_SCRIPT, &text, NULL);
-        add_lines(arena, &script, text);
+        size_t size = 0;
+        if (!gv_read_file(arena, path, LONGEST_SCRIPT, &text, &size))
+            add_lines(arena, &script, text);
         script.name = word;
         break;
     }

@@ -119,7 +119,7 @@ const char *gv_read_file(struct arena *arena, const char *path, size_t limit, co
                                          : read_opened(arena, descriptor, limit, &content, &count);
     if (descriptor >= 0) close(descriptor);
     *bytes = problem ? "" : content;
-    if (size) *size = problem ? 0 : count;
+    *size = problem ? 0 : count;
     return problem;
 }
 
