@@ -7,11 +7,10 @@
  *     gpuvet_request_free(request);
  *
  * Drivers are only ever loaded in child processes. The library does not print, exit or touch signal
- * handlers, and it has no global state. One thread
- * at a time may use a handle; different handles are independent. Text is UTF-8. Text that a
- * function returns belongs to the handle that it came from, and lasts until that is freed. NULL for
- * a handle, or for the place of a result, is harmless: the call gives GPUVET_BAD_REQUEST, NULL or
- * 0, and does nothing.
+ * handlers, and it has no global state. One thread at a time may use a handle; different handles
+ * are independent. Text is UTF-8. Text that a function returns belongs to the handle that it came
+ * from, and lasts until that is freed. NULL for a handle, or for the place of a result, is
+ * harmless: the call gives GPUVET_BAD_REQUEST, NULL or 0, and does nothing.
  *
  * Everything here exists since 0.1. Later releases only add functions, options and enum values. */
 #ifndef GPUVET_H
