@@ -33,14 +33,15 @@ static size_t next_piece(void *buffer, size_t room, void *user)
 {
     struct feed *feed = user;
     feed->starved |= errno == ENOMEM;
+    if (feed->starved) return 0;
     size_t size = 0;
     for (char *piece = buffer, last = 0; size < room && feed->at < feed->end && !is_digit(last);)
         last = piece[size++] = *feed->at++;
     return size;
 }
 
-json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
-                json_error_t *error)
+static json_t *load(struct arena *arena, const char *text, size_t size, size_t flags,
+                    json_error_t *error)
 {
     /* A malloc that succeeds may also leave ENOMEM, when it first finds that the heap cannot grow.
      */
@@ -53,6 +54,51 @@ json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags
     }
     arena->failed = true;
     return NULL;
+}
+
+/* At least the length of the longest string, with its quotation marks. */
+static size_t longest_string(const char *text, size_t size)
+{
+    size_t longest = 0, start = 0;
+    for (size_t at = 0; at < size; at += text[at] == '\\' ? 2 : 1) {
+        if (text[at] != '"') continue;
+        if (at - start > longest) longest = at - start;
+        start = at;
+    }
+    return longest + 1;
+}
+
+/* If jansson's buffer for a token fails to grow at a closing quotation mark, jansson copies past
+ * the buffer's end. So the text goes into an array, after a string that grows the buffer for good.
+ * That string's own mark is at no power of two, and follows a digit, where a failure is seen. */
+static json_t *load_padded(struct arena *arena, const char *text, size_t size, size_t flags,
+                           json_error_t *error)
+{
+    size_t pad = (longest_string(text, size) / 16 + 1) * 16, total = pad + size + strlen("[\"\",]");
+    char *padded = malloc(total);
+    arena->failed |= !padded;
+    if (!padded) return NULL;
+    memset(padded, ' ', pad + 2);
+    padded[0] = '[';
+    padded[1] = padded[pad + 2] = '"';
+    padded[pad + 1] = '0';
+    padded[pad + 3] = ',';
+    memcpy(padded + pad + 4, text, size);
+    padded[total - 1] = ']';
+    json_t *both = load(arena, padded, total, flags & ~(size_t)JSON_DISABLE_EOF_CHECK, error);
+    json_t *json = json_array_size(both) == 2 ? json_array_get(both, 1) : NULL;
+    json = json_is_object(json) || json_is_array(json) ? json_incref(json) : NULL;
+    json_decref(both);
+    free(padded);
+    return json;
+}
+
+json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
+                json_error_t *error)
+{
+    json_t *json = load_padded(arena, text, size, flags, error);
+    /* What is wrong, and where, has to be said of the text itself. */
+    return json || arena->failed ? json : load(arena, text, size, flags, error);
 }
 
 /* Whether the text starts with one of U+F780 to U+F7FF. */
