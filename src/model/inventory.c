@@ -19,10 +19,13 @@ bool gv_is_backend(const struct driver *driver)
     return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN || driver->form == FORM_EXTRA;
 }
 
+const char *const gv_layer_switches[] = {"VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE", NULL};
+
 bool gv_is_layer_switch(const struct layer *layer)
 {
-    return !layer->manifest && (gv_same(layer->name, "VK_INSTANCE_LAYERS") ||
-                                gv_same(layer->name, "VK_LOADER_LAYERS_ENABLE"));
+    for (const char *const *name = gv_layer_switches; *name; name++)
+        if (!layer->manifest && gv_same(layer->name, *name)) return true;
+    return false;
 }
 
 bool gv_is_steerable(const struct program *program)

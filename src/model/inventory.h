@@ -79,6 +79,8 @@ const struct driver *gv_find_driver(const struct inventory *inventory, const cha
 /* The loader's library, or NULL. */
 const char *gv_find_loader(const struct inventory *inventory, const char *api);
 bool gv_is_backend(const struct driver *driver);
+/* The variables that switch Vulkan layers on; it ends with NULL. */
+extern const char *const gv_layer_switches[];
 /* Whether the layer stands for those that a variable switches on. */
 bool gv_is_layer_switch(const struct layer *layer);
 /* Whether LLAMA_ARG_DEVICE can be relied on to choose its devices. */

@@ -207,10 +207,9 @@ static void add_layers(const struct vulkan *vulkan, struct inventory *inventory)
         EACH (const struct manifest_entry, entry, manifest.layers)
             add_layer(vulkan, *path, entry, inventory);
     }
-    static const char *const switches[] = {"VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"};
-    for (size_t i = 0; i < COUNT(switches); i++)
-        if (!gv_empty(gv_value(vulkan->variables, switches[i])))
-            APPEND(vulkan->arena, inventory->layers, (struct layer){.name = switches[i]});
+    for (const char *const *name = gv_layer_switches; *name; name++)
+        if (!gv_empty(gv_value(vulkan->variables, *name)))
+            APPEND(vulkan->arena, inventory->layers, (struct layer){.name = *name});
 }
 
 void gv_add_vulkan(struct finder *finder, const struct library *loader, struct inventory *inventory)
