@@ -1,7 +1,8 @@
 # libgpuvet: everything but the probes and the command line. It is compiled once, as the static
 # library, and the shared library is linked from the same objects.
 gpuvet_sources(library_sources
-  api base config decide launch model survey survey/inventory ${GPUVET_OS_FOLDERS})
+  api base config decide decide/choose decide/evidence decide/explain decide/hide decide/rehearse
+  launch model program survey survey/inventory ${GPUVET_OS_FOLDERS})
 add_library(gpuvet_static STATIC ${library_sources})
 gpuvet_configure(gpuvet_static)
 target_link_libraries(gpuvet_static PUBLIC gpuvet::jansson ${CMAKE_DL_LIBS})

@@ -53,7 +53,7 @@ static void blame_permissions(struct decision *d, const struct adapter *adapter)
 static bool could_drive(const struct standing *standing, const struct adapter *adapter)
 {
     return standing->api->vendor ? standing->api->vendor == adapter->vendor
-                                 : standing->api->has_loader && !gv_is_backend(standing->driver);
+                                 : standing->api->loader && !gv_is_backend(standing->driver);
 }
 
 static const char *hidden_by(struct decision *d, const char *name)
@@ -109,7 +109,7 @@ static void explain_absence(struct decision *d, struct device *device)
     /* The vendor's own runtime is the likelier cause, so it is asked first. */
     for (int pass = 0; pass < 2; pass++)
         EACH (const struct standing, standing, d->standings)
-            if (could_drive(standing, adapter) && standing->api->has_loader == pass &&
+            if (could_drive(standing, adapter) && (standing->api->loader ? pass : !pass) &&
                 blame_driver(d, device, standing))
                 return;
     facts->reason = "no installed compute driver lists it";

@@ -19,7 +19,7 @@ bool gv_surely_loaded(const struct decision *d, const struct route *route)
 int gv_rank_api(const struct decision *d, const struct route *route)
 {
     const struct program *program = &d->inventory->program;
-    int rank = route->api->rank;
+    int rank = (int)route->api->rank;
     EACH (const char *, api, d->request->apis)
         if (gv_same(*api, route->seen.api)) rank = (int)(api - d->request->apis.at);
     /* llama.cpp can be made to load a plugin; another program cannot. */

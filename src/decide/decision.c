@@ -9,14 +9,13 @@ const struct trial *gv_need(struct decision *d, const struct order *order)
     const struct trial *trial = gv_find_trial(d->survey, order);
     if (trial) return trial;
     if (!d->wanted) {
-        /* A record is worth replaying at whichever depth it was taken. */
-        struct order other = *order;
-        other.deep = !other.deep;
-        return gv_find_trial(d->survey, &other);
+        struct order any = *order;
+        any.checks.count = 0;
+        return gv_find_trial(d->survey, &any);
     }
     d->misses++;
     EACH (const struct order, wanted, *d->wanted)
-        if (gv_same_order(wanted, order)) return NULL;
+        if (gv_covers(wanted, order)) return NULL;
     /* The caller may go on editing its setup. */
     struct order copy = *order;
     copy.setup.edits = gv_edited(d->arena, order->setup.edits, (variable_list){0});

@@ -5,9 +5,10 @@
 #ifndef GPUVET_DECIDE_DECISION_H
 #define GPUVET_DECIDE_DECISION_H
 
-#include "decide/apis.h"
 #include "decide/decide.h"
+#include "model/checks.h"
 
+#define gv_is_api(api, text) gv_same((api)->name, text)
 #define VULKAN_MASK "GGML_VK_VISIBLE_DEVICES"
 
 /* An outcome and the trials behind it. */

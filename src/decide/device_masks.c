@@ -19,7 +19,7 @@ static int by_user_place(const void *a, const void *b)
 static void give_labels(struct decision *d, route_list visible)
 {
     EACH (struct route *, route, visible)
-        if ((*route)->api->label && ((*route)->api->mask || (*route)->api->has_loader))
+        if ((*route)->api->label && ((*route)->api->mask.name || (*route)->api->loader))
             (*route)->label =
                 gv_format(d->arena, "%s%d", (*route)->api->label, (int)(route - visible.at));
 }
@@ -120,7 +120,7 @@ const struct trial *gv_mask_vulkan_devices(struct decision *d, struct setup *set
 /* NVIDIA's OpenCL obeys CUDA's mask, and Intel's OpenCL and SYCL obey Level Zero's. */
 static bool rests_on(const struct route *route, const struct api *api)
 {
-    return api->mask_is_shared && gv_is_in_use(route) && route->api != api &&
+    return api->mask.is_shared && gv_is_in_use(route) && route->api != api &&
            route->seen.vendor == api->vendor && !gv_is_api(route->api, "vulkan") &&
            !gv_is_second_choice(route->seen.driver_name);
 }
@@ -153,7 +153,7 @@ static bool mask_by_tokens(struct decision *d, const struct api *api, route_list
     EACH (struct route *, route, kept)
         if ((*route)->seen.token) APPEND(d->arena, tokens, (*route)->seen.token);
     if (!gv_is_api(api, "cuda") || !kept.count || tokens.count < kept.count) return false;
-    gv_set(d->arena, &setup->edits, api->mask, gv_join(d->arena, tokens, ","));
+    gv_set(d->arena, &setup->edits, api->mask.name, gv_join(d->arena, tokens, ","));
     return true;
 }
 
@@ -174,7 +174,8 @@ static void mask_api(struct decision *d, const struct api *api, struct setup *se
     EACH (struct route *, each, d->routes) {
         struct route *route = *each;
         /* Level Zero's mask neither counts nor hides NPUs. */
-        if (route->api != api || route->hidden || (api->mask && route->native_kind == KIND_NPU))
+        if (route->api != api || route->hidden ||
+            (api->mask.name && route->native_kind == KIND_NPU))
             continue;
         route->hidden =
             all_goes || (can_mask && route->hiding != KEEP &&
@@ -201,8 +202,8 @@ static void mask_api(struct decision *d, const struct api *api, struct setup *se
 static void shield_hip(struct decision *d, struct setup *setup)
 {
     const struct api *cuda = gv_api("cuda"), *hip = gv_api("hip");
-    if (!gv_variable(setup->edits, cuda->mask) || gv_variable(setup->edits, hip->mask) ||
-        gv_inherited(d, hip->mask))
+    if (!gv_variable(setup->edits, cuda->mask.name) || gv_variable(setup->edits, hip->mask.name) ||
+        gv_inherited(d, hip->mask.name))
         return;
     int count = 0;
     bool may_have_devices = false;
@@ -216,9 +217,9 @@ static void shield_hip(struct decision *d, struct setup *setup)
      */
     position_list all = {0};
     for (int i = 0; i < (count ? count : UNKNOWN_COUNT); i++) APPEND(d->arena, all, i);
-    const char *theirs = gv_inherited(d, cuda->mask);
+    const char *theirs = gv_inherited(d, cuda->mask.name);
     if (theirs)
-        gv_set(d->arena, &setup->edits, hip->mask, gv_or(theirs, hip->hide_all));
+        gv_set(d->arena, &setup->edits, hip->mask.name, gv_or(theirs, hip->mask.none));
     else
         gv_mask(d, hip, false, all, &setup->edits);
 }
@@ -244,7 +245,7 @@ static void follow_shared_masks(struct decision *d)
     EACH (struct route *, route, d->routes) {
         if (!gv_is_api((*route)->api, "opencl") || (*route)->hiding == KEEP) continue;
         EACH (struct route *, other, (*route)->device->routes)
-            (*route)->hidden |= (*other)->api->mask_is_shared && (*other)->hidden &&
+            (*route)->hidden |= (*other)->api->mask.is_shared && (*other)->hidden &&
                                 !gv_is_second_choice((*route)->seen.driver_name);
     }
 }
@@ -254,7 +255,7 @@ void gv_mask_vendor_devices(struct decision *d, struct setup *setup)
     EACH (const struct standing, standing, d->standings) {
         const struct standing *first = d->standings.at;
         while (first->api != standing->api) first++;
-        if (first == standing && standing->api->name && !standing->api->has_loader)
+        if (first == standing && standing->api->name && !standing->api->loader)
             mask_api(d, standing->api, setup);
         if (gv_is_api(standing->api, "opencl") && !standing->hidden &&
             gv_mentions(gv_base_name(standing->driver->library), "amdocl"))

@@ -93,13 +93,13 @@ static bool has_icd_that_cannot_go(const struct decision *d, const struct standi
 /* Whether the program has to start without this backend, because no variable would do. */
 static bool needs_withholding(const struct decision *d, const struct standing *backend)
 {
-    bool has_lever = backend->api->has_loader || gv_can_mask(d, backend->api);
+    bool has_lever = backend->api->loader || gv_can_mask(d, backend->api);
     if (has_icd_that_cannot_go(d, backend)) return true;
     if (gv_must_go(d, backend)) {
         if (backend->unwanted || backend->left_out || backend->clashes)
             return !has_lever || d->resorts.mirror;
-        bool lever_cures = backend->api->has_loader ? backend->verdict.outcome.stage != STAGE_LOAD
-                                                    : backend->mask_cures;
+        bool lever_cures = backend->api->loader ? backend->verdict.outcome.stage != STAGE_LOAD
+                                                : backend->mask_cures;
         return backend->outscored || !lever_cures;
     }
     if (!has_lever && gv_all_routes_go(d, backend, HIDE)) return true;

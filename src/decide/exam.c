@@ -8,8 +8,9 @@ enum { SEARCH_BATCH = 4, LISTING_HARM = 1 << 20 };
 struct exam gv_exam_of(struct decision *d, const struct standing *standing, enum action action)
 {
     struct exam exam = {.api = standing->api, .order.action = action};
-    exam.order.deep =
-        action == ACTION_CHECK && d->request->deep && d->request->purpose != PURPOSE_MONITOR;
+    if (action == ACTION_CHECK)
+        exam.order.checks =
+            gv_checks_for(d->arena, d->request, &d->inventory->program, standing->driver);
     APPEND(d->arena, exam.order.drivers, standing->driver->id);
     return exam;
 }
@@ -43,9 +44,9 @@ static struct order unmasked(struct decision *d, const struct exam *exam, int po
 static struct order alone_order(struct decision *d, const struct exam *exam,
                                 const struct sighting *seen, size_t company)
 {
-    if (seen->index < 0 && seen->token && exam->api->mask) {
+    if (seen->index < 0 && seen->token && exam->api->mask.name) {
         struct order order = with_own_edits(d, exam);
-        gv_set(d->arena, &order.setup.edits, exam->api->mask, seen->token);
+        gv_set(d->arena, &order.setup.edits, exam->api->mask.name, seen->token);
         return order;
     }
     if (company == 1) return exam->order;

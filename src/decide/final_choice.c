@@ -108,7 +108,7 @@ static bool is_first_route(suspect_list suspects, size_t count)
  */
 static bool brings_its_driver(const struct route *route)
 {
-    return route->native && route->api->has_loader && !route->backend;
+    return route->native && route->api->loader && !route->backend;
 }
 
 /* One device may fail beside each of the others, and dropping those in turn would keep just it. So

@@ -10,7 +10,7 @@ bool gv_goes_through(const struct route *route, const struct standing *standing)
 static bool is_left_out(const struct route *route)
 {
     /* ggml's backends for a vendor's API do not depend on gpuvet's view of its runtime. */
-    bool native_counts = route->native && (!route->backend || route->api->has_loader);
+    bool native_counts = route->native && (!route->backend || route->api->loader);
     return route->left_out || (route->backend && route->backend->left_out) ||
            (native_counts && route->native->left_out);
 }
@@ -26,7 +26,7 @@ bool gv_is_deadly(const struct decision *d, const struct standing *standing)
         return false;
     /* The program's backend may bring a runtime of its own, and what it does is what counts. */
     const struct standing *backend = gv_backend_for(d, standing->api);
-    return gv_is_backend(standing->driver) || standing->api->has_loader || !backend ||
+    return gv_is_backend(standing->driver) || standing->api->loader || !backend ||
            backend->verdict.outcome.status != STATUS_OK;
 }
 

@@ -15,9 +15,9 @@ static bool has_rocr(const struct decision *d, const struct api *api)
 /* The variable whose entries the API's own positions count. */
 static const char *own_mask(const struct decision *d, const struct api *api)
 {
-    const char *value = api->mask ? gv_inherited(d, api->mask) : NULL;
-    if (value) return *value || !gv_is_api(api, "level-zero") ? api->mask : NULL;
-    const char *fallback = gv_api("cuda")->mask;
+    const char *value = api->mask.name ? gv_inherited(d, api->mask.name) : NULL;
+    if (value) return *value || !gv_is_api(api, "level-zero") ? api->mask.name : NULL;
+    const char *fallback = gv_api("cuda")->mask.name;
     return gv_is_api(api, "hip") && gv_inherited(d, fallback) ? fallback : NULL;
 }
 
@@ -31,16 +31,16 @@ const char *gv_user_mask(const struct decision *d, const struct api *api)
 /* The list in the user's selector, or NULL if there is more to it than one list. */
 static const char *list_in(const struct api *api, const char *value)
 {
-    if (!api->mask_prefix) return value;
-    if (!gv_starts(value, api->mask_prefix)) return NULL;
-    value += strlen(api->mask_prefix);
+    if (!api->mask.prefix) return value;
+    if (!gv_starts(value, api->mask.prefix)) return NULL;
+    value += strlen(api->mask.prefix);
     return value[strspn(value, "0123456789,")] && !gv_same(value, "*") ? NULL : value;
 }
 
 bool gv_can_mask(const struct decision *d, const struct api *api)
 {
     const char *name = own_mask(d, api);
-    return api->mask && (!name || list_in(api, gv_inherited(d, name)));
+    return api->mask.name && (!name || list_in(api, gv_inherited(d, name)));
 }
 
 static int by_number(const void *a, const void *b)
@@ -100,8 +100,8 @@ static void set_list(const struct decision *d, const struct api *api, const char
                      text_list entries, variable_list *edits)
 {
     const char *list = gv_join(d->arena, entries, ",");
-    if (api->mask_prefix) list = gv_format(d->arena, "%s%s", api->mask_prefix, list);
-    gv_set(d->arena, edits, name, entries.count ? list : api->hide_all);
+    if (api->mask.prefix) list = gv_format(d->arena, "%s%s", api->mask.prefix, list);
+    gv_set(d->arena, edits, name, entries.count ? list : api->mask.none);
 }
 
 /* HIP's indices count what ROCR left, so moving them into ROCR's list renumbers them. */
@@ -118,7 +118,8 @@ static void mask_in_rocr(const struct decision *d, const struct api *api, text_l
         APPEND(d->arena, kept, counts_rocr ? rocr.at[index] : *entry);
     }
     set_list(d, api, ROCR_MASK, kept, edits);
-    if (own_mask(d, api)) set_list(d, api, api->mask, pick(d, (text_list){0}, survivors), edits);
+    if (own_mask(d, api))
+        set_list(d, api, api->mask.name, pick(d, (text_list){0}, survivors), edits);
 }
 
 void gv_mask(const struct decision *d, const struct api *api, bool rocr, position_list keep,
@@ -129,7 +130,7 @@ void gv_mask(const struct decision *d, const struct api *api, bool rocr, positio
     if (rocr)
         mask_in_rocr(d, api, entries, edits);
     else
-        set_list(d, api, api->mask, entries, edits);
+        set_list(d, api, api->mask.name, entries, edits);
 }
 
 void gv_mask_variable(const struct decision *d, const char *name, position_list keep,

@@ -6,7 +6,7 @@
 
 static bool is_counted(const struct route *route)
 {
-    return route->backend && (route->ggml_kind != KIND_NPU || route->api->name);
+    return route->backend && (route->ggml_kind != KIND_NPU || route->api->label);
 }
 
 bool gv_is_nameable(const struct route *route)

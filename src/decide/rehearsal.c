@@ -7,7 +7,7 @@
 static bool is_loaded_though_masked(const struct decision *d, const struct standing *standing)
 {
     text_list imported = d->inventory->program.apis;
-    return !standing->api->has_loader &&
+    return !standing->api->loader &&
            (!imported.count || gv_listed(imported, standing->driver->api));
 }
 
@@ -18,11 +18,11 @@ bool gv_gets_loaded(const struct decision *d, const struct standing *standing)
         driver->problem.status != STATUS_UNTESTED)
         return false;
     if (gv_is_backend(driver)) return true;
-    if (d->has_ggml) return standing->api->has_loader && gv_backend_for(d, standing->api);
+    if (d->has_ggml) return standing->api->loader && gv_backend_for(d, standing->api);
     /* A runtime that says no would only say it again, and an ICD can take its loader with it. */
     enum status status = standing->verdict.outcome.status;
     if (status == STATUS_MASKED && is_loaded_though_masked(d, standing)) return true;
-    return standing->api->has_loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
+    return standing->api->loader || status == STATUS_OK || status == STATUS_NO_DEVICES;
 }
 
 /* A child checks every device that has a tag, also one that failed and could not be hidden. */
@@ -60,6 +60,7 @@ static bool make_order(struct decision *d, const struct setup *setup, struct ord
             continue;
         gv_add_once(d->arena, &order->only, (*route)->tag);
         order->action = ACTION_CHECK;
+        order->checks = gv_rehearsal_checks(d->arena, &d->inventory->program);
     }
     gv_sort(order->only);
     return has_backend == d->has_ggml;
@@ -76,7 +77,7 @@ static bool is_redundant(const struct decision *d, const struct order *order)
             gv_is_host_api(standing->driver->api))
             continue;
         /* Alone, a driver is opened without its loader, and ggml's Vulkan backend under a mask. */
-        if (standing->api->has_loader && (d->has_ggml || !gv_is_api(standing->api, "vulkan")))
+        if (standing->api->loader && (d->has_ggml || !gv_is_api(standing->api, "vulkan")))
             return false;
         if (standing->verdict.outcome.status == STATUS_UNTESTED ||
             (standing->verdict.trial && gv_failed(standing->verdict.trial->outcome.status)))

@@ -63,7 +63,7 @@ void gv_tie(struct decision *d, struct route *route, struct standing *backend,
     route->tag = finding->listed ? gv_tag(d->arena, ggml) : NULL;
     route->alone = finding->alone;
     route->reachable = true;
-    if (!route->api->has_loader) route->position = finding->position;
+    if (!route->api->loader) route->position = finding->position;
     if (!gv_is_api(route->api, "vulkan")) route->user_label = ggml->label;
 
     route->verdict.outcome = finding->verdict.outcome;
@@ -101,7 +101,7 @@ static struct route *native_twin(struct decision *d, const struct standing *back
         struct route *route = *each;
         if (!route->native || route->backend || !gv_same(route->seen.api, backend->driver->api))
             continue;
-        bool same_place = route->position == finding->position && !route->api->has_loader;
+        bool same_place = route->position == finding->position && !route->api->loader;
         bool same = !finding->listed || !route->tag ? same_place
                     : finding->seen.pci && route->seen.pci
                         ? gv_same(finding->seen.pci, route->seen.pci)
@@ -266,7 +266,7 @@ static void examine_backends(struct decision *d, bool natives_known)
     EACH (struct standing, backend, d->standings) {
         if (!gv_is_backend(backend->driver) || !gv_is_examined(backend)) continue;
         struct exam *exam = &exams[backend - d->standings.at];
-        if (!backend->api->has_loader)
+        if (!backend->api->loader)
             *exam = examine_backend(d, backend, natives_known);
         else if (gv_is_api(backend->api, "opencl") && natives_known)
             *exam = examine_opencl_backend(d, backend);
@@ -305,7 +305,7 @@ void gv_find_routes(struct decision *d)
         struct route *route = *each;
         if (!route->backend) gv_leave_untied(d, route, gv_backend_for(d, route->api));
         route->rank = gv_rank_api(d, route);
-        if (!route->user_label && route->api->label && !route->api->has_loader)
+        if (!route->user_label && route->api->label && !route->api->loader)
             route->user_label = gv_format(d->arena, "%s%d", route->api->label, route->position);
     }
     d->knows_ggml = d->has_ggml;

@@ -32,11 +32,3 @@ bool gv_is_steerable(const struct program *program)
 {
     return program->is_llama && !program->ignores_variables;
 }
-
-bool gv_is_host_api(const char *api)
-{
-    static const char *const names[] = {"cpu", "blas", "rpc", "zendnn", "amx"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_same(api, names[i])) return true;
-    return false;
-}

@@ -2,10 +2,9 @@
 #ifndef GPUVET_MODEL_INVENTORY_H
 #define GPUVET_MODEL_INVENTORY_H
 
+#include "model/apis.h"
 #include "model/setup.h"
 #include "model/status.h"
-
-enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
 
 enum driver_form {
     FORM_NATIVE,   /* an ICD or a vendor's runtime */
@@ -21,6 +20,7 @@ struct driver {
     const char *library;  /* a full path where it was found, else as the manifest spells it */
     const char *manifest; /* Vulkan's .json or OpenCL's .icd */
     enum driver_form form;
+    bool listed_again; /* its loader is told of it several times, and lists its devices as often */
     /* Why it is not to be probed: masked (detail: the variable's name), unsupported (another
      * architecture, no loader) or error (a broken manifest, a missing library). Else untested. */
     struct outcome problem;
@@ -85,7 +85,5 @@ extern const char *const gv_layer_switches[];
 bool gv_is_layer_switch(const struct layer *layer);
 /* Whether LLAMA_ARG_DEVICE can be relied on to choose its devices. */
 bool gv_is_steerable(const struct program *program);
-/* Whether a ggml backend of this name drives no local accelerator: cpu, blas, rpc and the like. */
-bool gv_is_host_api(const char *api);
 
 #endif

@@ -2,9 +2,7 @@
 #ifndef GPUVET_MODEL_REQUEST_H
 #define GPUVET_MODEL_REQUEST_H
 
-#include "base/text.h"
-
-enum { COMPUTE_GPU = 1, COMPUTE_NPU = 2, COMPUTE_CPU = 4 };
+#include "model/apis.h"
 
 enum purpose {
     PURPOSE_LAUNCH,

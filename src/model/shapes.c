@@ -35,6 +35,7 @@ static const struct field driver_fields[] = {
     FIELD(driver, library, TEXT, .flags = FIELD_REQUIRED),
     FIELD(driver, manifest, TEXT, .flags = 0),
     FIELD(driver, form, WORD, .words = form_words),
+    FIELD(driver, listed_again, BOOL, .flags = 0),
     FIELD(driver, problem, OBJECT, .shape = &gv_outcome_shape),
 };
 static const struct shape driver_shape = SHAPE(driver, driver_fields);
@@ -102,7 +103,8 @@ static const struct field order_fields[] = {
     FIELD(order, drivers, TEXTS, .flags = 0),
     FIELD(order, together, BOOL, .flags = 0),
     FIELD(order, only, TEXTS, .flags = 0),
-    FIELD(order, deep, BOOL, .flags = 0),
+    FIELD(order, checks, TEXTS, .flags = 0),
+    {.key = "deep", .type = FIELD_BOOL, .offset = offsetof(struct order, was_deep)},
     FIELD(order, command, TEXT, .flags = 0),
     FIELD(order, setup, INLINE, .shape = &setup_shape),
 };
@@ -145,6 +147,7 @@ static const struct field trial_fields[] = {
     FIELD(trial, ggml_version, TEXT, .flags = 0),
     FIELD(trial, score, INT, .flags = 0),
     FIELD(trial, milliseconds, U32, .flags = 0),
+    FIELD(trial, spun, BOOL, .flags = 0),
 };
 const struct shape gv_trial_shape = SHAPE(trial, trial_fields);
 

@@ -1,17 +1,32 @@
 #include "model/survey.h"
 
-bool gv_same_order(const struct order *a, const struct order *b)
+#include "model/checks.h"
+
+bool gv_same_subject(const struct order *a, const struct order *b)
 {
-    return a->action == b->action && a->together == b->together && a->deep == b->deep &&
+    return a->action == b->action && a->together == b->together &&
            gv_same_texts(a->drivers, b->drivers) && gv_same_texts(a->only, b->only) &&
-           gv_same(a->command, b->command) && gv_same_setup(&a->setup, &b->setup);
+           gv_same(a->command, b->command);
+}
+
+bool gv_covers(const struct order *done, const struct order *wanted)
+{
+    return gv_same_subject(done, wanted) && gv_same_setup(&done->setup, &wanted->setup) &&
+           gv_has_checks(done->checks, wanted->checks);
 }
 
 const struct trial *gv_find_trial(const struct survey *survey, const struct order *order)
 {
     EACH (const struct trial, trial, survey->trials)
-        if (gv_same_order(&trial->order, order)) return trial;
+        if (gv_covers(&trial->order, order)) return trial;
     return NULL;
+}
+
+bool gv_trial_failed(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (gv_failed(sighting->outcome.status)) return true;
+    return gv_failed(trial->outcome.status);
 }
 
 const char *gv_tag(struct arena *arena, const struct sighting *sighting)

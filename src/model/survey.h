@@ -20,8 +20,9 @@ struct order {
     /* Go through the loaders that the program uses (libggml, the Vulkan and OpenCL loaders), and
      * check copies between the devices. Else there is one driver or backend, loaded by itself. */
     bool together;
-    text_list only; /* tags of the devices to check (see gv_tag); empty for all */
-    bool deep;
+    text_list only;   /* tags of the devices to check (see gv_tag); empty for all */
+    text_list checks; /* see model/checks.h */
+    bool was_deep;    /* all that a record of 0.1 says of them */
     const char *command;
     struct setup setup;
 };
@@ -65,6 +66,7 @@ struct trial {
     const char *ggml_version; /* "0.12.0"; old builds give "0.0.BUILD" or nothing */
     int score;                /* ggml_backend_score, which picks among variants of a plugin */
     uint32_t milliseconds;
+    bool spun; /* it was stopped for working without end, not for waiting */
     bool cached;
 };
 
@@ -76,8 +78,12 @@ struct survey {
 
 typedef LIST(struct order) order_list;
 
-bool gv_same_order(const struct order *a, const struct order *b);
+/* Whether two orders ask about the same devices of the same drivers, whatever their setups. */
+bool gv_same_subject(const struct order *a, const struct order *b);
+/* Whether a trial of `done` does all that `wanted` asks for, perhaps with further checks. */
+bool gv_covers(const struct order *done, const struct order *wanted);
 const struct trial *gv_find_trial(const struct survey *survey, const struct order *order);
+bool gv_trial_failed(const struct trial *trial);
 /* Whether the trial, or one of its sightings, ended with this status. */
 bool gv_trial_has(const struct trial *trial, enum status status);
 

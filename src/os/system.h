@@ -14,8 +14,6 @@ enum registered { REGISTERED_VULKAN_DRIVERS, REGISTERED_VULKAN_LAYERS, REGISTERE
 text_list gv_system_registered(struct arena *arena, variable_list environment, enum registered what,
                                const char *loader);
 
-/* The file names of an API's loader or runtime, newest first: "libcuda.so.1". */
-text_list gv_system_library_names(struct arena *arena, const char *api);
 /* Where the system may keep a library of this name: full paths, best first, which need not exist.
  * The caller tries the program's own folders and the user's library path, in the OS's order. */
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name);

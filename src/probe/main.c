@@ -10,21 +10,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct native {
-    const struct api_probe *probe;
-    bool has_loader;
-} natives[] = {
-    {&gv_adapters_probe, false},   {&gv_cuda_probe, false},  {&gv_hip_probe, false},
-    {&gv_level_zero_probe, false}, {&gv_opencl_probe, true}, {&gv_vulkan_probe, true},
+#define NATIVE(id, ...) &gv_##id##_probe,
+static const struct api_probe *const natives[] = {
+    &gv_adapters_probe,
+#include "model/apis.def"
 };
 
 /* Each device copies to this many others at most, so that time grows as the count does. */
 enum { MAX_PEERS = 15 };
 
-static const struct native *find_native(const struct driver *driver)
+static const struct api_probe *find_native(const struct driver *driver)
 {
     for (size_t i = 0; i < COUNT(natives); i++) {
-        if (gv_same(natives[i].probe->api, driver->api)) return &natives[i];
+        if (gv_same(natives[i]->api, driver->api)) return natives[i];
     }
     return NULL;
 }
@@ -60,12 +58,12 @@ static struct outcome list_natives(struct probe *probe)
     text_list listed_apis = {0};
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
-        const struct native *native = driver ? find_native(driver) : NULL;
-        bool by_loader = native && native->has_loader && probe->order->together;
+        const struct api_probe *native = driver ? find_native(driver) : NULL;
+        bool by_loader = native && gv_api(driver->api)->loader && probe->order->together;
         if (by_loader && gv_listed(listed_apis, driver->api)) continue;
         if (by_loader) APPEND(probe->arena, listed_apis, driver->api);
 
-        struct outcome one = native ? list_with(probe, native->probe, by_loader ? NULL : driver)
+        struct outcome one = native ? list_with(probe, native, by_loader ? NULL : driver)
                                     : untested("gpuvet has no probe for this driver");
         if (id == probe->order->drivers.at || weight(one.status) > weight(all.status)) all = one;
     }

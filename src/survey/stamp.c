@@ -127,7 +127,7 @@ static bool reaches(const struct inventory *inventory, const struct order *order
 static uint64_t hash_order(uint64_t hash, const struct order *order)
 {
     hash = gv_hash_number(hash, order->action);
-    hash = gv_hash_number(hash, 2U * order->together + order->deep);
+    hash = hash_texts(gv_hash_number(hash, order->together), order->checks);
     hash = gv_hash_number(gv_hash(hash, order->command), order->setup.opencl_filter);
     hash = hash_texts(hash_texts(hash, order->drivers), order->only);
     EACH (const struct variable, edit, order->setup.edits)
@@ -191,9 +191,6 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
         hash = hash_values(hash, surveyor, displays);
         EACH (const struct layer, layer, inventory->layers) hash = gv_hash(hash, layer->name);
     }
-    /* CUDA's check goes further for a program: through cuBLAS. */
-    if (order->action == ACTION_CHECK && reaches(inventory, order, "cuda"))
-        hash = gv_hash_number(hash, program->path != NULL);
     if (order->together && program->ggml_base) {
         hash = hash_texts(gv_hash(hash, program->folder), program->apis);
         hash = gv_hash_number(hash, 2U * program->is_llama + program->loads_plugins);

@@ -6,80 +6,9 @@
 
 #include <string.h>
 
-/* Sorted by stack, for people. A name without a `*` must match in full. */
-static const char *const stack_patterns[] = {
-    "CUDA_*",
-    "CUBLAS*",
-    "NV_*",
-    "NVIDIA_*",
-    "NVPRESENT_*",
-    "__NV*",
-    "__GL*",
-    "__VK_*",
-    "HIP_*",
-    "HIPBLAS*",
-    "HIPRTC_*",
-    "ROCR_*",
-    "HSA_*",
-    "HSAKMT_*",
-    "ROC_*",
-    "ROCM_*",
-    "ROCBLAS_*",
-    "TENSILE_*",
-    "AMD_*",
-    "AMDGPU_*",
-    "AMDVLK_*",
-    "GPU_*",
-    "PAL_*",
-    "HCC_*",
-    "ZE_*",
-    "ZES_*",
-    "ZET_*",
-    "ZEL_*",
-    "ONEAPI_*",
-    "SYCL_*",
-    "UR_*",
-    "IGC_*",
-    "INTEL_*",
-    "NEO_*",
-    "NEOReadDebugKeys",
-    "OPENVINO_*",
-    "VK_*",
-    "MVK_*",
-    "DRI_PRIME",
-    "NODEVICE_SELECT",
-    "MESA_*",
-    "RADV_*",
-    "ACO_*",
-    "ANV_*",
-    "NVK_*",
-    "TU_*",
-    "PANVK_*",
-    "PAN_*",
-    "LVP_*",
-    "LP_*",
-    "GALLIUM_*",
-    "GALLIVM_*",
-    "LIBGL_*",
-    "NIR_*",
-    "OCL_*",
-    "OPENCL_*",
-    "POCL_*",
-    "RUSTICL_*",
-    "CLVK_*",
-    OPENCL_FILTER_VARIABLE,
-    "MTL_*",
-    "METAL_*",
-    "ADSP_*",
-    "DSP_*",
-    "ASCEND_*",
-    "MUSA_*",
-    "MTHREADS_*",
-    "GGML_*",
-    "LD_*",
-    "DYLD_*",
-    "WINEDLLOVERRIDES",
-};
+/* Beside those of each API. A name without a `*` must match in full. */
+static const char *const stack_patterns[] = {"GGML_*", "LD_*", "DYLD_*", "WINEDLLOVERRIDES",
+                                             OPENCL_FILTER_VARIABLE};
 
 static const char *const discovery_patterns[] = {
     "VK_DRIVER_FILES", "VK_ICD_FILENAMES",  "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_*",
@@ -121,6 +50,9 @@ static text_list named_patterns(struct arena *arena, const struct inventory *inv
                                 rule_list rules)
 {
     text_list patterns = {0};
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis)
+        EACH_WORD (pattern, api->variables) APPEND(arena, patterns, *pattern);
     APPEND(arena, patterns, gv_os_names.library_path);
     EACH (const struct layer, layer, inventory->layers)
         if (layer->off_variable) APPEND(arena, patterns, layer->off_variable);

@@ -1,5 +1,4 @@
 /* What the options and the default choice select. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

@@ -1,5 +1,4 @@
 /* Which routes are one device, and what the system says of devices that have none. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

@@ -1,5 +1,4 @@
 /* How things are hidden, and what the rehearsal mends. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

@@ -1,5 +1,4 @@
 /* What must hold on any machine, tried on seeded random ones. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

@@ -1,6 +1,5 @@
 /* Public reports of drivers and devices that fail. Each machine is reconstructed from the report
  * that its test names, not recorded: ids and sizes that the report lacks are invented. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

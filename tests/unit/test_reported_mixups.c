@@ -1,6 +1,5 @@
 /* Public reports of devices that were counted, classed or chosen wrongly. Each machine is
  * reconstructed from the report that its test names, not recorded: missing ids are invented. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

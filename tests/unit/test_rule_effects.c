@@ -1,5 +1,4 @@
 /* What rules do to a plan. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

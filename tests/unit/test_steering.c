@@ -1,5 +1,4 @@
 /* llama.cpp's own options, which name and count devices as the user saw them. */
-#include "decide/apis.h"
 #include "pretend.h"
 #include "unit.h"
 

@@ -62,22 +62,6 @@ text_list gv_system_registered(struct arena *arena, variable_list environment, e
 
 /* ---- Libraries ---- */
 
-text_list gv_system_library_names(struct arena *arena, const char *api)
-{
-    static const struct {
-        const char *api, *name;
-    } libraries[] = {
-        {"cuda", "libcuda.so.1"},     {"hip", "libamdhip64.so.7"},
-        {"hip", "libamdhip64.so.6"},  {"hip", "libamdhip64.so.5"},
-        {"vulkan", "libvulkan.so.1"}, {"level-zero", "libze_loader.so.1"},
-        {"opencl", "libOpenCL.so.1"},
-    };
-    text_list names = {0};
-    for (size_t i = 0; i < COUNT(libraries); i++)
-        if (gv_same(api, libraries[i].api)) APPEND(arena, names, libraries[i].name);
-    return names;
-}
-
 static void add_under(struct arena *arena, text_list *paths, const char *folder, const char *name)
 {
     if (!gv_empty(folder)) APPEND(arena, *paths, gv_format(arena, "%s/%s", folder, name));

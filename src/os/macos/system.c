@@ -55,13 +55,6 @@ text_list gv_system_registered(struct arena *arena, variable_list environment, e
     return gv_vulkan_folders(arena, environment, what, own);
 }
 
-text_list gv_system_library_names(struct arena *arena, const char *api)
-{
-    text_list names = {0};
-    if (gv_same(api, "vulkan")) APPEND(arena, names, "libvulkan.1.dylib");
-    return names;
-}
-
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name)
 {
     text_list paths = {0};

@@ -20,20 +20,6 @@ void gv_system_describe(struct arena *arena, struct inventory *inventory)
         (struct driver){.id = dxgi, .api = ADAPTERS_API, .library = dxgi, .form = FORM_ADAPTERS});
 }
 
-text_list gv_system_library_names(struct arena *arena, const char *api)
-{
-    static const struct {
-        const char *api, *names;
-    } libraries[] = {
-        {"cuda", "nvcuda.dll"},          {"hip", "amdhip64_7.dll amdhip64_6.dll amdhip64.dll"},
-        {"level-zero", "ze_loader.dll"}, {"opencl", "OpenCL.dll"},
-        {"vulkan", "vulkan-1.dll"},
-    };
-    for (size_t i = 0; i < COUNT(libraries); i++)
-        if (gv_same(libraries[i].api, api)) return gv_split(arena, libraries[i].names, ' ');
-    return (text_list){0};
-}
-
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name)
 {
     text_list paths = {0};

@@ -21,8 +21,7 @@ static int api_version(const ggml_reg *reg)
 /* ggml calls these devices GPUs, so that models are offloaded to them. */
 static bool is_npu_api(const char *api)
 {
-    return gv_same(api, "hexagon") || gv_same(api, "cann") || gv_same(api, "qnn") ||
-           gv_mentions(api, "npu");
+    return gv_api(api)->serves == COMPUTE_NPU || gv_same(api, "qnn") || gv_mentions(api, "npu");
 }
 
 static enum kind kind_of(int type, const char *api)

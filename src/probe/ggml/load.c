@@ -56,9 +56,7 @@ static int score_of(void *library)
 /* A plugin has one entry point whatever its name. A linked backend's is named after it. */
 static entry_point entry_of(struct arena *arena, void *library, const char *api)
 {
-    const char *stem = api;
-    if (gv_same(api, "vulkan")) stem = "vk";
-    if (gv_same(api, "hip") || gv_same(api, "musa")) stem = "cuda";
+    const char *stem = gv_or(gv_api(api)->ggml_stem, api);
     any_function entry = gv_library_function(library, "ggml_backend_init");
     if (!entry) entry = gv_library_function(library, gv_format(arena, "ggml_backend_%s_reg", stem));
     return (entry_point)entry;
@@ -106,9 +104,9 @@ static bool open_registry(struct probe *probe, struct ggml *ggml)
 /* The name of a backend's library, from the name under which it registers. */
 static const char *api_of(struct arena *arena, const char *name)
 {
-    static const char *const names[][2] = {{"ROCm", "hip"}, {"MTL", "metal"}, {"HTP", "hexagon"}};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_same(name, names[i][0])) return names[i][1];
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis)
+        if (name && gv_same(name, api->label)) return api->name;
     return gv_lower(arena, gv_or(name, "unknown"));
 }
 

@@ -1,4 +1,5 @@
 /* The operations that models lean on, each against gpuvet's own arithmetic. */
+#include "model/checks.h"
 #include "probe/ggml/job.h"
 #include "probe/reference.h"
 
@@ -10,16 +11,10 @@ enum { ROWS = 128, DEPTH = 256 };
 /* Attention: the commonest head size, and the length to which llama.cpp pads its cache. */
 enum { HEAD = 128, HEADS = 2, KEYS = 256, MASK_ROWS = 64 };
 
-enum tier {
-    TIER_REHEARSAL, /* enough to show that the device still computes */
-    TIER_DEFAULT,
-    TIER_DEEP, /* each costs a further kernel module or pipeline, which is seconds when cold */
-};
-
 struct operation {
     const char *name;
     void (*check)(struct job *job, const struct operation *operation);
-    enum tier tier;
+    const char *group;
     ggml_enum type;
     size_t columns;
 };
@@ -150,36 +145,36 @@ static void flash_attention(struct job *job, const struct operation *operation)
 }
 
 static const struct operation operations[] = {
-    {CHECK_MULTIPLY "-f32-1", multiply, TIER_DEFAULT, TYPE_F32, 1},
-    {CHECK_MULTIPLY "-f32-64", multiply, TIER_DEFAULT, TYPE_F32, 64},
-    {CHECK_MULTIPLY "-f16-1", multiply, TIER_DEFAULT, TYPE_F16, 1},
-    {CHECK_MULTIPLY "-f16-64", multiply, TIER_REHEARSAL, TYPE_F16, 64},
-    {CHECK_MULTIPLY "-q4_0-1", multiply, TIER_REHEARSAL, TYPE_Q4_0, 1},
-    {CHECK_MULTIPLY "-q4_0-64", multiply, TIER_DEFAULT, TYPE_Q4_0, 64},
-    {CHECK_MULTIPLY "-q4_k-1", multiply, TIER_DEFAULT, TYPE_Q4_K, 1},
-    {"rms-norm", rms_norm, TIER_DEFAULT, TYPE_F32, 8},
-    {"rope", rope, TIER_DEFAULT, TYPE_F32, 8},
-    {CHECK_MULTIPLY "-q4_k-64", multiply, TIER_DEEP, TYPE_Q4_K, 64},
-    {CHECK_MULTIPLY "-q5_k-1", multiply, TIER_DEEP, TYPE_Q5_K, 1},
-    {CHECK_MULTIPLY "-q5_k-64", multiply, TIER_DEEP, TYPE_Q5_K, 64},
-    {CHECK_MULTIPLY "-q6_k-1", multiply, TIER_DEEP, TYPE_Q6_K, 1},
-    {CHECK_MULTIPLY "-q6_k-64", multiply, TIER_DEEP, TYPE_Q6_K, 64},
-    {CHECK_MULTIPLY "-q8_0-1", multiply, TIER_DEEP, TYPE_Q8_0, 1},
-    {CHECK_MULTIPLY "-q8_0-64", multiply, TIER_DEEP, TYPE_Q8_0, 64},
-    {"softmax", softmax, TIER_DEEP, TYPE_F32, 8},
-    {"flash-attention-1", flash_attention, TIER_DEEP, TYPE_F16, 1},
-    {"flash-attention-64", flash_attention, TIER_DEEP, TYPE_F16, MASK_ROWS},
+    {CHECK_MULTIPLY "-f32-1", multiply, CHECKS_COMMON, TYPE_F32, 1},
+    {CHECK_MULTIPLY "-f32-64", multiply, CHECKS_COMMON, TYPE_F32, 64},
+    {CHECK_MULTIPLY "-f16-1", multiply, CHECKS_COMMON, TYPE_F16, 1},
+    {CHECK_MULTIPLY "-f16-64", multiply, CHECKS_BRIEF, TYPE_F16, 64},
+    {CHECK_MULTIPLY "-q4_0-1", multiply, CHECKS_BRIEF, TYPE_Q4_0, 1},
+    {CHECK_MULTIPLY "-q4_0-64", multiply, CHECKS_COMMON, TYPE_Q4_0, 64},
+    {CHECK_MULTIPLY "-q4_k-1", multiply, CHECKS_COMMON, TYPE_Q4_K, 1},
+    {"rms-norm", rms_norm, CHECKS_COMMON, TYPE_F32, 8},
+    {"rope", rope, CHECKS_COMMON, TYPE_F32, 8},
+    {CHECK_MULTIPLY "-q4_k-64", multiply, CHECKS_MORE, TYPE_Q4_K, 64},
+    {CHECK_MULTIPLY "-q5_k-1", multiply, CHECKS_MORE, TYPE_Q5_K, 1},
+    {CHECK_MULTIPLY "-q5_k-64", multiply, CHECKS_MORE, TYPE_Q5_K, 64},
+    {CHECK_MULTIPLY "-q6_k-1", multiply, CHECKS_MORE, TYPE_Q6_K, 1},
+    {CHECK_MULTIPLY "-q6_k-64", multiply, CHECKS_MORE, TYPE_Q6_K, 64},
+    {CHECK_MULTIPLY "-q8_0-1", multiply, CHECKS_MORE, TYPE_Q8_0, 1},
+    {CHECK_MULTIPLY "-q8_0-64", multiply, CHECKS_MORE, TYPE_Q8_0, 64},
+    {"softmax", softmax, CHECKS_MORE, TYPE_F32, 8},
+    {"flash-attention-1", flash_attention, CHECKS_ATTENTION, TYPE_F16, 1},
+    {"flash-attention-64", flash_attention, CHECKS_ATTENTION, TYPE_F16, MASK_ROWS},
 };
 
 bool gv_ggml_check_operations(struct probe *probe, struct device *device)
 {
-    enum tier wanted = probe->order->deep ? TIER_DEEP : TIER_DEFAULT;
-    if (probe->order->together) wanted = TIER_REHEARSAL;
-    /* A device that supports nothing in the wanted tiers gets the next. */
-    for (enum tier tier = TIER_REHEARSAL; tier <= TIER_DEEP; tier++) {
-        if (tier > wanted && device->computed) break;
+    static const char *const groups[] = {CHECKS_BRIEF, CHECKS_COMMON, CHECKS_MORE,
+                                         CHECKS_ATTENTION};
+    /* A device that supports nothing of what is listed gets the next group. */
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        if (device->computed && !gv_listed(probe->order->checks, groups[i])) continue;
         for (const struct operation *at = operations; at < operations + COUNT(operations); at++) {
-            if (at->tier != tier) continue;
+            if (!gv_same(at->group, groups[i])) continue;
             struct job job;
             if (!gv_job_begin(&job, probe, device, STAGE_COMPUTE, at->name)) return false;
             at->check(&job, at);

@@ -148,8 +148,6 @@ static const char *blas_names(struct probe *probe, const struct cuda_device *sel
 static bool open_blas(struct probe *probe, void *device)
 {
     struct cuda_device *self = device;
-    /* Loading cuBLAS takes longer than the rest of a plain scan. */
-    if (!probe->order->deep && !probe->inventory->program.path) return false;
     gv_enter(probe, STAGE_COMPILE, CHECK_BLAS);
     const char *path = NULL;
     void *library = gv_open_companion(probe, self->cuda->path, blas_names(probe, self), &path);

@@ -108,7 +108,8 @@ void gv_check_compute(struct probe *probe, const struct engine *engine, struct t
     struct outcome doubt = probe->failure;
     if (!excused(probe)) return;
 
-    if (engine->open_blas && engine->open_blas(probe, bench.device))
+    if (engine->open_blas && gv_listed(probe->order->checks, CHECK_BLAS) &&
+        engine->open_blas(probe, bench.device))
         proved |= multiplies(bench, CHECK_BLAS, engine->launch_blas);
     if (!excused(probe) || !survives_pinning(bench, &target->sighting) || proved) return;
     probe->failed = true;

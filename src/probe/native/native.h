@@ -4,7 +4,9 @@
 
 #include "probe/probe.h"
 
-extern const struct api_probe gv_cuda_probe, gv_hip_probe, gv_level_zero_probe, gv_opencl_probe,
-    gv_vulkan_probe;
+#define BACKEND(...)
+#define NATIVE(id, ...) extern const struct api_probe gv_##id##_probe;
+#include "model/apis.def"
+#undef NATIVE
 
 #endif

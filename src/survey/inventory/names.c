@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-static const struct {
-    const char *pattern, *api;
-    bool is_entry;
-} api_libraries[] = {
-    {"vulkan", "vulkan", true},        {"vulkan-1", "vulkan", true}, {"moltenvk", "vulkan", false},
-    {"opencl", "opencl", true},        {"cuda", "cuda", true},       {"nvcuda", "cuda", true},
-    {"cudart*", "cuda", false},        {"cublas*", "cuda", false},   {"amdhip64*", "hip", true},
-    {"ze_loader", "level-zero", true}, {"metal", "metal", true},
-};
-
 /* The C and C++ runtimes, OpenMP, networking, and the core of Windows and macOS. */
 static const char *const common_libraries[] = {
     "c",        "m",       "dl",     "rt",          "pthread", "util",     "ld-*",
@@ -48,20 +38,24 @@ const char *gv_backend_api(struct arena *arena, const char *stem)
     return gv_empty(api) || gv_same(api, "base") ? NULL : api;
 }
 
+static bool matches_any(const char *stem, const char *const *patterns)
+{
+    EACH_WORD (pattern, patterns)
+        if (gv_matches(stem, *pattern)) return true;
+    return false;
+}
+
 const char *gv_library_api(const char *stem)
 {
-    for (size_t i = 0; i < COUNT(api_libraries); i++)
-        if (gv_matches(stem, api_libraries[i].pattern)) return api_libraries[i].api;
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis)
+        if (gv_is_api_entry(stem, api) || matches_any(stem, api->user_stems)) return api->name;
     return NULL;
 }
 
-bool gv_is_api_entry(const char *stem, const char *api)
+bool gv_is_api_entry(const char *stem, const struct api *api)
 {
-    for (size_t i = 0; i < COUNT(api_libraries); i++)
-        if (api_libraries[i].is_entry && gv_same(api, api_libraries[i].api) &&
-            gv_matches(stem, api_libraries[i].pattern))
-            return true;
-    return false;
+    return matches_any(stem, api->entry_stems);
 }
 
 bool gv_is_common_library(const char *stem)

@@ -5,15 +5,14 @@
 #include "survey/inventory/parts.h"
 
 /* An API's loader or runtime: the copy that the program imports, else the one it would open. */
-static struct library find_entry(struct finder *finder, const char *api)
+static struct library find_entry(struct finder *finder, const struct api *api, const char *os)
 {
     EACH (const struct library, library, finder->loaded)
         if (library->presence == LIBRARY_FOUND && gv_is_api_entry(library->stem, api))
             return *library;
-    text_list names = gv_system_library_names(finder->arena, api);
     /* The program's own copy comes before a newer one of the system's. */
     struct library entry = {0};
-    EACH (const char *, name, names) {
+    EACH_WORD (name, gv_api_files(api, os)) {
         struct library library = gv_find_library(finder, &finder->program, *name);
         if (library.presence != LIBRARY_FOUND) continue;
         const char *folder = gv_folder_of(finder->arena, library.path);
@@ -24,20 +23,20 @@ static struct library find_entry(struct finder *finder, const char *api)
     return entry;
 }
 
-static void add_runtime(struct finder *finder, const char *api, struct inventory *inventory)
+static void add_runtime(struct finder *finder, const struct api *api, struct inventory *inventory)
 {
-    const char *path = find_entry(finder, api).path;
-    struct driver driver = {.id = path, .api = api, .library = path};
+    const char *path = find_entry(finder, api, inventory->os).path;
+    struct driver driver = {.id = path, .api = api->name, .library = path};
     if (path) APPEND(finder->arena, inventory->drivers, driver);
 }
 
 /* With its folders, since it is the loader that opens a driver which a manifest only names. */
-static struct library add_loader(struct finder *finder, const char *api,
+static struct library add_loader(struct finder *finder, const struct api *api,
                                  struct inventory *inventory)
 {
-    struct library loader = find_entry(finder, api);
+    struct library loader = find_entry(finder, api, inventory->os);
     if (!loader.path) return (struct library){.first = finder->program.first};
-    APPEND(finder->arena, inventory->loaders, (struct loader){api, loader.path});
+    APPEND(finder->arena, inventory->loaders, (struct loader){api->name, loader.path});
     return loader.binary.imports.count ? loader
                                        : gv_follow_library(finder, &finder->program, loader.path);
 }
@@ -51,14 +50,16 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
     const char *problem = gv_add_program(&finder, request, inventory);
     if (problem) return problem;
 
-    add_runtime(&finder, "cuda", inventory);
-    add_runtime(&finder, "hip", inventory);
-    add_runtime(&finder, "level-zero", inventory);
-
-    struct library loader = add_loader(&finder, "vulkan", inventory);
-    gv_add_vulkan(&finder, &loader, inventory);
-    loader = add_loader(&finder, "opencl", inventory);
-    gv_add_opencl(&finder, &loader, inventory);
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis) {
+        if (api->loader) {
+            struct library loader = add_loader(&finder, api, inventory);
+            (api->loader == LOADER_VULKAN ? gv_add_vulkan : gv_add_opencl)(&finder, &loader,
+                                                                           inventory);
+        } else if (gv_api_files(api, inventory->os)) {
+            add_runtime(&finder, api, inventory);
+        }
+    }
     return NULL;
 }
 

@@ -1,0 +1,39 @@
+#include "model/checks.h"
+
+static text_list native_checks(struct arena *arena, bool with_blas)
+{
+    return gv_split(arena, with_blas ? CHECK_KERNEL "," CHECK_BLAS : CHECK_KERNEL, ',');
+}
+
+text_list gv_checks_for(struct arena *arena, const struct request *request,
+                        const struct program *program, const struct driver *driver)
+{
+    bool deep = request->deep && request->purpose != PURPOSE_MONITOR;
+    if (!gv_is_backend(driver))
+        return native_checks(arena, deep || program->path || !gv_api(driver->api)->has_slow_blas);
+    return gv_split(arena,
+                    deep ? CHECKS_BRIEF "," CHECKS_COMMON "," CHECKS_MORE "," CHECKS_ATTENTION
+                         : CHECKS_BRIEF "," CHECKS_COMMON,
+                    ',');
+}
+
+text_list gv_rehearsal_checks(struct arena *arena, const struct program *program)
+{
+    if (program->ggml_base) return gv_split(arena, CHECKS_BRIEF, ',');
+    return native_checks(arena, program->path != NULL);
+}
+
+bool gv_has_checks(text_list checks, text_list wanted)
+{
+    EACH (const char *, check, wanted)
+        if (!gv_listed(checks, *check)) return false;
+    return true;
+}
+
+text_list gv_with_checks(struct arena *arena, text_list checks, text_list more)
+{
+    text_list both = {0};
+    EACH (const char *, check, checks) APPEND(arena, both, *check);
+    EACH (const char *, check, more) gv_add_once(arena, &both, *check);
+    return both;
+}
