@@ -12,7 +12,8 @@
  * from, and lasts until that is freed. NULL for a handle, or for the place of a result, is
  * harmless: the call gives GPUVET_BAD_REQUEST, NULL or 0, and does nothing.
  *
- * Everything here exists since 0.1. Later releases only add functions, options and enum values. */
+ * What names no release exists since 0.1. Later releases only add functions, options and enum
+ * values. */
 #ifndef GPUVET_H
 #define GPUVET_H
 
@@ -32,6 +33,7 @@ extern "C" {
 typedef struct gpuvet_request gpuvet_request; /* what you ask for */
 typedef struct gpuvet_survey gpuvet_survey;   /* everything observed */
 typedef struct gpuvet_plan gpuvet_plan;       /* everything decided */
+typedef struct gpuvet_item gpuvet_item;       /* a part of a plan, of the rules or of the cache */
 
 typedef enum gpuvet_result {
     GPUVET_OK = 0,
@@ -185,6 +187,57 @@ GPUVET_API gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char 
 GPUVET_API gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json);
 /* Forgets all trials. Files that a running program may still need stay. */
 GPUVET_API gpuvet_result gpuvet_cache_clear(gpuvet_request *request);
+
+/* ---- Items, since 0.2 ----
+ *
+ * All that gpuvet gives as JSON can be read as items, under the same keys (docs/json.md):
+ *
+ *     const gpuvet_item *all = gpuvet_plan_item(plan), *driver;
+ *     for (size_t i = 0; (driver = gpuvet_item_at(all, "drivers", i)) != NULL; i++)
+ *         if (gpuvet_item_failed(driver)) report(gpuvet_item_text(driver, "summary"));
+ *
+ * An item never changes, and belongs to the handle that it came from. The four functions that take
+ * a handle give NULL if memory ran out. */
+
+/* The whole plan, as gpuvet_plan_json has it. */
+GPUVET_API const gpuvet_item *gpuvet_plan_item(gpuvet_plan *plan);
+/* The rules in force, as gpuvet_request_rules has them. */
+GPUVET_API const gpuvet_item *gpuvet_rules_item(gpuvet_request *request);
+/* The cache as it is now, as gpuvet_cache_describe has it. */
+GPUVET_API const gpuvet_item *gpuvet_cache_item(gpuvet_request *request);
+
+typedef enum gpuvet_health {
+    GPUVET_HEALTH_OK = 0,
+    GPUVET_HEALTH_DEGRADED = 1,
+    GPUVET_HEALTH_CRITICAL = 2, /* no accelerator is usable */
+    GPUVET_HEALTH_UNKNOWN = 3
+} gpuvet_health;
+
+/* The machine's health as `gpuvet check` judges it, which sets "purpose" to "monitor" and "fresh".
+ * `expected` is how many accelerators should be usable, or 0. The keys:
+ *   "status"             a gpuvet_health
+ *   "reason"             one printable line
+ *   "usable", "busy"     how many accelerators are usable, and how many of those are busy
+ *   "faults", "unknown"  printable lines: what is broken, and what could not be told
+ *   "devices"            those that count, each with its "index" in the plan, and "usable" */
+GPUVET_API const gpuvet_item *gpuvet_plan_health(gpuvet_plan *plan, size_t expected);
+
+/* These read what the item has under `key`, or the item itself if `key` is NULL. What is missing or
+ * of another type reads as NULL or 0, and so do the text and the number of a null. */
+GPUVET_API const gpuvet_item *gpuvet_item_get(const gpuvet_item *item, const char *key);
+/* A member of a list or an object, from 0; NULL past the last. */
+GPUVET_API const gpuvet_item *gpuvet_item_at(const gpuvet_item *item, const char *key,
+                                             size_t index);
+/* The bytes as a driver or a file gave them: untrusted, and not always UTF-8. */
+GPUVET_API const char *gpuvet_item_text(const gpuvet_item *item, const char *key);
+/* True is 1, and false is 0. */
+GPUVET_API int64_t gpuvet_item_number(const gpuvet_item *item, const char *key);
+
+/* The key under which an object holds the item; NULL if none does. */
+GPUVET_API const char *gpuvet_item_key(const gpuvet_item *item);
+/* 1 if the item's "status" means that something is broken; 0 if it works, or is busy, hidden,
+ * unsupported or untested. Use this in place of a list of statuses, which may grow. */
+GPUVET_API int gpuvet_item_failed(const gpuvet_item *item);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #define GPUVET_API_HANDLES_H
 
 #include "gpuvet.h"
+#include "model/item.h"
 #include "model/plan.h"
 #include "model/request.h"
 #include "model/rule.h"
@@ -33,15 +34,19 @@ struct gpuvet_plan {
     struct survey survey; /* its own copy, which `plan` points into */
     struct plan plan;
     bool replayed;
-    text_list warned;  /* what has been logged about its files */
-    const char *json;  /* made when first asked for */
-    const char *error; /* printable; NULL for none */
+    text_list warned;        /* what has been logged about its files */
+    const gpuvet_item *item; /* made when first asked for */
+    const char *json;        /* the same */
+    const char *error;       /* printable; NULL for none */
 
     void (*log)(void *user, gpuvet_level level, const char *line);
     void *log_user;
 };
 
 #define NULL_ARGUMENT "an argument that the call needs is NULL"
+
+/* The item in a place of its own in the arena; NULL if that has failed. */
+const gpuvet_item *gv_hand_over_item(struct arena *arena, gpuvet_item item);
 
 /* Ends a call that was given NULL for a handle, or for the place of its result. */
 gpuvet_result gv_lacks_argument(gpuvet_request *request);

@@ -110,16 +110,24 @@ static gpuvet_result permission(gpuvet_plan *plan)
     return conclude(plan, plan->replayed ? replay : plan->plan.refusal, GPUVET_REFUSED);
 }
 
-const char *gpuvet_plan_json(gpuvet_plan *plan)
+const gpuvet_item *gpuvet_plan_item(gpuvet_plan *plan)
 {
     if (!plan) return NULL;
-    if (plan->json) return plan->json;
+    if (plan->item) return plan->item;
     struct launch launch = launch_of(plan);
     variable_list edits = gv_launch_edits(&launch);
     warn_of_launch(plan, &launch);
-    if (plan->arena.failed) return NULL;
-    json_t *json = gv_plan_json(&plan->plan, &plan->survey.inventory, edits);
-    const char *text = gv_dump(&plan->arena, json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    gpuvet_item item = gv_plan_item(&plan->arena, &plan->plan, &plan->survey.inventory, edits);
+    return plan->item = gv_hand_over_item(&plan->arena, item);
+}
+
+const char *gpuvet_plan_json(gpuvet_plan *plan)
+{
+    const gpuvet_item *item = gpuvet_plan_item(plan);
+    if (!item) return NULL;
+    if (plan->json) return plan->json;
+    const char *text =
+        gv_dump(&plan->arena, gv_item_json(item), JSON_INDENT(2) | JSON_ENSURE_ASCII);
     return plan->json = plan->arena.failed ? NULL : text;
 }
 

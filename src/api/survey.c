@@ -198,7 +198,8 @@ gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
     if (!request || !json) return gv_lacks_argument(request);
     struct arena scratch = {0};
     const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
-    *json = gv_copy(&request->arena, gv_describe_cache(&scratch, root));
+    struct gpuvet_item cache = gv_describe_cache(&scratch, root);
+    *json = gv_dump(&request->arena, gv_item_json(&cache), JSON_INDENT(2));
     gpuvet_result result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : GPUVET_OK, NULL);
     if (result != GPUVET_OK) *json = NULL;
     gv_arena_free(&scratch);

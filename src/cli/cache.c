@@ -1,6 +1,6 @@
 #include "base/spelling.h"
 #include "cli/commands.h"
-#include "cli/reply.h"
+#include "cli/items.h"
 
 #include <time.h>
 
@@ -15,45 +15,47 @@ static const char *age_words(struct arena *arena, uint64_t saved)
     return hours < 48 ? gv_format(arena, "%lu h", hours) : gv_format(arena, "%lu days", hours / 24);
 }
 
-static void print_trial(struct invocation *invocation, const json_t *trial)
+static void print_trial(struct invocation *invocation, const gpuvet_item *trial)
 {
     struct arena *arena = invocation->arena;
-    const json_t *order = json_object_get(trial, "order"), *worst = trial;
+    const gpuvet_item *order = gpuvet_item_get(trial, "order"), *worst = trial;
     EACH_IN (sighting, trial, "sightings")
-        if (gv_is_faulty(sighting) && !gv_is_faulty(worst)) worst = sighting;
-    text_list drivers = gv_shown_list(arena, json_object_get(order, "drivers"));
+        if (gpuvet_item_failed(sighting) && !gpuvet_item_failed(worst)) worst = sighting;
+    text_list drivers = gv_printable_texts(arena, order, "drivers");
     EACH (const char *, driver, drivers) *driver = gv_base_name(*driver);
-    const char *what =
-        gv_format(arena, "%s %s%s", gv_or(gv_shown(arena, order, "action"), "list"),
-                  gv_join(arena, drivers, ", "), gv_is(order, "together") ? " together" : "");
+    const char *what = gv_format(
+        arena, "%s %s%s", gv_or(gv_printable_text(arena, order, "action"), "list"),
+        gv_join(arena, drivers, ", "), gpuvet_item_number(order, "together") ? " together" : "");
     text_list edits = {0};
     EACH_IN (edit, order, "edits") {
-        const char *name = gv_shown(arena, edit, "name");
+        const char *name = gv_printable_text(arena, edit, "name");
         /* These only single out the driver that has been named already. */
         if (!gv_same(name, "VK_DRIVER_FILES") && !gv_same(name, "VK_ICD_FILENAMES"))
             APPEND(arena, edits,
                    gv_format(arena, "%s=%s", gv_or(name, ""),
-                             gv_or(gv_shown(arena, edit, "value"), "")));
+                             gv_or(gv_printable_text(arena, edit, "value"), "")));
     }
     if (edits.count) what = gv_format(arena, "%s with %s", what, gv_join(arena, edits, " "));
-    PRINT_ROW(invocation, {age_words(arena, gv_number(trial, "saved")), AGE_WIDTH, PLAIN},
-              {gv_shown(arena, worst, "status"), STATUS_WIDTH, gv_status_style(worst)},
+    PRINT_ROW(invocation,
+              {age_words(arena, (uint64_t)gpuvet_item_number(trial, "saved")), AGE_WIDTH, PLAIN},
+              {gv_printable_text(arena, worst, "status"), STATUS_WIDTH, gv_status_style(worst)},
               {what, 0, PLAIN});
 }
 
 static void print_cache(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    const json_t *cache = invocation->json;
-    const char *folder = gv_shown(arena, cache, "folder");
-    size_t trials = gv_length(cache, "trials"), unusable = (size_t)gv_number(cache, "unusable");
+    const gpuvet_item *cache = invocation->item;
+    const char *folder = gv_printable_text(arena, cache, "folder");
+    size_t trials = gv_member_count(cache, "trials"),
+           unusable = (size_t)gpuvet_item_number(cache, "unusable");
     gv_print_field(invocation, 0, "Folder",
                    gv_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
     gv_print_field(invocation, 0, "Holds",
                    gv_format(arena, "%s in %s", gv_counted(arena, trials, "trial"),
-                             gv_size_words(arena, gv_number(cache, "bytes"))));
-    gv_print_field(invocation, 0, "Warning", gv_shown(arena, cache, "warning"));
-    if (unusable && !gv_raw(cache, "warning"))
+                             gv_size_words(arena, (uint64_t)gpuvet_item_number(cache, "bytes"))));
+    gv_print_field(invocation, 0, "Warning", gv_printable_text(arena, cache, "warning"));
+    if (unusable && !gpuvet_item_text(cache, "warning"))
         gv_print_field(invocation, 0, "Ignored",
                        gv_format(arena, "%s, damaged or from another build",
                                  gv_counted(arena, unusable, "file")));
@@ -66,15 +68,14 @@ static void print_cache(struct invocation *invocation)
 
 static int show_cache(struct invocation *invocation)
 {
-    const char *json = NULL;
-    int status = gv_request_status(invocation, gpuvet_cache_describe(invocation->request, &json));
-    if (!status) status = gv_parse_reply(invocation, json);
-    if (status) return status;
-    if (gv_flag_on(&invocation->arguments, "json"))
-        gv_print_json(invocation, json);
-    else
-        print_cache(invocation);
-    return 0;
+    if (gv_flag_on(&invocation->arguments, "json")) {
+        const char *json = NULL;
+        gpuvet_cache_describe(invocation->request, &json);
+        return gv_print_json(invocation, json);
+    }
+    int status = gv_open_item(invocation, gpuvet_cache_item(invocation->request));
+    if (!status) print_cache(invocation);
+    return status;
 }
 
 int gv_cache_command(struct invocation *invocation)

@@ -1,36 +1,36 @@
 #include "base/spelling.h"
 #include "cli/commands.h"
-#include "cli/health.h"
-#include "cli/reply.h"
+#include "cli/items.h"
+#include "cli/metrics.h"
 #include "os/console.h"
 
 #include <stdlib.h>
 
-static void print_health(struct invocation *invocation, const struct health *health)
+static void print_health(struct invocation *invocation, const struct check *check)
 {
     static const char *const words[] = {"OK", "DEGRADED", "CRITICAL", "UNKNOWN"};
-    gv_print(invocation, "%s: %s\n", words[health->status], health->reason);
+    static const char *const lists[] = {"faults", "unknown"};
+    gv_print(invocation, "%s: %s\n", words[check->status], check->reason);
     /* The reason holds the first cause. */
-    const text_list lists[] = {health->faults, health->unknown};
-    size_t told = health->status == HEALTH_UNKNOWN;
+    const gpuvet_item *told =
+        gpuvet_item_at(check->health, lists[check->status == GPUVET_HEALTH_UNKNOWN], 0);
     for (size_t i = 0; i < COUNT(lists); i++)
-        for (size_t line = i == told; line < lists[i].count; line++)
-            gv_print(invocation, "%s\n", lists[i].at[line]);
+        EACH_IN (line, check->health, lists[i])
+            if (line != told) gv_print(invocation, "%s\n", gpuvet_item_text(line, NULL));
 }
 
 /* Gives NULL, or why the metrics could not be written. */
-static const char *report(struct invocation *invocation, const struct health *health,
-                          const json_t *plan)
+static const char *report(struct invocation *invocation, const struct check *check)
 {
     struct arena *arena = invocation->arena;
     const char *path = gv_flag_value(&invocation->arguments, "prometheus");
-    const char *metrics = path ? gv_metrics(arena, health, plan) : NULL;
+    const char *metrics = path ? gv_metrics(arena, check) : NULL;
     if (gv_same(path, "-")) {
         gv_print(invocation, "%s", metrics);
         return NULL;
     }
     const char *problem = path && !arena->failed ? gv_publish_file(arena, path, metrics) : NULL;
-    print_health(invocation, health);
+    print_health(invocation, check);
     return problem ? gv_format(arena, "cannot write %s: %s", path, problem) : NULL;
 }
 
@@ -39,9 +39,9 @@ static void warn_of_idle_options(struct invocation *invocation)
 {
     if (!gv_empty(getenv("GPUVET_EXPECT")) && !gv_flag_value(&invocation->arguments, "expect"))
         gv_say(invocation, GPUVET_WARNING, "ignoring GPUVET_EXPECT; give --expect instead");
-    EACH_IN (notice, invocation->json, "notices")
-        if (gv_same(gv_raw(notice, "topic"), "request"))
-            gv_say(invocation, GPUVET_WARNING, "%s", gv_raw(notice, "text"));
+    EACH_IN (notice, invocation->item, "notices")
+        if (gv_text_equals(notice, "topic", "request"))
+            gv_say(invocation, GPUVET_WARNING, "%s", gpuvet_item_text(notice, "text"));
 }
 
 int gv_check_command(struct invocation *invocation)
@@ -52,22 +52,28 @@ int gv_check_command(struct invocation *invocation)
         return gv_misused(invocation, "--expect: %s is not a number of devices",
                           gv_quoted(invocation->arena, number));
     int status = gv_open_plan(invocation, false);
-    if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
+    if (!status) status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
     if (status) return status;
 
     warn_of_idle_options(invocation);
-    struct health health = gv_judge_health(invocation->arena, invocation->json, (size_t)expected);
-    const char *problem = report(invocation, &health, invocation->json);
-    if (!problem) return (int)health.status;
+    const gpuvet_item *health = gpuvet_plan_health(invocation->plan, (size_t)expected);
+    if (!health) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
+    struct check check = {.status = (gpuvet_health)gpuvet_item_number(health, "status"),
+                          .reason = gpuvet_item_text(health, "reason"),
+                          .expected = (size_t)expected,
+                          .plan = invocation->item,
+                          .health = health};
+    const char *problem = report(invocation, &check);
+    if (!problem) return (int)check.status;
     invocation->output.count = 0;
-    return gv_gave_up(invocation, "%s; the check itself found: %s", problem, health.reason);
+    return gv_gave_up(invocation, "%s; the check itself found: %s", problem, check.reason);
 }
 
 void gv_check_failed(struct invocation *invocation)
 {
-    struct health health = {.status = HEALTH_UNKNOWN, .reason = invocation->error};
+    struct check check = {.status = GPUVET_HEALTH_UNKNOWN, .reason = invocation->error};
     /* The first problem is the one to tell. */
-    (void)report(invocation, &health, NULL);
+    (void)report(invocation, &check);
     bool printed = !gv_same(gv_flag_value(&invocation->arguments, "prometheus"), "-");
     if (printed && gv_console_terminal(CONSOLE_OUTPUT).present) invocation->error = NULL;
 }

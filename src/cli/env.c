@@ -1,6 +1,6 @@
 #include "cli/commands.h"
+#include "cli/items.h"
 #include "cli/quoting.h"
-#include "cli/reply.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static void print_edit(struct invocation *invocation, const struct shell *shell,
 static int warn_of_renumbering(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    int status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
+    int status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
     if (status) return status;
     const char *planned = gv_join(arena, gv_planned_command(invocation), " ");
     if (!gv_same(planned, gv_join(arena, invocation->arguments.program, " ")))

@@ -1,8 +1,8 @@
 #include "base/device_names.h"
 #include "base/spelling.h"
 #include "cli/commands.h"
+#include "cli/items.h"
 #include "cli/markdown.h"
-#include "cli/reply.h"
 
 enum { INDENT = 2, DEEPER = 4, OUTPUT_INDENT = 17, OUTPUT_LINES = 12 };
 
@@ -13,16 +13,16 @@ static void add_fact(struct arena *arena, text_list *facts, const char *label, c
 }
 
 static void print_key(struct invocation *invocation, size_t indent, const char *label,
-                      const json_t *object, const char *key)
+                      const gpuvet_item *item, const char *key)
 {
-    gv_print_field(invocation, indent, label, gv_shown(invocation->arena, object, key));
+    gv_print_field(invocation, indent, label, gv_printable_text(invocation->arena, item, key));
 }
 
 /* Not wrapped, because people search for these lines as they are. */
 static void print_last_words(struct invocation *invocation, const char *output)
 {
     struct arena *arena = invocation->arena;
-    text_list lines = gv_split(arena, gv_trim(arena, output), '\n');
+    text_list lines = gv_split(arena, gv_trim(arena, gv_for_publishing(invocation, output)), '\n');
     for (size_t i = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0; i < lines.count;
          i++) {
         const char *line = gv_printable(arena, gv_trim(arena, lines.at[i]));
@@ -30,108 +30,112 @@ static void print_last_words(struct invocation *invocation, const char *output)
     }
 }
 
-static void print_attempts(struct invocation *invocation, const json_t *owner)
+static void print_attempts(struct invocation *invocation, const gpuvet_item *owner)
 {
     struct arena *arena = invocation->arena;
     const char *told = NULL;
     EACH_IN (attempt, owner, "attempts") {
-        const char *what = gv_or(gv_shown(arena, attempt, "what"), "");
-        bool has_verdict = !gv_has_status(attempt, "untested") || gv_raw(attempt, "detail");
+        const char *what = gv_or(gv_printable_text(arena, attempt, "what"), "");
+        bool has_verdict =
+            !gv_has_status(attempt, "untested") || gpuvet_item_text(attempt, "detail");
         if (has_verdict) what = gv_format(arena, "%s: %s", what, gv_outcome_words(arena, attempt));
         gv_print_field(invocation, DEEPER, "Tried",
                        has_verdict || gv_starts(what, "listed")
                            ? what
                            : gv_format(arena, "%s: not reached", what));
-        const char *output = gv_raw(attempt, "output");
+        const char *output = gpuvet_item_text(attempt, "output");
         if (gv_empty(output) || gv_same(output, told)) continue;
         print_last_words(invocation, output);
         told = output;
     }
 }
 
-static void print_verdict(struct invocation *invocation, const json_t *object)
+static void print_verdict(struct invocation *invocation, const gpuvet_item *item)
 {
     struct arena *arena = invocation->arena;
-    const char *fate = gv_is(object, "selected") ? "; chosen" : "";
-    if (gv_is(object, "hidden")) fate = "; hidden from the program";
+    const char *fate = gpuvet_item_number(item, "selected") ? "; chosen" : "";
+    if (gpuvet_item_number(item, "hidden")) fate = "; hidden from the program";
     gv_print_wrapped(invocation, INDENT,
-                     gv_format(arena, "%s: %s%s", gv_or(gv_shown(arena, object, "api"), ""),
-                               gv_outcome_words(arena, object), fate),
-                     gv_status_style(object));
-    print_key(invocation, DEEPER, "Library", object, "library");
+                     gv_format(arena, "%s: %s%s", gv_or(gv_printable_text(arena, item, "api"), ""),
+                               gv_outcome_words(arena, item), fate),
+                     gv_status_style(item));
+    print_key(invocation, DEEPER, "Library", item, "library");
 }
 
-static void print_route(struct invocation *invocation, const json_t *route)
+static void print_route(struct invocation *invocation, const gpuvet_item *route)
 {
     struct arena *arena = invocation->arena;
     text_list driver = {0}, backend = {0};
-    add_fact(arena, &driver, "", gv_shown(arena, route, "driver_name"));
-    add_fact(arena, &driver, "version ", gv_shown(arena, route, "driver_version"));
-    add_fact(arena, &driver, "architecture ", gv_shown(arena, route, "architecture"));
-    add_fact(arena, &backend, "", gv_shown(arena, route, "backend"));
-    add_fact(arena, &backend, "as ", gv_shown(arena, route, "label"));
+    add_fact(arena, &driver, "", gv_printable_text(arena, route, "driver_name"));
+    add_fact(arena, &driver, "version ", gv_printable_text(arena, route, "driver_version"));
+    add_fact(arena, &driver, "architecture ", gv_printable_text(arena, route, "architecture"));
+    add_fact(arena, &backend, "", gv_printable_text(arena, route, "backend"));
+    add_fact(arena, &backend, "as ", gv_printable_text(arena, route, "label"));
 
     gv_print(invocation, "\n");
     print_verdict(invocation, route);
     gv_print_field(invocation, DEEPER, "Driver", gv_join(arena, driver, ", "));
     gv_print_field(invocation, DEEPER, "Backend", gv_join(arena, backend, ", "));
-    if (!gv_is_faulty(route) || gv_is(route, "selected"))
+    if (!gpuvet_item_failed(route) || gpuvet_item_number(route, "selected"))
         print_key(invocation, DEEPER, "Why", route, "reason");
     print_key(invocation, DEEPER, "Remedy", route, "remedy");
     print_attempts(invocation, route);
 }
 
-static const char *identity_words(struct arena *arena, const json_t *device)
+static const char *identity_words(struct arena *arena, const gpuvet_item *device)
 {
     text_list facts = {0};
-    add_fact(arena, &facts, "", gv_shown(arena, device, "kind"));
-    add_fact(arena, &facts, "PCI ", gv_shown(arena, device, "pci"));
-    unsigned vendor = (unsigned)gv_number(device, "vendor"),
-             product = (unsigned)gv_number(device, "product");
+    add_fact(arena, &facts, "", gv_printable_text(arena, device, "kind"));
+    add_fact(arena, &facts, "PCI ", gv_printable_text(arena, device, "pci"));
+    unsigned vendor = (unsigned)gpuvet_item_number(device, "vendor"),
+             product = (unsigned)gpuvet_item_number(device, "product");
     add_fact(arena, &facts, "vendor ", vendor ? gv_format(arena, "0x%04x", vendor) : NULL);
     add_fact(arena, &facts, "product ", product ? gv_format(arena, "0x%04x", product) : NULL);
-    add_fact(arena, &facts, "UUID ", gv_shown(arena, device, "uuid"));
-    add_fact(arena, &facts, "LUID ", gv_shown(arena, device, "luid"));
+    add_fact(arena, &facts, "UUID ", gv_printable_text(arena, device, "uuid"));
+    add_fact(arena, &facts, "LUID ", gv_printable_text(arena, device, "luid"));
     return gv_join(arena, facts, ", ");
 }
 
-static const char *memory_words(struct arena *arena, const json_t *device)
+static const char *memory_words(struct arena *arena, const gpuvet_item *device)
 {
-    const json_t *host = json_object_get(device, "host_memory");
-    uint64_t total = gv_number(device, "memory_bytes"), free = gv_number(device, "free_bytes");
+    const gpuvet_item *host = gpuvet_item_get(device, "host_memory");
+    uint64_t total = (uint64_t)gpuvet_item_number(device, "memory_bytes");
+    uint64_t free = (uint64_t)gpuvet_item_number(device, "free_bytes");
     text_list facts = {0};
     add_fact(arena, &facts, "", total ? gv_size_words(arena, total) : "size unknown");
-    add_fact(arena, &facts, "", gv_is(host, "shared") ? "shared with the host" : NULL);
+    add_fact(arena, &facts, "", gpuvet_item_number(host, "shared") ? "shared with the host" : NULL);
     add_fact(arena, &facts, "free: ", free ? gv_size_words(arena, free) : NULL);
-    add_fact(arena, &facts, "pinned buffers: ", gv_shown(arena, host, "pinned"));
-    add_fact(arena, &facts, "computing from host buffers: ", gv_shown(arena, host, "compute"));
+    add_fact(arena, &facts, "pinned buffers: ", gv_printable_text(arena, host, "pinned"));
+    add_fact(arena, &facts,
+             "computing from host buffers: ", gv_printable_text(arena, host, "compute"));
     return gv_join(arena, facts, "; ");
 }
 
-static void print_device(struct invocation *invocation, const json_t *device)
+static void print_device(struct invocation *invocation, const gpuvet_item *device)
 {
     struct arena *arena = invocation->arena;
-    size_t start = gv_open_section(invocation, gv_format(arena, "%s (%s)",
-                                                         gv_or(gv_shown(arena, device, "name"), ""),
-                                                         gv_or(gv_shown(arena, device, "id"), "")));
-    print_key(invocation, INDENT, gv_is(device, "selected") ? "Chosen" : "Not chosen", device,
-              "reason");
+    size_t start = gv_open_section(
+        invocation, gv_format(arena, "%s (%s)", gv_or(gv_printable_text(arena, device, "name"), ""),
+                              gv_or(gv_printable_text(arena, device, "id"), "")));
+    print_key(invocation, INDENT, gpuvet_item_number(device, "selected") ? "Chosen" : "Not chosen",
+              device, "reason");
     print_key(invocation, INDENT, "Next step", device, "next_step");
     gv_print_field(invocation, INDENT, "Identity", identity_words(arena, device));
     gv_print_field(invocation, INDENT, "Memory", memory_words(arena, device));
-    text_list evidence = gv_shown_list(arena, json_object_get(device, "evidence"));
+    text_list evidence = gv_printable_texts(arena, device, "evidence");
     EACH (const char *, line, evidence)
         gv_print_field(invocation, INDENT, line == evidence.at ? "Evidence" : NULL, *line);
     EACH_IN (route, device, "routes") print_route(invocation, route);
     gv_close_section(invocation, start);
 }
 
-static void print_driver(struct invocation *invocation, const json_t *driver)
+static void print_driver(struct invocation *invocation, const gpuvet_item *driver)
 {
     struct arena *arena = invocation->arena;
     size_t start = gv_open_section(
-        invocation, gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
-                              gv_is(driver, "is_backend") ? "ggml backend" : "driver"));
+        invocation,
+        gv_format(arena, "%s (%s)", gv_driver_name(arena, driver),
+                  gpuvet_item_number(driver, "is_backend") ? "ggml backend" : "driver"));
     print_verdict(invocation, driver);
     print_key(invocation, DEEPER, "Manifest", driver, "manifest");
     print_key(invocation, DEEPER, "Next step", driver, "next_step");
@@ -144,12 +148,12 @@ static void print_other_drivers(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     size_t start = gv_open_section(invocation, "Other drivers");
-    EACH_IN (driver, invocation->json, "drivers")
+    EACH_IN (driver, invocation->item, "drivers")
         if (!gv_is_notable(driver))
-            gv_print_field(invocation, INDENT, gv_shown(arena, driver, "api"),
+            gv_print_field(invocation, INDENT, gv_printable_text(arena, driver, "api"),
                            gv_format(arena, "%s %s", gv_driver_name(arena, driver),
                                      gv_outcome_words(arena, driver)));
-    if (!gv_length(invocation->json, "drivers"))
+    if (!gv_member_count(invocation->item, "drivers"))
         gv_print_wrapped(
             invocation, INDENT,
             "No CUDA, HIP, Level Zero, Vulkan or OpenCL driver was found. Install your "
@@ -161,18 +165,19 @@ static void print_other_drivers(struct invocation *invocation)
     gv_close_section(invocation, start);
 }
 
-static bool any_cached(const json_t *owner)
+static bool any_cached(const gpuvet_item *owner)
 {
     EACH_IN (attempt, owner, "attempts")
-        if (gv_is(attempt, "cached")) return true;
+        if (gpuvet_item_number(attempt, "cached")) return true;
     return false;
 }
 
-static const char *result_of(struct arena *arena, const json_t *plan)
+static const char *result_of(struct arena *arena, const gpuvet_item *plan)
 {
-    if (gv_raw(plan, "refusal")) return "refused, since --require-gpu is not met";
+    if (gpuvet_item_text(plan, "refusal")) return "refused, since --require-gpu is not met";
     EACH_IN (notice, plan, "notices")
-        if (gv_same(gv_raw(notice, "level"), "info")) return gv_shown(arena, notice, "text");
+        if (gv_text_equals(notice, "level", "info"))
+            return gv_printable_text(arena, notice, "text");
     return "no device is chosen";
 }
 
@@ -180,55 +185,55 @@ static void print_launch(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     size_t start = gv_open_section(invocation, "The plan");
-    print_key(invocation, INDENT, "System", invocation->json, "os");
-    print_key(invocation, INDENT, "Program", invocation->json, "program");
-    print_key(invocation, INDENT, "ggml", invocation->json, "ggml_version");
-    if (gv_raw(invocation->json, "program") && !gv_raw(invocation->json, "ggml"))
+    print_key(invocation, INDENT, "System", invocation->item, "os");
+    print_key(invocation, INDENT, "Program", invocation->item, "program");
+    print_key(invocation, INDENT, "ggml", invocation->item, "ggml_version");
+    if (gpuvet_item_text(invocation->item, "program") &&
+        !gpuvet_item_text(invocation->item, "ggml"))
         gv_print_field(invocation, INDENT, "Checks",
                        "gpuvet's own, since the program's ggml was not found. If it only starts "
                        "another program, name that one with --for; if it loads ggml as it runs, "
                        "name the folder with --ggml");
-    gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->json));
+    gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->item));
     gv_print_warnings(invocation, INDENT);
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (json_object_get(invocation->json, "env"), name, value) {
+    EACH_IN (edit, invocation->item, "env") {
+        const char *name = gpuvet_item_key(edit), *text = gpuvet_item_text(edit, NULL);
         if (gv_same(name, "GPUVET_ORIGINAL")) continue;
-        const char *text = json_string_value(value);
         gv_print_field(invocation, INDENT, text ? "Sets" : "Unsets",
                        gv_printable(arena, text ? gv_format(arena, "%s=%s", name, text) : name));
     }
-    EACH_IN (plugin, invocation->json, "withheld")
-        gv_print_field(invocation, INDENT, "Withholds",
-                       gv_printable(arena, json_string_value(plugin)));
+    EACH_IN (plugin, invocation->item, "withheld")
+        gv_print_field(invocation, INDENT, "Withholds", gv_printable_text(arena, plugin, NULL));
     bool cached = false;
-    EACH_IN (driver, invocation->json, "drivers") cached |= any_cached(driver);
+    EACH_IN (driver, invocation->item, "drivers") cached |= any_cached(driver);
     if (cached && !gv_flag_value(&invocation->arguments, "replay"))
         gv_print_field(invocation, INDENT, "Cache",
                        "some trials ran earlier; --fresh repeats them");
     gv_close_section(invocation, start);
 }
 
-static enum naming naming_of(struct arena *arena, const json_t *device, const char *wanted)
+static enum naming naming_of(struct arena *arena, const gpuvet_item *device, const char *wanted)
 {
-    struct device_names names = {.id = gv_raw(device, "id"),
-                                 .name = gv_raw(device, "name"),
-                                 .pci = gv_raw(device, "pci"),
-                                 .uuid = gv_raw(device, "uuid")};
+    struct device_names names = {.id = gpuvet_item_text(device, "id"),
+                                 .name = gpuvet_item_text(device, "name"),
+                                 .pci = gpuvet_item_text(device, "pci"),
+                                 .uuid = gpuvet_item_text(device, "uuid")};
     enum naming best = gv_naming(arena, wanted, names);
     EACH_IN (route, device, "routes") {
-        names = (struct device_names){.name = gv_raw(route, "name"), .uuid = gv_raw(route, "uuid")};
+        names = (struct device_names){.name = gpuvet_item_text(route, "name"),
+                                      .uuid = gpuvet_item_text(route, "uuid")};
         enum naming naming = gv_naming(arena, wanted, names);
         if (naming > best) best = naming;
     }
     return best;
 }
 
-static bool names_driver(const char *wanted, const json_t *driver)
+static bool names_driver(const char *wanted, const gpuvet_item *driver)
 {
-    return gv_alike(gv_raw(driver, "api"), wanted) || gv_same(gv_raw(driver, "library"), wanted) ||
-           gv_mentions(gv_base_name(gv_raw(driver, "library")), wanted) ||
-           gv_mentions(gv_base_name(gv_raw(driver, "manifest")), wanted);
+    return gv_alike(gpuvet_item_text(driver, "api"), wanted) ||
+           gv_text_equals(driver, "library", wanted) ||
+           gv_mentions(gv_base_name(gpuvet_item_text(driver, "library")), wanted) ||
+           gv_mentions(gv_base_name(gpuvet_item_text(driver, "manifest")), wanted);
 }
 
 static int explain_one(struct invocation *invocation, const char *wanted)
@@ -237,16 +242,16 @@ static int explain_one(struct invocation *invocation, const char *wanted)
     size_t start = invocation->output.count;
     text_list candidates = {0};
     enum naming best = NAMED_IN_PART;
-    EACH_IN (device, invocation->json, "devices") {
+    EACH_IN (device, invocation->item, "devices") {
         enum naming naming = naming_of(arena, device, wanted);
         if (naming > best) best = naming, invocation->output.count = start;
         if (naming == best) print_device(invocation, device);
         APPEND(arena, candidates,
-               gv_format(arena, "%s (%s)", gv_or(gv_raw(device, "name"), ""),
-                         gv_or(gv_raw(device, "id"), "")));
+               gv_format(arena, "%s (%s)", gv_or(gpuvet_item_text(device, "name"), ""),
+                         gv_or(gpuvet_item_text(device, "id"), "")));
     }
     if (invocation->output.count > start) return 0;
-    EACH_IN (driver, invocation->json, "drivers")
+    EACH_IN (driver, invocation->item, "drivers")
         if (names_driver(wanted, driver)) print_driver(invocation, driver);
     if (invocation->output.count > start) return 0;
     invocation->output.count = 0;
@@ -257,16 +262,16 @@ static int explain_one(struct invocation *invocation, const char *wanted)
 int gv_explain_command(struct invocation *invocation)
 {
     int status = gv_open_plan(invocation, false);
-    if (!status) status = gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan));
+    if (!status) status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
     if (status) return status;
 
     gv_open_report(invocation);
     if (invocation->arguments.operands.count)
         return explain_one(invocation, invocation->arguments.operands.at[0]);
-    EACH_IN (device, invocation->json, "devices") print_device(invocation, device);
-    bool all =
-        gv_flag_on(&invocation->arguments, "verbose") && gv_length(invocation->json, "drivers");
-    EACH_IN (driver, invocation->json, "drivers")
+    EACH_IN (device, invocation->item, "devices") print_device(invocation, device);
+    bool all = gv_flag_on(&invocation->arguments, "verbose") &&
+               gv_member_count(invocation->item, "drivers");
+    EACH_IN (driver, invocation->item, "drivers")
         if (all || gv_is_notable(driver)) print_driver(invocation, driver);
     if (!all) print_other_drivers(invocation);
     print_launch(invocation);

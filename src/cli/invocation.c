@@ -1,6 +1,5 @@
 #include "cli/invocation.h"
 
-#include "base/json.h"
 #include "cli/layout.h"
 #include "cli/wrapper.h"
 #include "os/console.h"
@@ -86,9 +85,27 @@ void gv_print(struct invocation *invocation, const char *format, ...)
     APPEND(invocation->arena, invocation->output, text);
 }
 
-void gv_print_json(struct invocation *invocation, const char *json)
+int gv_print_json(struct invocation *invocation, const char *json)
 {
+    if (!json) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
     gv_print(invocation, "%s%s", json, gv_ends(json, "\n") ? "" : "\n");
+    return 0;
+}
+
+const char *gv_for_publishing(struct invocation *invocation, const char *text)
+{
+    struct arena *arena = invocation->arena;
+    EACH (const char *, home, invocation->homes) {
+        size_t size = strlen(*home);
+        text_list parts = {0};
+        for (const char *found; text && (found = strstr(text, *home)) != NULL;
+             text = found + size) {
+            APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(found - text)));
+            APPEND(arena, parts, strchr("/\\ \t\r\n:;,'\")", found[size]) ? "~" : *home);
+        }
+        if (parts.count) text = gv_format(arena, "%s%s", gv_join(arena, parts, ""), text);
+    }
+    return text;
 }
 
 /* ---- Errors ---- */
@@ -223,12 +240,10 @@ int gv_open_plan(struct invocation *invocation, bool announce)
         gpuvet_survey_decide(invocation->request, invocation->survey, &invocation->plan));
 }
 
-int gv_parse_reply(struct invocation *invocation, const char *json)
+int gv_open_item(struct invocation *invocation, const gpuvet_item *item)
 {
-    json_decref(invocation->json);
-    json_error_t error;
-    invocation->json = json ? gv_load(invocation->arena, json, strlen(json), 0, &error) : NULL;
-    return invocation->json ? 0 : gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
+    invocation->item = item;
+    return item ? 0 : gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
 }
 
 int gv_close_invocation(struct invocation *invocation, int status)
@@ -242,7 +257,6 @@ int gv_close_invocation(struct invocation *invocation, int status)
         write_errors(arena, PREFIX "out of memory\n");
         status = invocation->arguments.command->failure_status;
     }
-    json_decref(invocation->json);
     gpuvet_plan_free(invocation->plan);
     gpuvet_survey_free(invocation->survey);
     gpuvet_request_free(invocation->request);

@@ -5,8 +5,6 @@
 #include "cli/arguments.h"
 #include "gpuvet.h"
 
-#include <jansson.h>
-
 struct invocation {
     struct arena *arena;
     struct arguments arguments;
@@ -15,18 +13,21 @@ struct invocation {
     gpuvet_request *request;
     gpuvet_survey *survey;
     gpuvet_plan *plan;
-    json_t *json; /* what gv_parse_reply last gave */
+    const gpuvet_item *item; /* the plan, the rules or the cache: what the command shows */
 
     text_list output;  /* for stdout, written at the end so that it is whole or absent */
     const char *error; /* what ended the command, as printable text */
     int most_level;    /* of the library's lines that are shown; -1 for none */
     size_t progress_columns;
+    text_list homes;
 };
 
 /* Adds to stdout as it is: untrusted text must have been made printable. */
 PRINTF_LIKE(2, 3) void gv_print(struct invocation *invocation, const char *format, ...);
-/* Adds JSON from the library, and a line break if it lacks one. */
-void gv_print_json(struct invocation *invocation, const char *json);
+/* Adds JSON from the library, which is NULL if memory ran out. Gives the exit status. */
+int gv_print_json(struct invocation *invocation, const char *json);
+/* With --markdown, the text without private details; else the text itself. */
+const char *gv_for_publishing(struct invocation *invocation, const char *text);
 /* One line on stderr, made printable, unless --quiet or the lack of --verbose drops it. */
 PRINTF_LIKE(3, 4)
 void gv_say(struct invocation *invocation, gpuvet_level level, const char *format, ...);
@@ -46,8 +47,8 @@ int gv_open_request(struct invocation *invocation);
 int gv_open_survey(struct invocation *invocation);
 /* With `announce`, the plan's notices go to stderr; otherwise the command shows what it needs. */
 int gv_open_plan(struct invocation *invocation, bool announce);
-/* Parses JSON that the library gave, which is NULL if memory ran out. */
-int gv_parse_reply(struct invocation *invocation, const char *json);
+/* Takes an item from the library, which is NULL if memory ran out. */
+int gv_open_item(struct invocation *invocation, const gpuvet_item *item);
 
 /* Writes the output and any error, frees the handles, and gives the final exit status. */
 int gv_close_invocation(struct invocation *invocation, int status);

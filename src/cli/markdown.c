@@ -19,31 +19,6 @@ static const char *fence_for(struct arena *arena, const char *text, size_t lengt
     return fence ? memset(fence, '`', length) : "";
 }
 
-/* A report gets published, and the path of the home folder usually holds its owner's name. */
-static const char *without_home(struct arena *arena, const char *text, const char *home)
-{
-    size_t size = strlen(home);
-    text_list parts = {0};
-    for (const char *found; (found = strstr(text, home)) != NULL; text = found + size) {
-        APPEND(arena, parts, gv_copy_bytes(arena, text, (size_t)(found - text)));
-        APPEND(arena, parts, strchr("/\\ \t\r\n:;,'\")", found[size]) ? "~" : home);
-    }
-    APPEND(arena, parts, text);
-    return gv_join(arena, parts, "");
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the plan's JSON is a few levels deep
-static void hide_home(struct arena *arena, json_t *json, const char *home)
-{
-    const char *key = NULL, *text = json_string_value(json);
-    json_t *value = NULL;
-    size_t index = 0;
-    json_object_foreach (json, key, value) hide_home(arena, value, home);
-    json_array_foreach (json, index, value) hide_home(arena, value, home);
-    if (text && json_string_set_nocheck(json, without_home(arena, text, home)) != 0)
-        arena->failed = true;
-}
-
 void gv_open_report(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -60,7 +35,7 @@ void gv_open_report(struct invocation *invocation)
         size_t size = homes[i] ? strlen(homes[i]) : 0;
         while (size && strchr("/\\", homes[i][size - 1])) size--;
         const char *path = size > 1 ? gv_copy_bytes(arena, homes[i], size) : NULL;
-        if (path && *path) hide_home(arena, invocation->json, path);
+        if (path && *path) APPEND(arena, invocation->homes, path);
     }
 }
 
@@ -68,6 +43,7 @@ size_t gv_open_section(struct invocation *invocation, const char *title)
 {
     if (invocation->output.count) gv_print(invocation, "\n");
     if (gv_flag_on(&invocation->arguments, "markdown")) {
+        title = gv_for_publishing(invocation, title);
         const char *fence = fence_for(invocation->arena, title, 1);
         const char *pad = strchr(title, '`') ? " " : "";
         gv_print(invocation, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);

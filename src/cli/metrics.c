@@ -1,6 +1,6 @@
-#include "cli/health.h"
+#include "cli/metrics.h"
 
-#include "cli/reply.h"
+#include "cli/items.h"
 
 #include <time.h>
 
@@ -21,72 +21,77 @@ static void begin(struct metrics *metrics, const char *name, const char *help)
 }
 
 /* `labels` is absent for a metric that has one series. */
-static void sample(struct metrics *metrics, const char *labels, uint64_t value)
+static void sample(struct metrics *metrics, const char *labels, int64_t value)
 {
     struct arena *arena = metrics->arena;
     /* A scraper rejects a series that comes twice. */
     if (gv_listed(metrics->labellings, labels)) return;
     APPEND(arena, metrics->labellings, labels);
     APPEND(arena, metrics->lines,
-           gv_format(arena, "gpuvet_%s%s %llu\n", metrics->name,
-                     labels ? gv_format(arena, "{%s}", labels) : "", (unsigned long long)value));
+           gv_format(arena, "gpuvet_%s%s %lld\n", metrics->name,
+                     labels ? gv_format(arena, "{%s}", labels) : "", (long long)value));
 }
 
 /* Printable text is UTF-8 without line breaks, which leaves two characters to escape. */
-static const char *label(struct arena *arena, const json_t *object, const char *key)
+static const char *label(struct arena *arena, const gpuvet_item *item, const char *key)
 {
-    const char *value = gv_shown(arena, object, key);
+    const char *value = gv_printable_text(arena, item, key);
     value = gv_join(arena, gv_split(arena, value, '\\'), "\\\\");
     value = gv_join(arena, gv_split(arena, value, '"'), "\\\"");
     return gv_format(arena, "%s=\"%s\"", key, value);
 }
 
-static const char *driver_labels(struct arena *arena, const json_t *object)
+static const char *driver_labels(struct arena *arena, const gpuvet_item *item)
 {
-    return gv_format(arena, "%s,%s", label(arena, object, "api"), label(arena, object, "library"));
+    return gv_format(arena, "%s,%s", label(arena, item, "api"), label(arena, item, "library"));
 }
 
-static void add_devices(struct metrics *metrics, const json_t *plan)
+static const gpuvet_item *device_of(const struct check *check, const gpuvet_item *watched)
+{
+    return gpuvet_item_at(check->plan, "devices", (size_t)gpuvet_item_number(watched, "index"));
+}
+
+static void add_devices(struct metrics *metrics, const struct check *check)
 {
     struct arena *arena = metrics->arena;
+    begin(metrics, "usable_devices", "Accelerators that work or are busy.");
+    sample(metrics, NULL, gpuvet_item_number(check->health, "usable"));
+
     begin(metrics, "device_usable", "Whether the device has a route that works or is busy.");
-    EACH_IN (device, plan, "devices")
-        if (gv_is_watched(device))
-            sample(metrics,
-                   gv_format(arena, "%s,%s,%s", label(arena, device, "id"),
-                             label(arena, device, "name"), label(arena, device, "kind")),
-                   gv_is_usable(device));
+    EACH_IN (watched, check->health, "devices") {
+        const gpuvet_item *device = device_of(check, watched);
+        sample(metrics,
+               gv_format(arena, "%s,%s,%s", label(arena, device, "id"),
+                         label(arena, device, "name"), label(arena, device, "kind")),
+               gpuvet_item_number(watched, "usable"));
+    }
 
     begin(metrics, "route_failed", "Whether the device failed through this API and driver.");
-    EACH_IN (device, plan, "devices") {
-        if (!gv_is_watched(device)) continue;
+    EACH_IN (watched, check->health, "devices") {
+        const gpuvet_item *device = device_of(check, watched);
         EACH_IN (route, device, "routes")
             sample(
                 metrics,
                 gv_format(arena, "%s,%s", label(arena, device, "id"), driver_labels(arena, route)),
-                gv_is_faulty(route));
+                gpuvet_item_failed(route));
     }
 
     begin(metrics, "driver_failed", "Whether the driver failed to load or to list its devices.");
-    EACH_IN (driver, plan, "drivers")
-        sample(metrics, driver_labels(arena, driver), gv_is_faulty(driver));
+    EACH_IN (driver, check->plan, "drivers")
+        sample(metrics, driver_labels(arena, driver), gpuvet_item_failed(driver));
 }
 
-const char *gv_metrics(struct arena *arena, const struct health *health, const json_t *plan)
+const char *gv_metrics(struct arena *arena, const struct check *check)
 {
     struct metrics metrics = {.arena = arena};
     begin(&metrics, "check_status", "0 ok, 1 degraded, 2 no usable accelerator, 3 unknown.");
-    sample(&metrics, NULL, health->status);
+    sample(&metrics, NULL, check->status);
     begin(&metrics, "check_timestamp_seconds", "When the check ended, in Unix time.");
-    sample(&metrics, NULL, (uint64_t)time(NULL));
-    if (health->expected) {
+    sample(&metrics, NULL, (int64_t)time(NULL));
+    if (check->expected) {
         begin(&metrics, "expected_devices", "The number given with --expect.");
-        sample(&metrics, NULL, health->expected);
+        sample(&metrics, NULL, (int64_t)check->expected);
     }
-    if (plan) {
-        begin(&metrics, "usable_devices", "Accelerators that work or are busy.");
-        sample(&metrics, NULL, health->usable);
-        add_devices(&metrics, plan);
-    }
+    if (check->health) add_devices(&metrics, check);
     return gv_join(arena, metrics.lines, "");
 }

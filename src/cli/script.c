@@ -1,6 +1,6 @@
 #include "cli/script.h"
 
-#include "cli/reply.h"
+#include "cli/items.h"
 #include "cli/wrapper.h"
 #include "os/file.h"
 
@@ -65,7 +65,7 @@ static bool holds(const struct script *script, const char *part)
 }
 
 /* Whether it has one of ggml's names for the devices that a mask of the plan's renumbers. */
-static bool names_masked_device(const struct script *script, const json_t *edits)
+static bool names_masked_device(const struct script *script, const gpuvet_item *edits)
 {
     static const char *const masks[][2] = {
         {"CUDA", "CUDA_VISIBLE_DEVICES"},      {"ROCm", "HIP_VISIBLE_DEVICES"},
@@ -73,7 +73,7 @@ static bool names_masked_device(const struct script *script, const json_t *edits
         {"Vulkan", "GGML_VK_VISIBLE_DEVICES"}, {"Vulkan", "VK_DRIVER_FILES"}};
     for (size_t i = 0; i < COUNT(masks); i++) {
         const char *label = masks[i][0];
-        if (!json_object_get(edits, masks[i][1])) continue;
+        if (!gpuvet_item_get(edits, masks[i][1])) continue;
         EACH (const char *, line, script->lines)
             for (const char *at = *line; (at = strstr(at, label)) != NULL; at++)
                 if (strspn(at + strlen(label), "0123456789")) return true;
@@ -83,9 +83,9 @@ static bool names_masked_device(const struct script *script, const json_t *edits
 
 static void warn_of_choice(struct invocation *invocation, const struct script *script)
 {
-    if (gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan))) return;
-    const json_t *edits = json_object_get(invocation->json, "env");
-    if (json_object_size(edits) && holds(script, "_VISIBLE_DEVICES="))
+    if (gv_open_item(invocation, gpuvet_plan_item(invocation->plan))) return;
+    const gpuvet_item *edits = gpuvet_item_get(invocation->item, "env");
+    if (gv_member_count(edits, NULL) && holds(script, "_VISIBLE_DEVICES="))
         gv_say(invocation, GPUVET_WARNING,
                "%s sets a device mask of its own, which this plan does not allow for; set it in "
                "front of gpuvet instead",

@@ -1,6 +1,6 @@
 #include "cli/wrapper.h"
 
-#include "cli/reply.h"
+#include "cli/items.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/process.h"
@@ -122,7 +122,7 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation, text_
     const char *self = gv_host_executable(arena);
     bool is_named = !gv_empty(gv_flag_value(&invocation->arguments, "for"));
     /* env would take a path with "=" in it for a variable. */
-    if (!gv_length(invocation->json, "withheld") || is_named || !self || strchr(self, '='))
+    if (!gv_member_count(invocation->item, "withheld") || is_named || !self || strchr(self, '='))
         return command;
     for (size_t i = 0; i < planned.count; i++) {
         if (invocation->arguments.program.at[i] == invocation->wrapped)
@@ -134,7 +134,7 @@ static text_list command_with_gpuvet_inside(struct invocation *invocation, text_
 
 gpuvet_result gv_run_wrapper(struct invocation *invocation, uint32_t *exit_code)
 {
-    if (gv_parse_reply(invocation, gpuvet_plan_json(invocation->plan))) return GPUVET_NO_MEMORY;
+    if (gv_open_item(invocation, gpuvet_plan_item(invocation->plan))) return GPUVET_NO_MEMORY;
     text_list planned = gv_planned_command(invocation);
     text_list command = command_with_gpuvet_inside(invocation, planned);
     if (command.count)

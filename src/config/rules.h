@@ -2,6 +2,7 @@
 #ifndef GPUVET_CONFIG_RULES_H
 #define GPUVET_CONFIG_RULES_H
 
+#include "model/item.h"
 #include "model/rule.h"
 
 /* These add to `rules`, in which a rule replaces any earlier one of its name. They give NULL, or
@@ -15,6 +16,7 @@ const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rule
 const char *gv_built_in_rules(struct arena *arena, rule_list *rules);
 
 /* What `gpuvet rules --json` prints. */
+struct gpuvet_item gv_rules_item(struct arena *arena, rule_list rules);
 const char *gv_rules_json(struct arena *arena, rule_list rules);
 
 #endif

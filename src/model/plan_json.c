@@ -114,22 +114,8 @@ static const struct field heading_fields[] = {
 };
 static const struct shape heading_shape = SHAPE(heading, heading_fields);
 
-static json_t *env_json(variable_list env)
-{
-    json_t *object = json_object();
-    EACH (const struct variable, edit, env) {
-        json_t *name = gv_json_text(edit->name);
-        int failed =
-            json_object_set_new(object, json_string_value(name), gv_json_text(edit->value));
-        json_decref(name);
-        if (!failed) continue;
-        json_decref(object);
-        return NULL;
-    }
-    return object;
-}
-
-json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env)
+struct gpuvet_item gv_plan_item(struct arena *arena, const struct plan *plan,
+                                const struct inventory *inventory, variable_list env)
 {
     struct heading heading = {
         .format = PLAN_FORMAT,
@@ -140,11 +126,20 @@ json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory,
         .withheld = plan->setup.withheld,
         .opencl_filter = plan->setup.opencl_filter != FILTER_NONE,
     };
-    json_t *json = gv_to_json(&heading_shape, &heading), *body = gv_to_json(&plan_shape, plan);
-    bool whole =
-        json_object_update(json, body) == 0 && json_object_set_new(json, "env", env_json(env)) == 0;
-    json_decref(body);
-    if (whole) return json;
-    json_decref(json);
-    return NULL;
+    struct gpuvet_item item = gv_struct_item(arena, &heading_shape, &heading);
+    gv_add_fields(arena, &item, &plan_shape, plan);
+    struct gpuvet_item edits = {.type = ITEM_OBJECT};
+    EACH (const struct variable, edit, env)
+        gv_add_member(arena, &edits, edit->name, gv_text_item(arena, edit->value));
+    gv_add_member(arena, &item, "env", edits);
+    return item;
+}
+
+json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env)
+{
+    struct arena scratch = {0};
+    struct gpuvet_item item = gv_plan_item(&scratch, plan, inventory, env);
+    json_t *json = scratch.failed ? NULL : gv_item_json(&item);
+    gv_arena_free(&scratch);
+    return json;
 }

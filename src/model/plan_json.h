@@ -2,10 +2,13 @@
 #ifndef GPUVET_MODEL_PLAN_JSON_H
 #define GPUVET_MODEL_PLAN_JSON_H
 
-#include "model/codec.h"
+#include "model/item.h"
 #include "model/plan.h"
 
-/* `env` holds the edits as launching spells them. A new reference, or NULL if memory ran out. */
+/* `env` holds the edits as launching spells them. */
+struct gpuvet_item gv_plan_item(struct arena *arena, const struct plan *plan,
+                                const struct inventory *inventory, variable_list env);
+/* A new reference, or NULL if memory ran out. */
 json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env);
 
 #endif

@@ -96,43 +96,43 @@ void gv_prune_cache(const char *folder)
     gv_arena_free(&scratch);
 }
 
-static json_t *describe_entry(const struct kept_file *file, bool *failed)
+/* False if the file holds no trial. */
+static bool add_trial(struct arena *arena, struct gpuvet_item *trials, const struct kept_file *file)
 {
     struct arena scratch = {0};
     struct cache_entry entry;
-    json_t *json = NULL;
-    if (gv_read_entry(&scratch, file->path, &entry) &&
-        !gv_decode(&scratch, &gv_order_shape, entry.order_json, strlen(entry.order_json),
-                   &entry.trial.order)) {
+    bool usable = !file->is_draft && gv_read_entry(&scratch, file->path, &entry) &&
+                  !gv_decode(&scratch, &gv_order_shape, entry.order_json, strlen(entry.order_json),
+                             &entry.trial.order);
+    if (usable) {
         EACH (struct sighting, sighting, entry.trial.sightings) sighting->free_bytes = 0;
-        json = gv_to_json(&gv_trial_shape, &entry.trial);
-        json_t *saved = json_integer((json_int_t)(file->facts.modified_ns / 1000000000));
-        *failed |= json_object_set_new(json, "saved", saved) != 0;
+        struct gpuvet_item trial = gv_struct_item(arena, &gv_trial_shape, &entry.trial);
+        gv_add_member(arena, &trial, "saved",
+                      gv_number_item((int64_t)(file->facts.modified_ns / 1000000000)));
+        gv_add_member(arena, trials, NULL, trial);
     }
-    *failed |= scratch.failed;
+    arena->failed |= scratch.failed;
     gv_arena_free(&scratch);
-    return json;
+    return usable;
 }
 
-const char *gv_describe_cache(struct arena *arena, const char *root)
+struct gpuvet_item gv_describe_cache(struct arena *arena, const char *root)
 {
     kept_list files = root ? kept_files(arena, gv_trials_folder(arena, root)) : (kept_list){0};
-    json_t *trials = json_array();
-    json_int_t bytes = 0, unusable = 0;
+    struct gpuvet_item cache = {.type = ITEM_OBJECT}, trials = {.type = ITEM_LIST};
+    int64_t bytes = 0, unusable = 0;
     EACH (const struct kept_file, file, files) {
-        json_t *trial = file->is_draft ? NULL : describe_entry(file, &arena->failed);
-        bytes += (json_int_t)file->facts.size;
-        if (trial)
-            arena->failed |= json_array_append_new(trials, trial) != 0;
-        else
-            unusable++;
+        bytes += (int64_t)file->facts.size;
+        unusable += !add_trial(arena, &trials, file);
     }
     const char *distrust = root ? gv_cache_distrust(arena, root) : NULL;
-    return gv_dump(arena,
-                   json_pack("{s:i, s:o, s:o, s:I, s:I, s:o}", "format", 1, "folder",
-                             gv_json_text(root), "warning", gv_json_text(distrust), "bytes", bytes,
-                             "unusable", unusable, "trials", trials),
-                   JSON_INDENT(2));
+    gv_add_member(arena, &cache, "format", gv_number_item(1));
+    gv_add_member(arena, &cache, "folder", gv_text_item(arena, root));
+    gv_add_member(arena, &cache, "warning", gv_text_item(arena, distrust));
+    gv_add_member(arena, &cache, "bytes", gv_number_item(bytes));
+    gv_add_member(arena, &cache, "unusable", gv_number_item(unusable));
+    gv_add_member(arena, &cache, "trials", trials);
+    return cache;
 }
 
 const char *gv_clear_cache(struct arena *arena, const char *root)

@@ -2,6 +2,7 @@
 #ifndef GPUVET_SURVEY_CACHE_FOLDER_H
 #define GPUVET_SURVEY_CACHE_FOLDER_H
 
+#include "model/item.h"
 #include "survey/cache_entry.h"
 
 /* The folder of trials within the cache `root`. */
@@ -15,7 +16,7 @@ const char *gv_cache_distrust(struct arena *arena, const char *root);
 
 void gv_prune_cache(const char *folder);
 /* `root` may be NULL, for a user who has no cache. */
-const char *gv_describe_cache(struct arena *arena, const char *root);
+struct gpuvet_item gv_describe_cache(struct arena *arena, const char *root);
 /* Gives NULL, or a message. */
 const char *gv_clear_cache(struct arena *arena, const char *root);
 

@@ -49,8 +49,10 @@ def symbols(*options):
 def test_exports_are_the_headers_functions_and_have_a_version(build):
     header = (REPOSITORY / "include/gpuvet.h").read_text()
     declared = re.findall(r"^GPUVET_API [^(]*?(\w+)\(", header, re.M)
-    exported = set(symbols("-D", "--defined-only", build / "libgpuvet.so")) - {"GPUVET_0.1"}
-    assert declared and exported == {f"{name}@@GPUVET_0.1" for name in declared}
+    names = symbols("-D", "--defined-only", build / "libgpuvet.so")
+    versions = dict(name.split("@@") for name in names if not name.startswith("GPUVET_"))
+    assert declared and set(versions) == set(declared)
+    assert list(versions.values()).count("GPUVET_0.1") == 30  # a released version never changes
 
 
 def test_static_library_keeps_to_its_prefixes(build):
