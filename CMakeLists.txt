@@ -11,7 +11,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
-include(cmake/Jansson.cmake)
+include(cmake/Yyjson.cmake)
 
 # The folders under src/os that make up each system.
 if(WIN32)

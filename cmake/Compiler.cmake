@@ -10,7 +10,7 @@ function(gpuvet_configure target)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64)
   endif()
   if(MSVC)
-    target_compile_options(${target} PRIVATE /W3 /utf-8)
+    target_compile_options(${target} PRIVATE /W3 /utf-8 /experimental:c11atomics)
     target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
   else()
     target_compile_options(${target} PRIVATE

@@ -5,7 +5,10 @@ gpuvet_sources(library_sources
   launch model program survey survey/inventory ${GPUVET_OS_FOLDERS})
 add_library(gpuvet_static STATIC ${library_sources})
 gpuvet_configure(gpuvet_static)
-target_link_libraries(gpuvet_static PUBLIC gpuvet::jansson ${CMAKE_DL_LIBS})
+target_link_libraries(gpuvet_static PUBLIC gpuvet::yyjson ${CMAKE_DL_LIBS})
+if(APPLE)
+  target_link_libraries(gpuvet_static PUBLIC iconv)
+endif()
 
 # How the installed library finds the probe, wherever the install is moved.
 file(RELATIVE_PATH bin_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")

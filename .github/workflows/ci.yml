@@ -38,7 +38,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Install what the build needs
         run: |
-          vcpkg install --triplet x64-windows-static jansson opencl vulkan-headers 'glslang[tools]'
+          vcpkg install --triplet x64-windows-static yyjson opencl vulkan-headers 'glslang[tools]'
       - name: Build
         run: |
           packages=$(cygpath -m "$VCPKG_INSTALLATION_ROOT")/installed/x64-windows-static
@@ -62,7 +62,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Install what the build needs
-        run: brew install jansson glslang vulkan-headers opencl-headers
+        run: brew install yyjson glslang vulkan-headers opencl-headers
       - name: Build
         run: |
           cmake -S . -B build \

@@ -31,7 +31,7 @@ struct gpuvet_survey {
 struct gpuvet_plan {
     struct arena arena;
     struct arena decided; /* what `plan` itself lives in */
-    struct survey survey; /* its own copy, which `plan` points into */
+    struct survey survey; /* which `plan` points into, as into the request; `arena` shares both */
     struct plan plan;
     bool replayed;
     text_list warned;        /* what has been logged about its files */

@@ -126,8 +126,7 @@ const char *gpuvet_plan_json(gpuvet_plan *plan)
     const gpuvet_item *item = gpuvet_plan_item(plan);
     if (!item) return NULL;
     if (plan->json) return plan->json;
-    const char *text =
-        gv_dump(&plan->arena, gv_item_json(item), JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    const char *text = gv_item_json(&plan->arena, item, JSON_INDENTED_ASCII);
     return plan->json = plan->arena.failed ? NULL : text;
 }
 

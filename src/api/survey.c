@@ -7,7 +7,6 @@
 #include "os/file.h"
 #include "os/host.h"
 #include "survey/cache_folder.h"
-#include "survey/copy.h"
 #include "survey/record.h"
 #include "survey/survey.h"
 
@@ -55,18 +54,20 @@ static gpuvet_result why_bad(struct arena *arena, const struct request *request,
     return facts.is_executable ? GPUVET_BAD_REQUEST : GPUVET_NOT_EXECUTABLE;
 }
 
-/* `asked` and `rules` are the request's, or copies of them. */
-static gpuvet_result take(gpuvet_request *request, const struct request *asked, rule_list rules,
-                          struct arena *arena, struct survey *survey, struct last_plan *last)
+static gpuvet_result take(gpuvet_request *request, struct arena *arena, struct survey *survey,
+                          struct last_plan *last)
 {
+    /* A callback may change the request meanwhile. */
+    const struct request asked = request->request;
     variable_list environment = original_environment(arena);
     if (arena->failed || request->arena.failed) return conclude(request, GPUVET_NO_MEMORY, NULL);
     struct observer observer = {request->log ? pass_line : NULL,
                                 request->progress ? pass_progress : NULL, request};
     const char *problem = NULL;
-    switch (gv_take_survey(arena, asked, rules, environment, &observer, survey, last, &problem)) {
+    switch (gv_take_survey(arena, &asked, request->rules, environment, &observer, survey, last,
+                           &problem)) {
     case SURVEY_TAKEN: return conclude(request, GPUVET_OK, NULL);
-    case SURVEY_BAD_PROGRAM: return conclude(request, why_bad(arena, asked, environment), problem);
+    case SURVEY_BAD_PROGRAM: return conclude(request, why_bad(arena, &asked, environment), problem);
     case SURVEY_CANCELLED: return conclude(request, GPUVET_CANCELLED, "cancelled");
     case SURVEY_NO_MEMORY: break;
     }
@@ -88,8 +89,7 @@ gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     struct last_plan last = {0};
-    gpuvet_result result =
-        take(request, &request->request, request->rules, &made->arena, &made->survey, &last);
+    gpuvet_result result = take(request, &made->arena, &made->survey, &last);
     gv_arena_free(&last.arena);
     return hand_over_survey(result, survey);
 }
@@ -103,10 +103,13 @@ gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuv
     made->replayed = true;
     struct arena scratch = {0};
     const char *text = NULL;
-    const char *problem =
-        gv_empty(path) ? "no record is named" : gv_read_text_file(&scratch, path, &text);
+    bool is_input = gv_same(path, "-");
+    const char *problem = gv_empty(path) ? "no record is named"
+                          : is_input     ? gv_read_text_input(&scratch, &text)
+                                         : gv_read_text_file(&scratch, path, &text);
     if (!problem && !scratch.failed)
-        problem = gv_read_record(&made->arena, path, text, &made->survey);
+        problem =
+            gv_read_record(&made->arena, is_input ? STANDARD_INPUT : path, text, &made->survey);
     gpuvet_result result = problem ? GPUVET_BAD_FILE : GPUVET_OK;
     if (scratch.failed || made->arena.failed) result = GPUVET_NO_MEMORY;
     result = conclude(request, result, problem);
@@ -166,11 +169,12 @@ gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *surve
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = survey->replayed;
-    made->survey = gv_copy_survey(&made->arena, survey->survey);
-    struct request asked = gv_copy_request(&made->arena, request->request);
-    rule_list rules = gv_copy_rules(&made->arena, request->rules);
+    gv_arena_share(&made->arena, &survey->arena);
+    gv_arena_share(&made->arena, &request->arena);
+    made->survey = survey->survey;
     if (!made->arena.failed && !request->arena.failed)
-        gv_decide(&made->decided, &made->survey, rules, &asked, NULL, &made->plan);
+        gv_decide(&made->decided, &made->survey, request->rules, &request->request, NULL,
+                  &made->plan);
     return hand_over_plan(request, GPUVET_OK, plan);
 }
 
@@ -181,13 +185,23 @@ gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     /* The survey is taken in place, and its last round has already made the plan. */
-    struct request asked = gv_copy_request(&made->arena, request->request);
-    rule_list rules = gv_copy_rules(&made->arena, request->rules);
+    gv_arena_share(&made->arena, &request->arena);
     struct last_plan last = {0};
-    gpuvet_result result = take(request, &asked, rules, &made->arena, &made->survey, &last);
+    gpuvet_result result = take(request, &made->arena, &made->survey, &last);
     made->decided = last.arena;
     made->plan = last.plan;
     return hand_over_plan(request, result, plan);
+}
+
+const char *gpuvet_plan_redact(gpuvet_plan *plan, const char *text)
+{
+    if (!plan || !text) return NULL;
+    struct arena scratch = {0};
+    struct private_names private_names = gv_private_names(&scratch);
+    text = gv_copy(&plan->arena, gv_redact_text(&scratch, &plan->survey, &private_names, text));
+    if (scratch.failed || plan->arena.failed) text = NULL;
+    gv_arena_free(&scratch);
+    return text;
 }
 
 /* ---- The cache ---- */
@@ -199,7 +213,7 @@ gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
     struct arena scratch = {0};
     const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
     struct gpuvet_item cache = gv_describe_cache(&scratch, root);
-    *json = gv_dump(&request->arena, gv_item_json(&cache), JSON_INDENT(2));
+    *json = gv_copy(&request->arena, gv_item_json(&scratch, &cache, JSON_INDENTED));
     gpuvet_result result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : GPUVET_OK, NULL);
     if (result != GPUVET_OK) *json = NULL;
     gv_arena_free(&scratch);

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,14 @@ enum { ALIGNMENT = 16, BLOCK_BYTES = 32 * 1024, FIRST_ROOM = 4 };
 struct arena_block {
     struct arena_block *next;
     size_t used, size;
+    atomic_size_t owners;
     _Alignas(ALIGNMENT) unsigned char bytes[];
+};
+
+/* Another arena's block, of which this one is an owner too. */
+struct arena_loan {
+    struct arena_loan *next;
+    struct arena_block *block;
 };
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)
@@ -23,6 +31,7 @@ static struct arena_block *add_block(struct arena *arena, size_t needed)
     block->next = *link;
     block->used = 0;
     block->size = size;
+    atomic_init(&block->owners, 1);
     return *link = block;
 }
 
@@ -43,14 +52,31 @@ void *gv_alloc(struct arena *arena, size_t count, size_t size)
     return memset(block->bytes + block->used - needed, 0, needed);
 }
 
+void gv_arena_share(struct arena *arena, const struct arena *other)
+{
+    for (struct arena_block *block = other->blocks; block; block = block->next) {
+        struct arena_loan *loan = NEW(arena, struct arena_loan);
+        if (!loan) return;
+        atomic_fetch_add(&block->owners, 1);
+        *loan = (struct arena_loan){arena->loans, block};
+        arena->loans = loan;
+    }
+}
+
+static void release(struct arena_block *block)
+{
+    if (atomic_fetch_sub(&block->owners, 1) == 1) free(block);
+}
+
 void gv_arena_free(struct arena *arena)
 {
+    for (struct arena_loan *loan = arena->loans; loan; loan = loan->next) release(loan->block);
     /* The arena may itself live in one of its blocks. */
     struct arena_block *block = arena->blocks;
     *arena = (struct arena){0};
     while (block) {
         struct arena_block *next = block->next;
-        free(block);
+        release(block);
         block = next;
     }
 }

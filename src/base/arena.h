@@ -10,12 +10,16 @@
 
 struct arena {
     struct arena_block *blocks;
+    struct arena_loan *loans;
     bool failed;
 };
 
 /* Zeroed memory for `count` items, or NULL. */
 void *gv_alloc(struct arena *arena, size_t count, size_t size);
 void gv_arena_free(struct arena *arena);
+/* Makes all that `other` has allocated so far last as long as `arena` too. The two may then be used
+ * and freed by different threads, as long as neither changes what they share. */
+void gv_arena_share(struct arena *arena, const struct arena *other);
 
 /* For APPEND: the items of a list, moved if that makes room for one more. */
 void *gv_list_grow(struct arena *arena, void *items, size_t count, size_t *room, size_t size);

@@ -1,21 +1,29 @@
-/* JSON to and from text, with jansson's failures to allocate made the arena's. */
+/* JSON to and from text, through yyjson. Its failures to allocate become the arena's. */
 #ifndef GPUVET_BASE_JSON_H
 #define GPUVET_BASE_JSON_H
 
 #include "base/arena.h"
 
-#include <jansson.h>
+#include <yyjson.h>
 
-/* Takes the reference, which may be NULL. Gives "" and fails the arena if memory ran out. */
-const char *gv_dump(struct arena *arena, json_t *json, size_t flags);
-/* Parses JSON. Short of memory, jansson blames the text or drops characters; this fails the arena
- * instead. A new reference, or NULL. */
-json_t *gv_load(struct arena *arena, const char *text, size_t size, size_t flags,
-                json_error_t *error);
+struct json_input {
+    yyjson_val *root;    /* NULL if there is a problem */
+    const char *problem; /* static */
+    size_t line;         /* of a problem in the syntax, else 0 */
+    void *memory;
+};
+
+/* Memory is bounded: text with millions of values is refused. Free the result in any case. */
+struct json_input gv_parse_json(struct arena *arena, const char *text, size_t size,
+                                yyjson_read_flag flags);
+void gv_free_json(struct json_input *input);
+
+/* For writing: a document and its text then live in the arena, and need no freeing. */
+yyjson_alc gv_json_allocator(struct arena *arena);
 
 /* Paths and drivers' output need not be UTF-8. A stray byte travels as U+F700 plus its value. */
-json_t *gv_json_text(const char *text);
-/* The reverse, for a JSON string. */
-const char *gv_text_from_json(struct arena *arena, const json_t *json);
+const char *gv_text_for_json(struct arena *arena, const char *text);
+/* The reverse, as a copy. Absent if the value is not a string, or holds a NUL. */
+const char *gv_text_from_json(struct arena *arena, yyjson_val *json);
 
 #endif

@@ -40,5 +40,5 @@ struct gpuvet_item gv_rules_item(struct arena *arena, rule_list rules)
 const char *gv_rules_json(struct arena *arena, rule_list rules)
 {
     struct gpuvet_item item = gv_rules_item(arena, rules);
-    return gv_dump(arena, gv_item_json(&item), JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    return gv_item_json(arena, &item, JSON_INDENTED_ASCII);
 }

@@ -1,80 +1,29 @@
 #include "model/codec.h"
 
+#include "base/json.h"
+#include "model/item.h"
+
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The layout of every LIST. It is only ever copied bytewise, so no aliasing rule is broken. */
 typedef LIST(char) any_list;
 
-static json_t *list_to_json(const struct field *field, const void *place)
+/* It bounds what a file can make its reader allocate. */
+enum { MOST_ITEMS = 8192 };
+
+static size_t item_size(const struct field *field)
 {
-    any_list list;
-    memcpy(&list, place, sizeof list);
-    json_t *array = json_array();
-    for (size_t i = 0; array && i < list.count; i++) {
-        json_t *item = field->type == FIELD_TEXTS
-                           ? gv_json_text(((const text_list *)place)->at[i])
-                           : gv_to_json(field->shape, list.at + i * field->shape->size);
-        if (json_array_append_new(array, item) == 0) continue;
-        json_decref(array);
-        array = NULL;
-    }
-    return array;
+    return field->type == FIELD_TEXTS ? sizeof(const char *) : field->shape->size;
 }
 
-static json_t *field_to_json(const struct field *field, const void *place)
+const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value)
 {
-    const void *pointer;
-    switch (field->type) {
-    case FIELD_TEXT: return gv_json_text(*(const char *const *)place);
-    case FIELD_BOOL: return json_boolean(*(const bool *)place);
-    case FIELD_INT: return json_integer(*(const int *)place);
-    case FIELD_U32: return json_integer(*(const uint32_t *)place);
-    case FIELD_U64: {
-        uint64_t size = *(const uint64_t *)place;
-        return size && size <= INT64_MAX ? json_integer((json_int_t)size) : json_null();
-    }
-    case FIELD_WORD: return json_string_nocheck(field->words[*(const int *)place]);
-    case FIELD_OBJECT:
-    case FIELD_INLINE: return gv_to_json(field->shape, place);
-    case FIELD_POINTER:
-        memcpy(&pointer, place, sizeof pointer);
-        return pointer ? gv_to_json(field->shape, pointer) : json_null();
-    case FIELD_TEXTS:
-    case FIELD_LIST: return list_to_json(field, place);
-    }
-    return NULL;
+    struct gpuvet_item item = gv_struct_item(arena, shape, value);
+    return gv_item_json(arena, &item, JSON_ONE_LINE);
 }
 
-static bool is_blank(const struct field *field, const void *place, const json_t *json)
-{
-    if (field->type == FIELD_WORD) return *(const int *)place == 0;
-    return json_is_null(json) || json_is_false(json) ||
-           (json_is_integer(json) && !json_integer_value(json)) ||
-           (json_is_array(json) && !json_array_size(json)) ||
-           (json_is_object(json) && !json_object_size(json));
-}
-
-json_t *gv_to_json(const struct shape *shape, const void *value)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; object && i < shape->count; i++) {
-        const struct field *field = &shape->fields[i];
-        const void *place = (const char *)value + field->offset;
-        json_t *json = field_to_json(field, place);
-        bool stored = json != NULL;
-        if (json && field->type == FIELD_INLINE)
-            stored = json_object_update(object, json) == 0;
-        else if (json && (field->flags || !is_blank(field, place, json)))
-            stored = json_object_set_nocheck(object, field->key, json) == 0;
-        json_decref(json);
-        if (stored) continue;
-        json_decref(object);
-        object = NULL;
-    }
-    return object;
-}
+/* ---- Reading ---- */
 
 /* Puts a step of the path in front of a problem, which starts with ".", "[" or ":". */
 static const char *within(struct arena *arena, const char *step, const char *problem)
@@ -82,13 +31,19 @@ static const char *within(struct arena *arena, const char *step, const char *pro
     return gv_format(arena, "%s%s", step, problem);
 }
 
-static const char *read_object(struct arena *arena, const struct shape *shape, const json_t *json,
+static const char *read_object(struct arena *arena, const struct shape *shape, yyjson_val *json,
                                void *value);
 
-static const char *read_word(struct arena *arena, const struct field *field, const json_t *json,
+static const char *read_text(struct arena *arena, yyjson_val *json, const char **text)
+{
+    *text = gv_text_from_json(arena, json);
+    return *text ? NULL : yyjson_is_str(json) ? ": must not hold a NUL" : ": must be text";
+}
+
+static const char *read_word(struct arena *arena, const struct field *field, yyjson_val *json,
                              int *word)
 {
-    const char *text = json_string_value(json);
+    const char *text = yyjson_get_str(json);
     if (!text) return ": must be text";
     text = gv_trim(arena, text);
     for (int i = 0; field->words[i]; i++) {
@@ -99,14 +54,14 @@ static const char *read_word(struct arena *arena, const struct field *field, con
     return gv_format(arena, ": \"%.40s\" is not a known word", text);
 }
 
-static const char *read_number(const struct field *field, const json_t *json, void *place)
+static const char *read_number(const struct field *field, yyjson_val *json, void *place)
 {
-    json_int_t number = json_integer_value(json);
-    json_int_t least = field->type == FIELD_INT ? INT_MIN : 0;
-    json_int_t most = field->type == FIELD_INT   ? INT_MAX
-                      : field->type == FIELD_U32 ? (json_int_t)UINT32_MAX
-                                                 : INT64_MAX;
-    if (!json_is_integer(json)) return ": must be a whole number";
+    int64_t number = yyjson_get_sint(json);
+    int64_t least = field->type == FIELD_INT && yyjson_is_sint(json) ? INT_MIN : 0;
+    int64_t most = field->type == FIELD_INT   ? INT_MAX
+                   : field->type == FIELD_U32 ? (int64_t)UINT32_MAX
+                                              : INT64_MAX;
+    if (!yyjson_is_int(json)) return ": must be a whole number";
     if (number < least || number > most) return ": is out of range";
     if (field->type == FIELD_INT) *(int *)place = (int)number;
     if (field->type == FIELD_U32) *(uint32_t *)place = (uint32_t)number;
@@ -114,41 +69,35 @@ static const char *read_number(const struct field *field, const json_t *json, vo
     return NULL;
 }
 
-static const char *read_list(struct arena *arena, const struct field *field, const json_t *json,
+static const char *read_list(struct arena *arena, const struct field *field, yyjson_val *json,
                              void *place)
 {
-    if (!json_is_array(json)) return ": must be a list";
-    size_t size = field->type == FIELD_TEXTS ? sizeof(const char *) : field->shape->size;
-    size_t count = json_array_size(json);
-    void *items = gv_alloc(arena, count, size);
+    if (!yyjson_is_arr(json)) return ": must be a list";
+    size_t count = yyjson_arr_size(json), i;
+    if (count > MOST_ITEMS) return gv_format(arena, ": has more than %d entries", MOST_ITEMS);
+    char *items = gv_alloc(arena, count, item_size(field));
     if (!items) return ": out of memory";
-    for (size_t i = 0; i < count; i++) {
-        const json_t *item = json_array_get(json, i);
-        const char *problem = NULL;
-        if (field->type == FIELD_LIST)
-            problem = read_object(arena, field->shape, item, (char *)items + i * size);
-        else if (json_is_string(item))
-            ((const char **)items)[i] = gv_text_from_json(arena, item);
-        else
-            problem = ": must be text";
+    yyjson_val *item;
+    yyjson_arr_foreach (json, i, count, item) {
+        void *value = items + i * item_size(field);
+        const char *problem = field->type == FIELD_TEXTS
+                                  ? read_text(arena, item, value)
+                                  : read_object(arena, field->shape, item, value);
         if (problem) return within(arena, gv_format(arena, "[%zu]", i), problem);
     }
     memcpy(place, &(any_list){items, count, count}, sizeof(any_list));
     return NULL;
 }
 
-static const char *read_field(struct arena *arena, const struct field *field, const json_t *json,
+static const char *read_field(struct arena *arena, const struct field *field, yyjson_val *json,
                               void *place)
 {
     void *object;
     switch (field->type) {
-    case FIELD_TEXT:
-        if (!json_is_string(json)) return ": must be text";
-        *(const char **)place = gv_text_from_json(arena, json);
-        return NULL;
+    case FIELD_TEXT: return read_text(arena, json, place);
     case FIELD_BOOL:
-        *(bool *)place = json_is_true(json);
-        return json_is_boolean(json) ? NULL : ": must be true or false";
+        *(bool *)place = yyjson_is_true(json);
+        return yyjson_is_bool(json) ? NULL : ": must be true or false";
     case FIELD_INT:
     case FIELD_U32:
     case FIELD_U64: return read_number(field, json, place);
@@ -173,19 +122,22 @@ static const struct field *find_field(const struct shape *shape, const char *key
     return NULL;
 }
 
-static const char *read_object(struct arena *arena, const struct shape *shape, const json_t *json,
+static const char *read_object(struct arena *arena, const struct shape *shape, yyjson_val *json,
                                void *value)
 {
-    if (!json_is_object(json)) return ": must be an object";
+    if (!yyjson_is_obj(json)) return ": must be an object";
     uint64_t seen = 0; /* no shape has more than 64 fields */
-    const char *key;
-    json_t *member;
-    json_object_foreach ((json_t *)json, key, member) {
-        const struct field *field = find_field(shape, gv_trim(arena, key));
-        if (!field || json_is_null(member)) continue;
-        const char *problem = read_field(arena, field, member, (char *)value + field->offset);
+    size_t index, count;
+    yyjson_val *key, *member;
+    yyjson_obj_foreach (json, index, count, key, member) {
+        const struct field *field = find_field(shape, gv_trim(arena, yyjson_get_str(key)));
+        if (!field || yyjson_is_null(member)) continue;
+        uint64_t bit = (uint64_t)1 << (field - shape->fields);
+        const char *problem = seen & bit
+                                  ? ": is given twice"
+                                  : read_field(arena, field, member, (char *)value + field->offset);
         if (problem) return within(arena, gv_format(arena, ".%s", field->key), problem);
-        seen |= (uint64_t)1 << (field - shape->fields);
+        seen |= bit;
     }
     for (size_t i = 0; i < shape->count; i++) {
         const struct field *field = &shape->fields[i];
@@ -199,7 +151,7 @@ static const char *read_object(struct arena *arena, const struct shape *shape, c
     return NULL;
 }
 
-const char *gv_from_json(struct arena *arena, const struct shape *shape, const json_t *json,
+const char *gv_from_json(struct arena *arena, const struct shape *shape, yyjson_val *json,
                          void *value)
 {
     const char *problem = read_object(arena, shape, json, value);
@@ -207,18 +159,68 @@ const char *gv_from_json(struct arena *arena, const struct shape *shape, const j
     return problem ? problem + strspn(problem, ".: ") : NULL;
 }
 
-const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value)
-{
-    return gv_dump(arena, gv_to_json(shape, value), JSON_COMPACT);
-}
-
 const char *gv_decode(struct arena *arena, const struct shape *shape, const char *text, size_t size,
                       void *value)
 {
-    json_error_t error;
-    json_t *json = gv_load(arena, text, size, 0, &error);
-    if (!json) return gv_or(gv_copy(arena, error.text), "out of memory");
-    const char *problem = gv_from_json(arena, shape, json, value);
-    json_decref(json);
+    struct json_input json = gv_parse_json(arena, text, size, 0);
+    const char *problem = json.root ? gv_from_json(arena, shape, json.root, value) : json.problem;
+    gv_free_json(&json);
     return problem;
+}
+
+/* ---- Copying ---- */
+
+struct copier {
+    struct arena *arena;
+    text_mapper *map;
+    void *user;
+};
+
+static void copy_item(struct copier copier, const struct shape *owner, const struct field *field,
+                      void *place)
+{
+    const char **text = place;
+    if (field->type != FIELD_TEXT && field->type != FIELD_TEXTS)
+        gv_copy_fields(copier.arena, field->shape, place, copier.map, copier.user);
+    else if (*text)
+        *text = copier.map ? copier.map(copier.user, owner, field, *text)
+                           : gv_copy(copier.arena, *text);
+}
+
+static char *copy_items(struct copier copier, const struct shape *owner, const struct field *field,
+                        const char *items, size_t count)
+{
+    size_t size = item_size(field);
+    char *copy = items && count ? gv_alloc(copier.arena, count, size) : NULL;
+    for (size_t i = 0; copy && i < count; i++)
+        copy_item(copier, owner, field, memcpy(copy + i * size, items + i * size, size));
+    return copy;
+}
+
+void gv_copy_fields(struct arena *arena, const struct shape *shape, void *value, text_mapper *map,
+                    void *user)
+{
+    struct copier copier = {arena, map, user};
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        void *place = (char *)value + field->offset;
+        any_list list;
+        switch (field->type) {
+        case FIELD_TEXT:
+        case FIELD_OBJECT:
+        case FIELD_INLINE: copy_item(copier, shape, field, place); break;
+        case FIELD_TEXTS:
+        case FIELD_LIST:
+            memcpy(&list, place, sizeof list);
+            list.at = copy_items(copier, shape, field, list.at, list.count);
+            list.room = list.count = list.at ? list.count : 0;
+            memcpy(place, &list, sizeof list);
+            break;
+        case FIELD_POINTER:
+            memcpy(&list.at, place, sizeof list.at);
+            list.at = copy_items(copier, shape, field, list.at, 1);
+            memcpy(place, &list.at, sizeof list.at);
+            break;
+        default: break;
+        }
+    }
 }

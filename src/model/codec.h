@@ -2,7 +2,6 @@
 #ifndef GPUVET_MODEL_CODEC_H
 #define GPUVET_MODEL_CODEC_H
 
-#include "base/json.h"
 #include "base/text.h"
 
 enum field_type {
@@ -49,16 +48,24 @@ struct shape {
         sizeof(struct owner), COUNT(table), table                                                  \
     }
 
-/* A new reference, or NULL if memory ran out. */
-json_t *gv_to_json(const struct shape *shape, const void *value);
+struct yyjson_val;
+
 /* Fills a zeroed `value`. Gives NULL, or what is wrong and where ("trials[2].status: ...").
  * Unknown keys are ignored; keys and words may differ in letter case and outer spaces. */
-const char *gv_from_json(struct arena *arena, const struct shape *shape, const json_t *json,
+const char *gv_from_json(struct arena *arena, const struct shape *shape, struct yyjson_val *json,
                          void *value);
 
-/* The same, to and from one line of JSON, without its newline. */
+/* To and from one line of JSON, without its newline. */
 const char *gv_encode(struct arena *arena, const struct shape *shape, const void *value);
 const char *gv_decode(struct arena *arena, const struct shape *shape, const char *text, size_t size,
                       void *value);
+
+/* Gives what stands for a text in a copy. `owner` is the shape that has the field. */
+typedef const char *text_mapper(void *user, const struct shape *owner, const struct field *field,
+                                const char *text);
+/* Makes `value` point only into `arena`, as far as its table goes. Without `map`, texts are copied
+ * as they are. */
+void gv_copy_fields(struct arena *arena, const struct shape *shape, void *value, text_mapper *map,
+                    void *user);
 
 #endif

@@ -1,5 +1,7 @@
 #include "model/item.h"
 
+#include "base/json.h"
+
 #include <string.h>
 
 struct gpuvet_item gv_text_item(struct arena *arena, const char *text)
@@ -92,22 +94,34 @@ struct gpuvet_item gv_struct_item(struct arena *arena, const struct shape *shape
 
 /* ---- To JSON ---- */
 
-json_t *gv_item_json(const struct gpuvet_item *item)
+/* yyjson accepts the NULL that stands for a document or a value once memory has run out. */
+static yyjson_mut_val *value_of(struct arena *arena, yyjson_mut_doc *doc,
+                                const struct gpuvet_item *item)
 {
-    if (item->type == ITEM_BOOL) return json_boolean(item->number);
-    if (item->type == ITEM_NUMBER) return json_integer(item->number);
-    if (item->type == ITEM_NULL || item->type == ITEM_TEXT) return gv_json_text(item->text);
+    if (item->type == ITEM_NULL) return yyjson_mut_null(doc);
+    if (item->type == ITEM_BOOL) return yyjson_mut_bool(doc, item->number != 0);
+    if (item->type == ITEM_NUMBER) return yyjson_mut_sint(doc, item->number);
+    if (item->type == ITEM_TEXT) return yyjson_mut_str(doc, gv_text_for_json(arena, item->text));
 
-    json_t *json = item->type == ITEM_LIST ? json_array() : json_object();
+    yyjson_mut_val *json = item->type == ITEM_LIST ? yyjson_mut_arr(doc) : yyjson_mut_obj(doc);
     EACH (const struct gpuvet_item, member, item->members) {
-        json_t *key = gv_json_text(member->key), *value = gv_item_json(member);
-        int failed = item->type == ITEM_LIST
-                         ? json_array_append_new(json, value)
-                         : json_object_set_new(json, json_string_value(key), value);
-        json_decref(key);
-        if (!failed) continue;
-        json_decref(json);
-        return NULL;
+        yyjson_mut_val *value = value_of(arena, doc, member);
+        if (item->type == ITEM_LIST)
+            yyjson_mut_arr_append(json, value);
+        else
+            yyjson_mut_obj_add_val(doc, json, gv_text_for_json(arena, member->key), value);
     }
     return json;
+}
+
+const char *gv_item_json(struct arena *arena, const struct gpuvet_item *item,
+                         enum json_layout layout)
+{
+    yyjson_write_flag flags = layout == JSON_ONE_LINE ? 0 : YYJSON_WRITE_PRETTY_TWO_SPACES;
+    if (layout == JSON_INDENTED_ASCII) flags |= YYJSON_WRITE_ESCAPE_UNICODE;
+    yyjson_alc allocator = gv_json_allocator(arena);
+    yyjson_mut_val *root = value_of(arena, yyjson_mut_doc_new(&allocator), item);
+    const char *text = yyjson_mut_val_write_opts(root, flags, &allocator, NULL, NULL);
+    arena->failed |= !text;
+    return arena->failed ? "" : text;
 }

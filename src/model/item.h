@@ -30,7 +30,13 @@ void gv_add_member(struct arena *arena, struct gpuvet_item *owner, const char *k
 void gv_add_fields(struct arena *arena, struct gpuvet_item *object, const struct shape *shape,
                    const void *value);
 
-/* A new reference, or NULL if memory ran out. */
-json_t *gv_item_json(const struct gpuvet_item *item);
+enum json_layout {
+    JSON_ONE_LINE,
+    JSON_INDENTED,
+    JSON_INDENTED_ASCII, /* for what may be shown on a terminal */
+};
+/* Gives "" if memory ran out. */
+const char *gv_item_json(struct arena *arena, const struct gpuvet_item *item,
+                         enum json_layout layout);
 
 #endif

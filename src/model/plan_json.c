@@ -134,12 +134,3 @@ struct gpuvet_item gv_plan_item(struct arena *arena, const struct plan *plan,
     gv_add_member(arena, &item, "env", edits);
     return item;
 }
-
-json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env)
-{
-    struct arena scratch = {0};
-    struct gpuvet_item item = gv_plan_item(&scratch, plan, inventory, env);
-    json_t *json = scratch.failed ? NULL : gv_item_json(&item);
-    gv_arena_free(&scratch);
-    return json;
-}

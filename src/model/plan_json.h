@@ -8,7 +8,5 @@
 /* `env` holds the edits as launching spells them. */
 struct gpuvet_item gv_plan_item(struct arena *arena, const struct plan *plan,
                                 const struct inventory *inventory, variable_list env);
-/* A new reference, or NULL if memory ran out. */
-json_t *gv_plan_json(const struct plan *plan, const struct inventory *inventory, variable_list env);
 
 #endif

@@ -22,6 +22,11 @@ struct file_facts gv_quick_file_facts(const char *path);
 /* Reads a regular file or pipe of at most `limit` bytes, in bounded time, and adds a NUL. */
 const char *gv_read_file(struct arena *arena, const char *path, size_t limit, const char **bytes,
                          size_t *size);
+/* The same for the rest of standard input, whose writer may take minutes. */
+const char *gv_read_standard_input(struct arena *arena, size_t limit, const char **bytes,
+                                   size_t *size);
+/* Replaces UTF-16 with UTF-8, and adds a NUL. False if it is damaged, or memory ran out. */
+bool gv_convert_utf16(struct arena *arena, bool big_endian, const char **bytes, size_t *size);
 
 /* A regular file that is read in parts, because libraries are large. NULL if it will not open. */
 struct open_file *gv_open_file(struct arena *arena, const char *path, uint64_t *size);

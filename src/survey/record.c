@@ -1,12 +1,13 @@
 #include "survey/record.h"
 
+#include "base/json.h"
+#include "model/item.h"
 #include "model/shapes.h"
-#include "survey/json_lines.h"
 #include "survey/sighting.h"
 
 #include <string.h>
 
-enum { RECORD_FORMAT = 1, MAX_DEPTH = 32, MAX_ITEMS = 1024, MAX_TRIALS = 8192 };
+enum { RECORD_FORMAT = 1, MAX_ITEMS = 1024 };
 
 struct heading {
     int format;
@@ -17,12 +18,12 @@ static const struct shape heading_shape = SHAPE(heading, heading_fields);
 const char *gv_write_record(struct arena *arena, const struct survey *survey,
                             const struct private_names *private_names)
 {
-    json_t *body = gv_to_json(&gv_survey_shape, survey);
-    json_t *record = json_pack("{s:i, s:s}", "format", RECORD_FORMAT, "version", GPUVET_VERSION);
-    if (body) gv_redact(arena, body, survey, private_names);
-    arena->failed |= json_object_update(record, body) != 0;
-    json_decref(body);
-    return gv_dump(arena, record, JSON_INDENT(2));
+    struct survey redacted = gv_redact_survey(arena, survey, private_names);
+    struct gpuvet_item record =
+        gv_struct_item(arena, &heading_shape, &(struct heading){RECORD_FORMAT});
+    gv_add_member(arena, &record, "version", gv_text_item(arena, GPUVET_VERSION));
+    gv_add_fields(arena, &record, &gv_survey_shape, &redacted);
+    return gv_item_json(arena, &record, JSON_INDENTED);
 }
 
 /* ---- Checking what was read. A problem starts with the path of the value. ---- */
@@ -157,7 +158,6 @@ static const char *tidy_survey(struct arena *arena, struct survey *survey)
     const char *problem = tidy_inventory(arena, &survey->inventory);
     if (problem) return gv_format(arena, "inventory.%s", problem);
     problem = tidy_variables(arena, "variables", &survey->variables);
-    if (!problem) problem = too_many(arena, "trials", survey->trials.count, MAX_TRIALS);
     if (problem) return problem;
     EACH (struct trial, trial, survey->trials) {
         problem = tidy_trial(arena, &survey->inventory, trial);
@@ -166,17 +166,17 @@ static const char *tidy_survey(struct arena *arena, struct survey *survey)
     return NULL;
 }
 
-static const char *read_survey(struct arena *arena, const json_t *json, struct survey *survey)
+static const char *read_survey(struct arena *arena, yyjson_val *json, struct survey *survey)
 {
     struct heading heading = {0};
-    if (!json_is_object(json)) return "this is not a record; make one with `gpuvet record FILE`";
+    if (!yyjson_is_obj(json)) return "this is not a record; make one with `gpuvet record FILE`";
     const char *problem = gv_from_json(arena, &heading_shape, json, &heading);
     if (problem) return gv_format(arena, "%s; make a record with `gpuvet record FILE`", problem);
     if (heading.format > RECORD_FORMAT)
         return gv_format(arena, "format: %d is newer than %d, which gpuvet %s reads; update gpuvet",
                          heading.format, RECORD_FORMAT, GPUVET_VERSION);
     if (heading.format < 1) return "format: must be 1 or more";
-    if (json_object_get(json, "devices") && !json_object_get(json, "inventory"))
+    if (yyjson_obj_get(json, "devices") && !yyjson_obj_get(json, "inventory"))
         return "this is a plan, as `gpuvet scan --json` prints; make a record with "
                "`gpuvet record FILE`";
     problem = gv_from_json(arena, &gv_survey_shape, json, survey);
@@ -188,16 +188,9 @@ const char *gv_read_record(struct arena *arena, const char *name, const char *te
 {
     if (gv_empty(text + strspn(text, " \t\r\n")))
         return gv_format(arena, "%s: the file is empty", name);
-    int line = gv_line_deeper_than(text, MAX_DEPTH);
-    if (line)
-        return gv_format(arena, "%s:%d: nested more than %d levels deep", name, line, MAX_DEPTH);
-
-    json_error_t error;
-    json_t *json =
-        gv_load(arena, text, strlen(text), JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    if (!json) return gv_format(arena, "%s:%d: not valid JSON: %s", name, error.line, error.text);
-    const char *problem = read_survey(arena, json, survey);
-    json_decref(json);
-    if (!problem) return NULL;
-    return gv_format(arena, "%s:%d: %s", name, gv_line_of_value(arena, text, problem), problem);
+    struct json_input json = gv_parse_json(arena, text, strlen(text), 0);
+    const char *problem = json.root ? read_survey(arena, json.root, survey) : json.problem;
+    gv_free_json(&json);
+    if (json.line) return gv_format(arena, "%s:%zu: not valid JSON: %s", name, json.line, problem);
+    return problem ? gv_format(arena, "%s: %s", name, problem) : NULL;
 }

@@ -7,7 +7,8 @@
 const char *gv_write_record(struct arena *arena, const struct survey *survey,
                             const struct private_names *private_names);
 
-/* Fills a zeroed survey from untrusted text. Gives NULL, or "NAME:LINE: cause". */
+/* Fills a zeroed survey from untrusted text. Gives NULL, "NAME:LINE: cause" for bad syntax, or
+ * "NAME: trials[2].status: cause". */
 const char *gv_read_record(struct arena *arena, const char *name, const char *text,
                            struct survey *survey);
 

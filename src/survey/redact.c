@@ -1,5 +1,6 @@
 #include "survey/redact.h"
 
+#include "model/shapes.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "survey/redact_ids.h"
@@ -155,10 +156,11 @@ static void add_home(struct redactor *redactor, const char *home)
 }
 
 /* Paths name other users too: the one behind sudo, or whoever built a library. */
-static void note_text(struct redactor *redactor, const char *key, json_t *json)
+static const char *note_text(void *user, const struct shape *owner, const struct field *field,
+                             const char *text)
 {
-    (void)key;
-    const char *text = json_string_value(json);
+    (void)owner, (void)field;
+    struct redactor *redactor = user;
     for (const char *at = text; *at; at++) {
         if (!follows_homes(text, at)) continue;
         /* On Windows a name may hold spaces. */
@@ -167,6 +169,7 @@ static void note_text(struct redactor *redactor, const char *key, json_t *json)
         if (size && *at != '.') add_user(redactor, gv_copy_bytes(redactor->arena, at, size));
     }
     gv_note_ids(redactor->arena, &redactor->ids, text);
+    return text;
 }
 
 /* ---- Replacing ---- */
@@ -217,43 +220,28 @@ static size_t replace_names(const struct redactor *redactor, const char *text, c
 }
 
 /* These hold gpuvet's own words or hardware's, whatever a user is called. */
-static bool is_vocabulary(const char *key)
+static bool is_vocabulary(const struct shape *owner, const struct field *field)
 {
-    static const char *const keys[] = {
-        "status", "stage", "action", "form",  "kind",          "pinned",       "host_compute",
-        "check",  "api",   "apis",   "os",    "pci",           "architecture", "opencl_filter",
-        "label",  "uuid",  "luid",   "token", "kernel_driver", "kfd_node",     "off_variable"};
+    static const char *const keys[] = {"check", "api",   "apis",         "os",       "pci",
+                                       "label", "uuid",  "architecture", "kfd_node", "off_variable",
+                                       "luid",  "token", "kernel_driver"};
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (gv_same(key, keys[i])) return true;
-    return false;
-}
-
-static void replace_text(struct redactor *redactor, const char *key, json_t *json)
-{
-    struct arena scratch = {0};
-    const char *text = gv_replace_ids(&scratch, &redactor->ids, json_string_value(json));
-    if (!is_vocabulary(key)) {
-        char *result = gv_alloc(&scratch, replace_names(redactor, text, NULL) + 1, 1);
-        if (result) replace_names(redactor, text, result);
-        text = result;
-    }
-    redactor->arena->failed |= scratch.failed || json_string_set_nocheck(json, text) != 0;
-    gv_arena_free(&scratch);
-}
-
-static void each_text(struct redactor *redactor, const char *key, json_t *json,
-                      void (*visit)(struct redactor *, const char *key, json_t *))
-{
-    const char *inner_key;
-    json_t *inner;
-    size_t index;
-    if (json_is_string(json)) visit(redactor, key, json);
-    json_array_foreach (json, index, inner) each_text(redactor, key, inner, visit);
+        if (gv_same(field->key, keys[i])) return true;
     /* A user called vk has no claim on the name VK_DRIVER_FILES. */
-    bool is_variable = gv_same(key, "variables") || gv_same(key, "edits");
-    json_object_foreach (json, inner_key, inner)
-        if (!is_variable || !gv_same(inner_key, "name"))
-            each_text(redactor, inner_key, inner, visit);
+    return owner == &gv_variable_shape && gv_same(field->key, "name");
+}
+
+/* `field` is NULL for a text that is no part of the survey. */
+static const char *replace_text(void *user, const struct shape *owner, const struct field *field,
+                                const char *text)
+{
+    const struct redactor *redactor = user;
+    text = gv_replace_ids(redactor->arena, &redactor->ids, text);
+    if (field && is_vocabulary(owner, field)) return text;
+    char *result = gv_alloc(redactor->arena, replace_names(redactor, text, NULL) + 1, 1);
+    if (!result) return "";
+    replace_names(redactor, text, result);
+    return result;
 }
 
 static int longest_first(const void *a, const void *b)
@@ -263,19 +251,38 @@ static int longest_first(const void *a, const void *b)
     return strlen(x) == strlen(y) ? strcmp(x, y) : strlen(x) < strlen(y) ? 1 : -1;
 }
 
-void gv_redact(struct arena *arena, json_t *json, const struct survey *survey,
-               const struct private_names *private_names)
+/* One that knows what is private in the survey, and in `further_text`. */
+static struct redactor make_redactor(struct arena *arena, const struct survey *survey,
+                                     const struct private_names *private_names,
+                                     const char *further_text)
 {
     struct redactor redactor = {.arena = arena, .survey = survey};
     EACH (const char *, home, private_names->homes) add_home(&redactor, *home);
     EACH (const char *, user, private_names->users) add_user(&redactor, *user);
     EACH (const char *, host, private_names->hosts) add_host(&redactor, *host);
     gv_note_device_ids(arena, &redactor.ids, survey);
-    each_text(&redactor, NULL, json, note_text);
+    struct survey visited = *survey;
+    gv_copy_fields(arena, &gv_survey_shape, &visited, note_text, &redactor);
+    note_text(&redactor, NULL, NULL, further_text);
     gv_make_up_ids(arena, &redactor.ids);
-    if (arena->failed) return;
     if (redactor.replacements.count)
         qsort(redactor.replacements.at, redactor.replacements.count,
               sizeof *redactor.replacements.at, longest_first);
-    each_text(&redactor, NULL, json, replace_text);
+    return redactor;
+}
+
+struct survey gv_redact_survey(struct arena *arena, const struct survey *survey,
+                               const struct private_names *private_names)
+{
+    struct redactor redactor = make_redactor(arena, survey, private_names, "");
+    struct survey copy = *survey;
+    if (!arena->failed) gv_copy_fields(arena, &gv_survey_shape, &copy, replace_text, &redactor);
+    return copy;
+}
+
+const char *gv_redact_text(struct arena *arena, const struct survey *survey,
+                           const struct private_names *private_names, const char *text)
+{
+    struct redactor redactor = make_redactor(arena, survey, private_names, text);
+    return arena->failed ? "" : replace_text(&redactor, NULL, NULL, text);
 }

@@ -1,8 +1,7 @@
-/* Takes private details out of a survey's JSON, so that it still leads to the same plan. */
+/* Takes private details out of a survey, so that it still leads to the same plan. */
 #ifndef GPUVET_SURVEY_REDACT_H
 #define GPUVET_SURVEY_REDACT_H
 
-#include "model/codec.h"
 #include "model/survey.h"
 
 /* Who made a survey, and where. */
@@ -13,8 +12,11 @@ struct private_names {
 /* That of this process. */
 struct private_names gv_private_names(struct arena *arena);
 
-/* Changes the texts in `json`, which is the JSON of `survey`. */
-void gv_redact(struct arena *arena, json_t *json, const struct survey *survey,
-               const struct private_names *private_names);
+/* A copy with made-up names and ids. */
+struct survey gv_redact_survey(struct arena *arena, const struct survey *survey,
+                               const struct private_names *private_names);
+/* The same for a text about the survey, such as a report. */
+const char *gv_redact_text(struct arena *arena, const struct survey *survey,
+                           const struct private_names *private_names, const char *text);
 
 #endif

@@ -1,8 +1,8 @@
 #include "survey/survey.h"
 
 #include "decide/decide.h"
+#include "model/shapes.h"
 #include "survey/cache.h"
-#include "survey/copy.h"
 #include "survey/inventory.h"
 #include "survey/probe_path.h"
 #include "survey/runner.h"
@@ -82,7 +82,8 @@ static bool take_round(struct round *round, order_list wanted)
     size_t before = survey->trials.count;
     EACH (const struct order, order, wanted) {
         if (gv_find_trial(survey, order)) continue;
-        struct trial trial = {.order = gv_copy_order(arena, *order)};
+        struct trial trial = {.order = *order};
+        gv_copy_fields(arena, &gv_order_shape, &trial.order, NULL, NULL);
         if (is_given_up(round, order)) trial.outcome.detail = "its driver has hung twice";
         if (APPEND(arena, survey->trials, trial) && !trial.outcome.detail)
             APPEND(arena, round->missing, survey->trials.count - 1);

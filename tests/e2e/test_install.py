@@ -63,7 +63,7 @@ def test_static_library_keeps_to_its_prefixes(build):
 @pytest.mark.parametrize("name", ["gpuvet", "libgpuvet.so"])
 def test_no_gpu_library_is_linked(build, name):
     needed = set(re.findall(r"NEEDED.*\[(lib\w+)", call("readelf", "-d", build / name)))
-    assert "libc" in needed and needed <= {"libc", "libm", "libdl", "libpthread", "libjansson"}
+    assert "libc" in needed and needed <= {"libc", "libm", "libdl", "libpthread", "libyyjson"}
 
 
 @pytest.mark.parametrize("standard", ["c99", "c11", "c++11", "c++20"])
@@ -182,6 +182,6 @@ def test_tarball(machine, build, tmp_path):
 def test_deb(machine, build, tmp_path):
     need_program("dpkg-shlibdeps")
     deb = package(build, "DEB", tmp_path, "gpuvet_*.deb")
-    assert "libjansson4" in call("dpkg-deb", "--field", deb, "Depends")
+    assert "libc6" in call("dpkg-deb", "--field", deb, "Depends")
     call("dpkg", "-x", deb, tmp_path / "unpacked")
     assert rescues(machine, tmp_path / "unpacked/usr/bin/gpuvet", "run", "--")

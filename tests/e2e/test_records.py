@@ -114,22 +114,69 @@ def test_records_as_people_save_them(recorded, how):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 2', "is newer"),
-        ('"status": "crashed"', '"status": "sad"', '"sad" is not a known word'),
-        ('"pci": "0000:03:00.0"', '"pci": "$(id)"', "is not a PCI address"),
-        ('"index": 0', '"index": 4096', "index: must be from"),
-        ('"index": 0', '"index": ' + "[" * 99, "levels deep"),
-        ('"index": 0', '"index" 0', "not valid JSON"),
+        ('"format": 1', '"format": 2', r" format: 2 is newer"),
+        ('"crashed"', '"sad"', r' trials\[\d+\]\S*\.status: "sad" is not a known word'),
+        ('"pci": "0000:03:00.0"', '"pci": "$(id)"', r" \S+\]\.pci: .* is not a PCI address"),
+        ('"index": 0', '"index": 4096', r" \S+\]\.index: must be from"),
+        ('"index": 0', '"index" 0', r"LINE: not valid JSON"),
     ],
 )
-def test_a_bad_record_is_refused_with_file_line_and_cause(recorded, old, new, cause):
+def test_a_bad_record_is_refused_with_file_place_and_cause(recorded, old, new, cause):
     path = recorded.root / "bad.json"
     path.write_text(recorded.text.replace(old, new, 1))
     line = recorded.text[: recorded.text.index(old)].count("\n") + 1
     result = recorded.gpuvet("scan", "--replay", path)
     assert result.status == 2
-    assert f"{path}:{line}: " in result.err
-    assert cause in result.err
+    assert re.search("bad.json:" + cause.replace("LINE", str(line)), result.err)
+
+
+def shell(machine, line):
+    return machine.execute("/bin/sh", "-c", line, machine.executable)
+
+
+@pytest.mark.parametrize("line", ["cat record.json | {}", "{} < record.json"])
+def test_a_record_is_replayed_from_standard_input(recorded, line):
+    result = shell(recorded, line.format('"$0" scan --json --replay -'))
+    assert json.loads(result.out) == recorded.scan("--replay", "record.json")
+
+
+@pytest.mark.parametrize("line", ["true | {}", "{} < /dev/null", "yes | {}"])
+def test_bad_standard_input_is_named(recorded, line):
+    result = shell(recorded, line.format('"$0" scan --replay -'))
+    assert result.status == 2
+    assert "gpuvet: standard input: " in result.err
+
+
+def filled(place, item):
+    """A record of nearly 16 MiB, which repeats `item` at the @ in `place`."""
+    items = ",".join([item] * (16_000_000 // (len(item) + 1)))
+    return '{"format":1,"inventory":{"os":"linux"' + place.replace("@", items)
+
+
+def trial(members):
+    return '{"order":{"action":"list"' + members + "}"
+
+
+HOSTILE = {
+    "empty trials": lambda: filled('},"trials":[@]}', "{}"),
+    "empty adapters": lambda: filled(',"adapters":[@]}}', "{    }"),
+    "numbers": lambda: filled('},"later":[@]}', "0"),
+    "brackets": lambda: "[" * 16_000_000,
+    "sightings": lambda: filled(
+        '},"trials":[@]}',
+        trial('},"sightings":[' + ",".join(['{"api":"a","name":""}'] * 1024) + "]"),
+    ),
+    "texts": lambda: filled(
+        '},"trials":[@]}', trial(',"withheld":[' + ",".join(['"abc"'] * 8192) + "]}")
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", HOSTILE)
+def test_a_hostile_record_takes_memory_in_proportion(recorded, shape):
+    (recorded.root / "hostile.json").write_text(HOSTILE[shape]())
+    result = shell(recorded, 'ulimit -v 400000; exec "$0" scan --replay hostile.json')
+    assert result.status in (0, 2) and "memory" not in result.err, result.err
 
 
 def test_a_plan_is_not_taken_for_a_record(recorded):

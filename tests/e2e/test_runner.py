@@ -168,7 +168,8 @@ def test_a_renamed_gpuvet_is_its_own_probe(machine):
 
 @pytest.fixture
 def host(machine):
-    flags = f"-I{REPOSITORY}/include", machine.executable.with_name("libgpuvet.a"), "-ljansson"
+    yyjson = next(machine.executable.parent.glob("libgpuvet_yyjson.a"), "-lyyjson")
+    flags = f"-I{REPOSITORY}/include", machine.executable.with_name("libgpuvet.a"), yyjson
     return machine.install(compile_program("progress_host.c", *flags, "-ldl"), "bin/gpuvet")
 
 

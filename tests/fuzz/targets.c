@@ -97,7 +97,8 @@ static void answer(struct arena *arena, struct survey *survey, const struct orde
 
 static void check_plan(struct arena *arena, const struct survey *survey, const struct plan *plan)
 {
-    REQUIRE(*gv_dump(arena, gv_plan_json(plan, &survey->inventory, plan->setup.edits), 0));
+    struct gpuvet_item item = gv_plan_item(arena, plan, &survey->inventory, plan->setup.edits);
+    REQUIRE(*gv_item_json(arena, &item, JSON_INDENTED_ASCII));
     EACH (const struct notice, notice, plan->notices)
         REQUIRE(gv_same(notice->text, gv_printable(arena, notice->text)));
     EACH (const struct plan_device, device, plan->devices) {

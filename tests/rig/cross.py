@@ -9,7 +9,7 @@ BUILDS = REPOSITORY / "build"
 
 
 def source_of(library):
-    return call(REPOSITORY / "scripts/jansson-source", library).strip()
+    return call(REPOSITORY / "scripts/library-source", library).strip()
 
 
 def build(source, name, *options, env=None):
@@ -22,8 +22,7 @@ def build(source, name, *options, env=None):
 
 def build_gpuvet(name, *options, env=None):
     """With warnings as errors."""
-    jansson = f"-DGPUVET_JANSSON_SOURCE={source_of('jansson')}"
-    return build(REPOSITORY, name, jansson, "-DGPUVET_WERROR=ON", *options, env=env)
+    return build(REPOSITORY, name, "-DGPUVET_WERROR=ON", *options, env=env)
 
 
 def toolchain(name):

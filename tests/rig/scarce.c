@@ -83,7 +83,7 @@ static bool heap_fails(void)
     return true;
 }
 
-/* These replace glibc's, so they also serve glibc itself and jansson. */
+/* These replace glibc's, so they also serve glibc itself and yyjson. */
 void *__libc_malloc(size_t size);
 void *malloc(size_t size)
 {

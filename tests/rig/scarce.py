@@ -17,7 +17,8 @@ def build(executable):
     source = (parts.RIG / "scarce.c").read_text()
     wrapped = re.findall(r"(?:__wrap_|^MORTAL\(\w+, )(\w+)", source, re.M)
     flags = [f"-I{parts.REPOSITORY}/src", *(f"-Wl,--wrap={name}" for name in wrapped)]
-    libraries = executable.parent / "libgpuvet.a", "-ljansson", "-ldl", "-lm"
+    yyjson = next(executable.parent.glob("libgpuvet_yyjson.a"), "-lyyjson")
+    libraries = executable.parent / "libgpuvet.a", yyjson, "-ldl", "-lm"
     return parts.compile_program("scarce.c", *flags, *objects, *libraries)
 
 

@@ -89,8 +89,9 @@ struct sighting card(const char *name, const char *pci, uint32_t vendor)
 
 static const char *plan_text(const struct machine *machine, const struct plan *plan)
 {
-    json_t *json = gv_plan_json(plan, &machine->survey.inventory, plan->setup.edits);
-    return gv_dump(machine->arena, json, JSON_COMPACT);
+    struct gpuvet_item item =
+        gv_plan_item(machine->arena, plan, &machine->survey.inventory, plan->setup.edits);
+    return gv_item_json(machine->arena, &item, JSON_ONE_LINE);
 }
 
 static void assert_replays(const struct machine *machine)

@@ -26,11 +26,11 @@ static void every_encoding_gives_the_same_text(void **state)
     assert_string_equal(DECODED("\xff\xfe"), "");
 }
 
-static void damaged_text_is_refused_with_its_line(void **state)
+static void damaged_text_is_refused(void **state)
 {
     assert_mentions(DECODED("xy\nz\0"), "f:2: this is not a text file");
-    assert_mentions(DECODED("\xff\xfex\0\n\0\x3d\xd8x\0"), "f:2: the UTF-16 text is damaged");
-    assert_mentions(DECODED("\xff\xfex\0y"), "f:1: the UTF-16 text is damaged");
+    assert_mentions(DECODED("\xff\xfex\0\n\0\x3d\xd8x\0"), "f: cannot read it as UTF-16");
+    assert_mentions(DECODED("\xff\xfex\0y"), "f: cannot read it as UTF-16");
 }
 
 static void slips_find_their_word(void **state)
@@ -190,7 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(every_encoding_gives_the_same_text),
-        ARENA_TEST(damaged_text_is_refused_with_its_line),
+        ARENA_TEST(damaged_text_is_refused),
         ARENA_TEST(slips_find_their_word),
         REQUEST_TEST(apis_take_aliases_and_unknown_backends),
         REQUEST_TEST(device_names_may_hold_commas),

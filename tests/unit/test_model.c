@@ -47,6 +47,18 @@ static void a_bad_value_is_named_by_its_path(void **state)
                         "sightings[0].name: is missing");
 }
 
+static void what_is_shared_outlasts_its_first_owner(void **state)
+{
+    struct arena first = {0}, second = {0};
+    const char *text = gv_copy(&first, "kept");
+    gv_arena_share(&second, &first);
+    gv_arena_free(&first);
+    /* This would get the same block, had it been freed. */
+    gv_copy(*state, "lost");
+    assert_string_equal(text, "kept");
+    gv_arena_free(&second);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -55,6 +67,7 @@ int main(void)
         ARENA_TEST(pci_addresses_have_one_spelling),
         ARENA_TEST(any_bytes_survive_json),
         ARENA_TEST(a_bad_value_is_named_by_its_path),
+        ARENA_TEST(what_is_shared_outlasts_its_first_owner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

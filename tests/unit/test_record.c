@@ -98,6 +98,20 @@ static void ids_are_replaced_alike_everywhere(void **state)
     assert_string_equal(mask.at[3], "0");
 }
 
+static void a_report_is_redacted_as_the_record_is(void **state)
+{
+    const char *user = "alice", *host = "lab7", *text = "alice@lab7: /home/bob/a " FIRST_TOKEN;
+    struct private_names names = {{&user, 1, 0}, {&host, 1, 0}, {0}};
+    struct survey survey = survey_of(*state, text, &(struct sighting){.uuid = FIRST}, 1);
+    const char *report = gv_redact_text(*state, &survey, &names, text);
+    assert_true(gv_starts(report, "user@host: /home/user2/a GPU-") && !strstr(report, "9f31"));
+    assert_string_equal(report, gv_redact_survey(*state, &survey, &names).trials.at[0].output);
+    assert_ptr_equal(survey.trials.at[0].output, text);
+
+    survey = survey_of(*state, NULL, NULL, 0);
+    assert_string_equal(gv_redact_text(*state, &survey, &names, text), report);
+}
+
 static void placeholders_stay(void **state)
 {
     struct sighting seen[] = {{.uuid = "00000000000000000000000000000000"},
@@ -127,19 +141,18 @@ static const char *with_sighting(struct arena *arena, const char *members)
                      members);
 }
 
-static void a_refusal_names_file_line_and_cause(void **state)
+static void a_refusal_names_file_place_and_cause(void **state)
 {
     assert_string_equal(refusal(*state, with_sighting(*state, "\"index\": -2")),
-                        "r.json:5: trials[1].sightings[0].index: must be from -1 to 1023");
-    assert_string_equal(
-        refusal(*state, with_sighting(*state, "\n\"uuid\": \"12\"")),
-        "r.json:6: trials[1].sightings[0].uuid: \"12\" is not 32 hexadecimal digits");
+                        "r.json: trials[1].sightings[0].index: must be from -1 to 1023");
+    assert_string_equal(refusal(*state, with_sighting(*state, "\n\"uuid\": \"12\"")),
+                        "r.json: trials[1].sightings[0].uuid: \"12\" is not 32 hexadecimal digits");
     assert_string_equal(refusal(*state, with_sighting(*state, "\"status\": \"fine\"")),
-                        "r.json:5: trials[1].sightings[0].status: \"fine\" is not a known word");
-    assert_true(gv_starts(refusal(*state, "{\n\"format\": 2}"), "r.json:2: format: 2 is newer"));
+                        "r.json: trials[1].sightings[0].status: \"fine\" is not a known word");
+    assert_true(gv_starts(refusal(*state, "{\n\"format\": 2}"), "r.json: format: 2 is newer"));
     assert_true(gv_starts(refusal(*state, "{\n\n\"format\" 1}"), "r.json:3: not valid JSON"));
-    assert_string_equal(refusal(*state, "{\n\"a\":[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[["),
-                        "r.json:2: nested more than 32 levels deep");
+    assert_string_equal(refusal(*state, with_sighting(*state, "\"API\": \"hip\"")),
+                        "r.json: trials[1].sightings[0].api: is given twice");
     assert_string_equal(refusal(*state, " \n"), "r.json: the file is empty");
 }
 
@@ -220,8 +233,9 @@ int main(void)
         ARENA_TEST(names_and_homes_are_removed),
         ARENA_TEST(names_that_are_also_hardware_change_no_fact),
         ARENA_TEST(ids_are_replaced_alike_everywhere),
+        ARENA_TEST(a_report_is_redacted_as_the_record_is),
         ARENA_TEST(placeholders_stay),
-        ARENA_TEST(a_refusal_names_file_line_and_cause),
+        ARENA_TEST(a_refusal_names_file_place_and_cause),
         ARENA_TEST(values_get_their_one_spelling),
         ARENA_TEST(only_variables_that_can_matter_are_kept),
         ARENA_TEST(any_damage_to_a_cache_entry_is_noticed),

@@ -53,12 +53,12 @@ static void nothing_counts_after_the_last_report(void **state)
 static void a_child_that_never_spoke_condemns_nothing(void **state)
 {
     struct transcript transcript = {.arena = *state};
-    const char *output = "first\nlibjansson.so.4: cannot open\n";
+    const char *output = "first\nlibyyjson.so.0: cannot open\n";
     gv_transcript_feed(&transcript, STREAM_OUTPUT, output, strlen(output));
     gv_transcript_end(&transcript, STATUS_CRASHED, "exit status 127");
     assert_int_equal(transcript.trial.outcome.status, STATUS_UNTESTED);
     assert_string_equal(transcript.trial.outcome.detail,
-                        "the probe did not start (exit status 127): libjansson.so.4: cannot open");
+                        "the probe did not start (exit status 127): libyyjson.so.0: cannot open");
 }
 
 static void nonsense_is_passed_over(void **state)

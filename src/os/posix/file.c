@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
@@ -16,7 +17,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { PIPE_WAIT_MS = 10000, FIRST_READ = 4096, COPY_BYTES = 64 * 1024, DEEPEST_FOLDER = 64 };
+enum { PIPE_WAIT_MS = 10000, INPUT_WAIT_MS = 30 * 60 * 1000 };
+enum { FIRST_READ = 4096, COPY_BYTES = 64 * 1024, DEEPEST_FOLDER = 64 };
 
 /* Opening never waits for a FIFO's other end, nor takes a terminal. */
 #define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
@@ -72,9 +74,9 @@ static bool await_input(int descriptor, uint64_t deadline)
 
 /* Reads up to the end or just past `limit`, since sizes under /proc and /sys mean nothing. */
 static int read_all(struct arena *arena, int descriptor, const struct stat *status, size_t limit,
-                    char **bytes, size_t *size)
+                    uint64_t wait_ms, char **bytes, size_t *size)
 {
-    uint64_t deadline = gv_now_ms() + PIPE_WAIT_MS;
+    uint64_t deadline = gv_now_ms() + wait_ms;
     size_t room = 0;
     while (*size <= limit) {
         if (*size == room) {
@@ -95,8 +97,8 @@ static int read_all(struct arena *arena, int descriptor, const struct stat *stat
     return EFBIG;
 }
 
-static const char *read_opened(struct arena *arena, int descriptor, size_t limit, char **bytes,
-                               size_t *size)
+static const char *read_opened(struct arena *arena, int descriptor, size_t limit, uint64_t wait_ms,
+                               const char **bytes, size_t *size)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0) return gv_error_text(arena, errno);
@@ -106,21 +108,48 @@ static const char *read_opened(struct arena *arena, int descriptor, size_t limit
     /* A file under /sys claims a whole page, however little it holds. */
     if (!status.st_blocks && status.st_size <= sysconf(_SC_PAGESIZE)) status.st_size = 0;
     if ((uint64_t)status.st_size > limit) return gv_error_text(arena, EFBIG);
-    return outcome(arena, read_all(arena, descriptor, &status, limit, bytes, size));
+    char *content = NULL;
+    size_t count = 0;
+    int error = read_all(arena, descriptor, &status, limit, wait_ms, &content, &count);
+    if (error) return gv_error_text(arena, error);
+    *bytes = content;
+    *size = count;
+    return NULL;
 }
 
 const char *gv_read_file(struct arena *arena, const char *path, size_t limit, const char **bytes,
                          size_t *size)
 {
-    char *content = NULL;
-    size_t count = 0;
+    *bytes = "";
+    *size = 0;
     int descriptor = open(gv_or(path, ""), READ_FLAGS);
-    const char *problem = descriptor < 0 ? gv_error_text(arena, errno)
-                                         : read_opened(arena, descriptor, limit, &content, &count);
-    if (descriptor >= 0) close(descriptor);
-    *bytes = problem ? "" : content;
-    *size = problem ? 0 : count;
+    if (descriptor < 0) return gv_error_text(arena, errno);
+    const char *problem = read_opened(arena, descriptor, limit, PIPE_WAIT_MS, bytes, size);
+    close(descriptor);
     return problem;
+}
+
+const char *gv_read_standard_input(struct arena *arena, size_t limit, const char **bytes,
+                                   size_t *size)
+{
+    return read_opened(arena, STDIN_FILENO, limit, INPUT_WAIT_MS, bytes, size);
+}
+
+bool gv_convert_utf16(struct arena *arena, bool big_endian, const char **bytes, size_t *size)
+{
+    size_t room = *size / 2 * 3;
+    char *in = (char *)*bytes, *text = gv_alloc(arena, room + 1, 1), *end = text;
+    if (!text) return false;
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+    if (converter == (iconv_t)-1) {
+        arena->failed |= errno == ENOMEM;
+        return false;
+    }
+    bool whole = iconv(converter, &in, size, &end, &room) != (size_t)-1;
+    iconv_close(converter);
+    *bytes = text;
+    *size = (size_t)(end - text);
+    return whole;
 }
 
 struct open_file *gv_open_file(struct arena *arena, const char *path, uint64_t *size)

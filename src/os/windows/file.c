@@ -7,6 +7,7 @@
 
 enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 enum { CHUNK_BYTES = 1 << 20, PIPE_LIMIT_MS = 10 * 1000, PIPE_POLL_MS = 10 };
+enum { INPUT_LIMIT_MS = 30 * 60 * 1000 };
 
 struct open_file {
     HANDLE handle;
@@ -109,10 +110,12 @@ static DWORD read_some(HANDLE file, char *bytes, size_t room, uint64_t deadline,
     return error == ERROR_BROKEN_PIPE || error == ERROR_PIPE_NOT_CONNECTED ? 0 : error;
 }
 
-static const char *read_all(struct arena *arena, HANDLE file, size_t limit, const char **bytes,
-                            size_t *size)
+static const char *read_all(struct arena *arena, HANDLE file, size_t limit, uint64_t wait_ms,
+                            const char **bytes, size_t *size)
 {
-    uint64_t deadline = gv_now_ms() + PIPE_LIMIT_MS;
+    DWORD type = GetFileType(file);
+    if (type != FILE_TYPE_DISK && type != FILE_TYPE_PIPE) return "it is not a regular file";
+    uint64_t deadline = gv_now_ms() + wait_ms;
     char *buffer = NULL;
     size_t used = 0, room = 0;
     for (DWORD got = 1; got; used += got) {
@@ -140,12 +143,28 @@ const char *gv_read_file(struct arena *arena, const char *path, size_t limit, co
         const char *words = gv_last_error(arena);
         return gv_file_facts(path).is_folder ? "it is a folder" : words;
     }
-    DWORD type = GetFileType(file);
-    const char *problem = type == FILE_TYPE_DISK || type == FILE_TYPE_PIPE
-                              ? read_all(arena, file, limit, bytes, size)
-                              : "it is not a regular file";
+    const char *problem = read_all(arena, file, limit, PIPE_LIMIT_MS, bytes, size);
     CloseHandle(file);
     return problem;
+}
+
+const char *gv_read_standard_input(struct arena *arena, size_t limit, const char **bytes,
+                                   size_t *size)
+{
+    return read_all(arena, GetStdHandle(STD_INPUT_HANDLE), limit, INPUT_LIMIT_MS, bytes, size);
+}
+
+bool gv_convert_utf16(struct arena *arena, bool big_endian, const char **bytes, size_t *size)
+{
+    size_t count = *size / 2;
+    wchar_t *units = gv_alloc(arena, count, sizeof *units);
+    char *text = gv_alloc(arena, count + 1, 3);
+    if (!units || !text || *size % 2) return false;
+    for (size_t i = 0; i < *size; i++) ((char *)units)[i ^ big_endian] = (*bytes)[i];
+    *bytes = text;
+    *size = (size_t)WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, units, (int)count, text,
+                                        (int)count * 3, NULL, NULL);
+    return *size > 0;
 }
 
 static struct open_file *adopt(struct arena *arena, HANDLE handle)
