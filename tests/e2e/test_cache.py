@@ -186,7 +186,6 @@ def test_another_build_of_gpuvet_starts_anew(pair):
 def pretending(machine):
     """See circumstances.c."""
     machine.env["LD_PRELOAD"] = str(compile_library("circumstances.c", "-ldl"))
-    machine.env["PRETEND_ROOT"] = str(machine.root / "system")
     return machine
 
 

@@ -1,6 +1,6 @@
 /* For LD_PRELOAD: changes what a test cannot change without privileges.
  *
- *   PRETEND_ROOT=FOLDER     the boot's id and the PCI devices are read from under this folder
+ *   PRETEND_ROOT=FOLDER     the boot's id is read from under this folder
  *   PRETEND_SLEPT=SECONDS   the machine has been asleep for so long
  *   PRETEND_GROUP=NUMBER    the user is in this group, and no other
  *   PRETEND_FULL=FOLDER     files there can be made, but take no bytes
@@ -8,7 +8,6 @@
  */
 #undef _FORTIFY_SOURCE
 #define _GNU_SOURCE
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -32,8 +31,7 @@ static bool starts(const char *path, const char *start)
 static const char *moved(const char *path, char room[PATH_MAX])
 {
     const char *root = getenv("PRETEND_ROOT");
-    if (!root || !(starts(path, "/sys/bus/pci/") || starts(path, "/proc/sys/kernel/random/")))
-        return path;
+    if (!root || !starts(path, "/proc/sys/kernel/random/")) return path;
     snprintf(room, PATH_MAX, "%s%s", root, path);
     return room;
 }
@@ -64,12 +62,6 @@ int open(const char *path, int flags, ...)
 }
 
 __typeof__(open) open64 __attribute__((alias("open")));
-
-DIR *opendir(const char *path)
-{
-    char room[PATH_MAX];
-    return REAL(opendir)(moved(path, room));
-}
 
 int mkdir(const char *path, mode_t mode)
 {

@@ -1,6 +1,7 @@
 """One pretend machine in a folder. The faults are simulated; the reactions to them are real."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -18,6 +19,8 @@ LIMIT_SECONDS = 400
 # llama-completion's log thread races its exit, and may drop or repeat the last tokens. On a loaded
 # machine that happens in a third of all runs.
 TRIES = 16
+# It comes with lavapipe, and is the one implicit layer of the host's that a machine has.
+MESA_LAYER = Path("/usr/share/vulkan/implicit_layer.d/VkLayer_MESA_device_select.json")
 
 
 class Result(NamedTuple):
@@ -70,6 +73,24 @@ def end(process):
         process.wait()
 
 
+@functools.cache
+def _shim():
+    return str(parts.compile_library("shims/shut_out.c", "-ldl"))
+
+
+def without_host(folder):
+    """Variables under which the host has no accelerator. FOLDER/system stands in for its files."""
+    own = folder.parent, parts.CACHE, parts.REPOSITORY, os.environ.get("LLAMA_PREFIX")
+    spellings = {f"{spell(path)}/" for path in own if path for spell in (str, os.path.realpath)}
+    return {
+        "LD_PRELOAD": _shim(),
+        "LD_AUDIT": _shim(),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "PRETEND_ROOT": str(folder / "system"),
+        "PRETEND_OWN": ":".join(sorted(spellings)),
+    }
+
+
 def completion_arguments(model):
     options = "--no-display-prompt -n 8 --temp 0 -no-cnv -t 1"
     return ["-m", parts.model(model), "-p", PROMPT, *options.split()]
@@ -98,7 +119,10 @@ class Machine:
         self._manifests, self._started = [], []
         for folder in "bin", "vendors", "data", "config", "tmp":
             (root / folder).mkdir(parents=True)
+        if MESA_LAYER.exists():
+            self.install(MESA_LAYER, f"system{MESA_LAYER}")
         self.env = {
+            **without_host(root),
             "PATH": os.environ["PATH"],
             "HOME": str(root),
             "TMPDIR": str(root / "tmp"),
@@ -194,6 +218,8 @@ class Machine:
     def environment(self, changes=None):
         """The machine's variables with some changed; None removes one."""
         merged = {**self.env, **(changes or {})}
+        if _shim() not in (preloaded := str(merged.get("LD_PRELOAD") or "")):
+            merged["LD_PRELOAD"] = f"{preloaded} {_shim()}".strip()
         return {name: str(value) for name, value in merged.items() if value is not None}
 
     def execute(self, *command, env=None, limit=LIMIT_SECONDS, stdin="", cwd=None):

@@ -93,7 +93,8 @@ static void behave(void)
     int is_full = is("full") || (is("squeezed") && is_first_time());
     if (is_full) fputs("slight: out of memory\n", stderr);
     for (char **entry = environ; is("tell") && *entry; entry++)
-        if (strstr(*entry, "LD_") || strstr(*entry, "GGML_") || strstr(*entry, "SLIGHT_"))
+        if ((strstr(*entry, "LD_") || strstr(*entry, "GGML_") || strstr(*entry, "SLIGHT_")) &&
+            !strstr(*entry, "/shut_out.so"))
             fprintf(stderr, "%s\n", *entry);
     if (is_full || is("tell")) abort();
 }

@@ -19,7 +19,7 @@ DISPLAY_KEY = CLASSES + r"\{4d36e968-e325-11ce-bfc1-08002be10318}\0007"
 COMPONENT_KEY = CLASSES + r"\{5c4c3332-344d-483c-8739-259e934c9cc8}\0007"
 OPENCL_KEY = KHRONOS + r"\OpenCL\Vendors"
 WINE_DLLS = "wine/x86_64-windows"
-STOOD_IN_FOR = "opencl", "dxgi", "vulkan-1"  # Wine's own lead to the host's drivers
+STOOD_IN_FOR = "opencl", "dxgi", "vulkan-1", "nvcuda"  # Wine's own lead to the host's drivers
 
 
 def windows_path(path):
