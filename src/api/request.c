@@ -51,9 +51,18 @@ gpuvet_result gv_lacks_argument(gpuvet_request *request)
     return GPUVET_BAD_REQUEST;
 }
 
-static struct settings settings_of(gpuvet_request *request)
+static struct settings settings_of(gpuvet_request *request, text_list *warnings)
 {
-    return (struct settings){&request->arena, &request->request, &request->rules};
+    return (struct settings){&request->arena, &request->request, &request->rules, warnings};
+}
+
+static void log_warnings(gpuvet_request *request, text_list warnings)
+{
+    EACH (const char *, warning, warnings) {
+        const char *line = gv_printable(&request->arena, *warning);
+        if (request->log && !request->arena.failed)
+            request->log(request->log_user, GPUVET_WARNING, line);
+    }
 }
 
 /* A stored default must not undo what is asked for now. */
@@ -79,10 +88,12 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
         return conclude(request, gv_not_one_of(arena, name, "an option", gv_option_names(arena)),
                         GPUVET_BAD_REQUEST);
 
-    struct settings settings = settings_of(request);
+    text_list warnings = {0};
+    struct settings settings = settings_of(request, &warnings);
     const char *problem = found->set(&settings, gv_copy(arena, gv_or(value, "")));
     if (!problem) gv_add_once(arena, &request->given, found->name);
     overrule_defaults(request);
+    log_warnings(request, warnings);
     if (found->form == OPTION_RULES) return conclude(request, problem, GPUVET_BAD_FILE);
     if (problem) problem = gv_format(arena, "%s: %s", found->name, problem);
     return conclude(request, problem, GPUVET_BAD_REQUEST);
@@ -114,19 +125,16 @@ gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
 {
     if (!request) return GPUVET_BAD_REQUEST;
     struct arena *arena = &request->arena;
-    struct settings settings = settings_of(request);
+    text_list warnings = {0};
+    struct settings settings = settings_of(request, &warnings);
     variable_list environment = gv_host_environment(arena);
     const char *problem = gv_apply_user_files(&settings, environment);
     if (problem) return conclude(request, problem, GPUVET_BAD_FILE);
 
-    text_list warnings = {0};
-    problem = gv_apply_variables(&settings, environment, &warnings);
+    problem = gv_apply_variables(&settings, environment);
     /* Or a command that starts gpuvet would be run again and again. */
     if (gv_value(environment, INSIDE_CHECK_VARIABLE)) request->request.check = NULL;
-    EACH (const char *, warning, warnings) {
-        const char *line = gv_printable(arena, *warning);
-        if (request->log && !arena->failed) request->log(request->log_user, GPUVET_WARNING, line);
-    }
+    log_warnings(request, warnings);
     return conclude(request, problem, GPUVET_BAD_REQUEST);
 }
 

@@ -6,6 +6,9 @@
 
 /* The one spelling of a PCI address, "0000:03:00.0"; NULL if `text` is not one. */
 const char *gv_pci_address(struct arena *arena, const char *text);
+/* The same, also as gpuvet's ids, sysfs, lshw, DRI_PRIME and xorg.conf spell it, and without a
+ * function of 0. */
+const char *gv_typed_pci_address(struct arena *arena, const char *text);
 
 /* The hex digits of a UUID, or of its start, as nvidia-smi, vulkaninfo or gpuvet prints it. */
 const char *gv_uuid_digits(struct arena *arena, const char *text);

@@ -1,6 +1,7 @@
 #include "config/defaults.h"
 
 #include "base/spelling.h"
+#include "config/file_names.h"
 #include "config/ini.h"
 #include "config/rules.h"
 #include "config/text_file.h"
@@ -36,8 +37,8 @@ static const char *value_for(const struct option *option, const struct ini *ini,
     return option->form == OPTION_PROSE ? ini->prose : ini->value;
 }
 
-static const char *apply_line(const struct settings *settings, const struct ini *ini,
-                              const char *home, text_list *seen)
+static const char *apply_line(const struct settings *settings, struct ini *ini, const char *home,
+                              text_list *seen)
 {
     struct arena *arena = settings->arena;
     if (ini->section) {
@@ -50,6 +51,7 @@ static const char *apply_line(const struct settings *settings, const struct ini 
         return gv_format(arena, "%s is set twice; a list goes on one line, with commas", ini->key);
     gv_add_once(arena, seen, option->name);
 
+    if (option->form == OPTION_WORDS) gv_ini_gather_list(ini);
     const char *value = value_for(option, ini, home);
     if (!value) return gv_format(arena, "%s needs a value, as in: %s = ...", ini->key, ini->key);
     const char *problem = option->set(settings, value);
@@ -65,6 +67,49 @@ const char *gv_apply_settings(const struct settings *settings, const char *path,
     return ini.problem;
 }
 
+/* The path of `wanted` in a folder, or else of one of its `names` that was meant as that, or NULL.
+ * That name is taken off the list. */
+static const char *take_file(struct arena *arena, const char *folder, text_list *names,
+                             const char *wanted)
+{
+    const char **taken = NULL;
+    EACH (const char *, name, *names) {
+        if (!gv_is_meant_as(arena, *name, wanted)) continue;
+        if (!taken || gv_same(*name, wanted)) taken = name;
+    }
+    const char *path = gv_format(arena, "%s/%s", folder, taken ? *taken : wanted);
+    if (!gv_quick_file_facts(path).exists) return NULL;
+    if (taken)
+        memmove(taken, taken + 1, (size_t)(names->at + --names->count - taken) * sizeof *taken);
+    return path;
+}
+
+/* The names of the files that the settings or GPUVET_RULES may give a use. */
+static text_list named_files(struct arena *arena, const char *text, variable_list environment)
+{
+    text_list names = gv_split_any(arena, gv_value(environment, VARIABLE_PREFIX "RULES"), "/\\");
+    for (struct ini ini = {.arena = arena, .file = "", .rest = text}; gv_ini_next(&ini);) {
+        text_list parts = gv_split_any(arena, ini.value, "/\\");
+        EACH (const char *, part, parts) APPEND(arena, names, *part);
+    }
+    return names;
+}
+
+/* The folder may also hold programs, libraries, and `used` files. */
+static text_list strays_among(struct arena *arena, const char *folder, text_list names,
+                              text_list used)
+{
+    text_list strays = {0};
+    EACH (const char *, name, names) {
+        struct file_facts facts = gv_file_facts(gv_format(arena, "%s/%s", folder, *name));
+        bool looks_meant = gv_mentions(*name, "rule") || gv_mentions(*name, "setting") ||
+                           gv_mentions(*name, "conf") || gv_mentions(*name, ".ini");
+        if (gv_is_set_aside(*name) || gv_listed(used, *name)) continue;
+        if (looks_meant || (!facts.is_folder && !facts.is_executable)) APPEND(arena, strays, *name);
+    }
+    return strays;
+}
+
 const char *gv_apply_user_files(const struct settings *settings, variable_list environment)
 {
     static const char *const rule_names[] = {"rules.ini", "rules"};
@@ -72,17 +117,28 @@ const char *gv_apply_user_files(const struct settings *settings, variable_list e
     const char *folder = gv_user_folder(arena, environment, FOLDER_SETTINGS);
     if (!folder) return NULL;
     folder = gv_format(arena, "%s/gpuvet", folder);
-    if (!gv_file_facts(folder).is_folder) return NULL;
+    struct file_facts facts = gv_quick_file_facts(folder);
+    if (facts.is_regular)
+        APPEND(
+            arena, *settings->warnings,
+            gv_format(arena,
+                      "ignoring %s: it must be a folder; move the file into one, as settings.ini",
+                      folder));
+    if (!facts.is_folder) return NULL;
 
-    const char *problem = NULL, *text = NULL;
+    text_list names = gv_list_folder(arena, folder);
+    const char *problem = NULL, *text = "";
     for (size_t i = 0; i < COUNT(rule_names) && !problem; i++) {
-        const char *path = gv_format(arena, "%s/%s", folder, rule_names[i]);
-        if (gv_file_facts(path).exists) problem = gv_load_rules(arena, path, settings->rules);
+        const char *path = take_file(arena, folder, &names, rule_names[i]);
+        if (path) problem = gv_load_rules(arena, path, settings->rules, settings->warnings);
     }
-    const char *path = gv_format(arena, "%s/settings.ini", folder);
-    if (problem || !gv_file_facts(path).exists) return problem;
-    problem = gv_read_text_file(arena, path, &text);
+    const char *path = take_file(arena, folder, &names, "settings.ini");
+    if (path && !problem) problem = gv_read_text_file(arena, path, &text);
     if (problem) return problem;
+    if (names.count)
+        names = strays_among(arena, folder, names, named_files(arena, text, environment));
+    gv_warn_of_unread(arena, settings->warnings, folder, names,
+                      "one settings.ini, one rules.ini and rules/*.ini");
     return gv_apply_settings(settings, path, text, gv_user_folder(arena, environment, FOLDER_HOME));
 }
 
@@ -97,15 +153,14 @@ static void warn_if_misspelt(struct arena *arena, const char *variable, text_lis
            gv_format(arena, "ignoring %s; did you mean " VARIABLE_PREFIX "%s?", variable, name));
 }
 
-const char *gv_apply_variables(const struct settings *settings, variable_list environment,
-                               text_list *warnings)
+const char *gv_apply_variables(const struct settings *settings, variable_list environment)
 {
     struct arena *arena = settings->arena;
     EACH (const struct variable, variable, environment) {
         if (!gv_starts(variable->name, VARIABLE_PREFIX) || gv_empty(variable->value)) continue;
         const struct option *option = find_default(arena, variable->name + strlen(VARIABLE_PREFIX));
         if (!option) {
-            warn_if_misspelt(arena, variable->name, warnings);
+            warn_if_misspelt(arena, variable->name, settings->warnings);
             continue;
         }
         /* cmd and `docker --env-file` leave quotation marks and stray spaces in a value. */

@@ -33,7 +33,7 @@ static const char *find_outside(const char *text, const char *marks)
         c += strcspn(c, "(\"'");
         if (c >= mark) return mark;
         const char *end = *c == '(' ? strchr(c, ')') : NULL;
-        if (!end && (c == text || strchr(" \t,=", c[-1]))) end = closing_quote(c);
+        if (!end && (c == text || strchr(" \t,=[", c[-1]))) end = closing_quote(c);
         if (end) c = end;
     }
 }
@@ -45,11 +45,32 @@ static const char *trimmed_part(struct arena *arena, const char *start, const ch
     return gv_copy_bytes(arena, start, (size_t)(end - start));
 }
 
+/* The `]` that closes the `[` at `text`, or the end of the text. Device names hold such pairs. */
+static const char *closing_bracket(const char *text)
+{
+    for (size_t open = 1; open && *(text = find_outside(text + 1, "[]"));)
+        open = *text == '[' ? open + 1 : open - 1;
+    return text;
+}
+
+bool gv_is_bracketed(const char *text)
+{
+    if (!gv_starts(text, "[")) return false;
+    const char *end = closing_bracket(text);
+    return !*end || !end[1 + strspn(end + 1, " \t,;")];
+}
+
 text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
 {
     text_list parts = {0};
+    if (gv_is_bracketed(text)) text = trimmed_part(arena, text + 1, closing_bracket(text));
     while (!gv_empty(text)) {
-        const char *end = find_outside(text, separators);
+        text += strspn(text, " \t");
+        /* Two quotations need no comma between them. */
+        const char *quote = closing_quote(text);
+        const char *end = quote && is_blank(quote[1]) && closing_quote(quote + 2)
+                              ? quote + 1
+                              : find_outside(text, separators);
         const char *part = gv_unquoted(arena, trimmed_part(arena, text, end));
         if (*part) APPEND(arena, parts, part);
         text = *end ? end + 1 : end;
@@ -124,7 +145,8 @@ static void read_key(struct ini *ini, const char *line)
     if (!*ini->key) gv_ini_fail(ini, "expected a name, as in: name = value");
     if (*end != '=' && *end != ':') return;
 
-    const char *prose = gv_trim(ini->arena, end + 1);
+    /* A condition invites "==". */
+    const char *prose = gv_trim(ini->arena, end + 1 + (end[1] == '='));
     ini->value = without_comment(ini->arena, prose);
     const char *inside = gv_unquoted(ini->arena, ini->value);
     ini->prose = inside != ini->value ? inside : prose;
@@ -138,9 +160,9 @@ static bool says_nothing(const char *line)
     return !*line || *line == '\n' || *line == '#' || *line == ';';
 }
 
-bool gv_ini_next(struct ini *ini)
+/* The next line that says something, or NULL. */
+static const char *next_line(struct ini *ini)
 {
-    ini->section = ini->key = ini->value = ini->prose = NULL;
     while (*ini->rest && !ini->problem && !ini->arena->failed) {
         const char *start = ini->rest + strspn(ini->rest, " \t");
         size_t size = strcspn(start, "\n");
@@ -152,9 +174,39 @@ bool gv_ini_next(struct ini *ini)
             break;
         }
         const char *line = plain_line(ini, start, size);
-        if (says_nothing(line)) continue;
-        (*line == '[' ? read_section : read_key)(ini, line);
-        return !ini->problem && !ini->arena->failed;
+        if (!says_nothing(line)) return line;
     }
-    return false;
+    return NULL;
+}
+
+bool gv_ini_next(struct ini *ini)
+{
+    ini->section = ini->key = ini->value = ini->prose = NULL;
+    const char *line = next_line(ini);
+    if (line) (*line == '[' ? read_section : read_key)(ini, line);
+    return line && !ini->problem && !ini->arena->failed;
+}
+
+void gv_ini_gather_list(struct ini *ini)
+{
+    bool is_yaml = gv_same(ini->value, "");
+    if (!is_yaml && (!gv_starts(ini->value, "[") || *closing_bracket(ini->value))) return;
+    text_list items = {0};
+    APPEND(ini->arena, items, is_yaml ? "[" : ini->value);
+    struct ini ahead = *ini;
+    for (const char *line; (line = next_line(&ahead)) != NULL;) {
+        /* A list whose `]` is missing ends before the next key or heading. */
+        if (is_yaml ? !gv_starts(line, "- ") : *line == '[' || *find_outside(line, "=#") == '=')
+            break;
+        line = without_comment(ini->arena, is_yaml ? line + 2 : line);
+        APPEND(ini->arena, items, line);
+        ini->rest = ahead.rest;
+        ini->line = ahead.line;
+        if (!is_yaml && *find_outside(line, "[]") == ']') break;
+    }
+    if (items.count > 1) ini->value = gv_join(ini->arena, items, ",");
+    /* Scanning a list takes longer than in proportion to its length. */
+    if (strlen(ini->value) <= LONGEST_LINE) return;
+    gv_ini_fail(ini, "the list is longer than the limit of 16 KiB");
+    ini->value = "";
 }

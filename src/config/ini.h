@@ -24,8 +24,15 @@ bool gv_ini_next(struct ini *ini);
 /* Notes a problem in the current line. A NULL cause is none. */
 void gv_ini_fail(struct ini *ini, const char *cause);
 
-/* The trimmed, unquoted parts of a list, without empty ones. Separators do not count inside
- * quotation marks or round brackets: device names have commas there. */
+/* For a key that takes a list: if it goes on over the next lines, within square brackets or as
+ * YAML's "- item", makes all of it the value. */
+void gv_ini_gather_list(struct ini *ini);
+/* Whether the whole text is in square brackets, as lists are in TOML, JSON and YAML. The `]` may be
+ * missing. */
+bool gv_is_bracketed(const char *text);
+
+/* The trimmed, unquoted parts of a list, which may be bracketed, without empty ones. Separators do
+ * not count inside quotation marks or round brackets: device names have commas there. */
 text_list gv_ini_list(struct arena *arena, const char *text, const char *separators);
 /* The text without the quotation marks that enclose all of it. */
 const char *gv_unquoted(struct arena *arena, const char *text);

@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "config/ini.h"
 #include "config/rules.h"
+#include "model/apis.h"
 
 #include <string.h>
 
@@ -10,29 +11,22 @@ enum { LONGEST_TIMEOUT_MS = 24 * 60 * 60 * 1000 };
 
 static const char *const compute_words[] = {"gpu", "npu", "cpu", NULL}; /* in the order of bits */
 
-static const char *const api_words[] = {"cuda",     "hip",     "vulkan",  "opencl", "level-zero",
-                                        "metal",    "sycl",    "hexagon", "cann",   "musa",
-                                        "openvino", "virtgpu", "webgpu",  "zendnn", "zdnn",
-                                        "blas",     "rpc",     "cpu",     NULL};
-
-static const char *const api_aliases[][2] = {
-    {"rocm", "hip"},          {"vk", "vulkan"},     {"cl", "opencl"},
-    {"ocl", "opencl"},        {"ze", "level-zero"}, {"l0", "level-zero"},
-    {"level0", "level-zero"}, {"mtl", "metal"},     {"levelzero", "level-zero"},
-    {"htp", "hexagon"}};
-
 const char *gv_parse_api(struct arena *arena, const char *text, const char **api)
 {
     *api = gv_plain_word(arena, text);
-    for (const char *const *word = api_words; *word; word++)
-        if (gv_same(*api, *word)) return NULL;
-    text_list known = gv_words(arena, api_words);
-    for (size_t i = 0; i < COUNT(api_aliases); i++) {
-        if (gv_same(*api, api_aliases[i][0])) {
-            *api = api_aliases[i][1];
-            return NULL;
+    api_list apis = gv_apis();
+    EACH (const struct api, each, apis)
+        if (gv_same(*api, each->name)) return NULL;
+    text_list known = {0};
+    EACH (const struct api, each, apis) {
+        APPEND(arena, known, each->name);
+        EACH_WORD (alias, each->aliases) {
+            if (gv_same(*api, *alias)) {
+                *api = each->name;
+                return NULL;
+            }
+            if (strlen(*alias) > 3) APPEND(arena, known, *alias);
         }
-        if (strlen(api_aliases[i][0]) > 3) APPEND(arena, known, api_aliases[i][0]);
     }
     if (gv_listed(gv_words(arena, compute_words), *api))
         return gv_format(arena, "\"%s\" is not an API; the option for it is \"compute\"", *api);
@@ -191,7 +185,8 @@ static const char *set_probe(const struct settings *settings, const char *value)
 
 static const char *set_rules(const struct settings *settings, const char *value)
 {
-    return *value ? gv_load_rules(settings->arena, value, settings->rules) : NULL;
+    return *value ? gv_load_rules(settings->arena, value, settings->rules, settings->warnings)
+                  : NULL;
 }
 
 static const char *set_purpose(const struct settings *settings, const char *value)

@@ -10,6 +10,7 @@ struct settings {
     struct arena *arena;
     struct request *request;
     rule_list *rules;
+    text_list *warnings; /* about what was ignored */
 };
 
 enum option_form {

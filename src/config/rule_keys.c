@@ -1,5 +1,6 @@
 #include "config/rule_keys.h"
 
+#include "base/device_names.h"
 #include "base/spelling.h"
 #include "config/ini.h"
 #include "config/options.h"
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define EMPTY_LIST "the list is empty"
 #define NODE_MARK "{node}"
 
 enum { MOST_REMEDY_VARIABLES = 16 };
@@ -41,7 +43,7 @@ static const char *read_version(struct arena *arena, const char *value, void *fi
     return read_text(arena, value, field);
 }
 
-/* llama.cpp's build numbers are better known, and as versions would lie beyond every release. */
+/* A program's build numbers are better known, and as versions would lie beyond every release. */
 static const char *read_ggml_version(struct arena *arena, const char *value, void *field)
 {
     if (strspn(value, DIGITS) < 3) return read_version(arena, value, field);
@@ -55,13 +57,23 @@ static const char *read_patterns(struct arena *arena, const char *value, void *f
 {
     text_list parts = gv_ini_list(arena, value, ",;");
     EACH (const char *, part, parts) APPEND(arena, *(text_list *)field, *part);
-    return parts.count ? NULL : "the list is empty";
+    return parts.count ? NULL : EMPTY_LIST;
 }
 
 static text_list spell_patterns(struct arena *arena, const void *field)
 {
     (void)arena;
     return *(const text_list *)field;
+}
+
+static const char *read_devices(struct arena *arena, const char *value, void *field)
+{
+    text_list *names = field;
+    size_t i = names->count;
+    const char *problem = read_patterns(arena, value, names);
+    for (; i < names->count; i++)
+        names->at[i] = gv_or(gv_typed_pci_address(arena, names->at[i]), names->at[i]);
+    return problem;
 }
 
 static const char *read_apis(struct arena *arena, const char *value, void *field)
@@ -241,8 +253,7 @@ static const char *add_edit(struct arena *arena, variable_list *remedy, const ch
     return NULL;
 }
 
-/* One variable a line, since a value may hold commas. */
-static const char *read_remedy(struct arena *arena, const char *value, void *remedy)
+static const char *read_edit(struct arena *arena, const char *value, void *remedy)
 {
     static const char unset[] = "unset ";
     const char *equals = strchr(value, '=');
@@ -255,6 +266,16 @@ static const char *read_remedy(struct arena *arena, const char *value, void *rem
     if (setting == written && strchr(setting, '='))
         return "give each variable a remedy line of its own, and quote a value that holds \"=\"";
     return add_edit(arena, remedy, name, setting);
+}
+
+/* Without brackets a line holds one variable, since a value may hold commas. */
+static const char *read_remedy(struct arena *arena, const char *value, void *remedy)
+{
+    text_list edits = gv_is_bracketed(value) ? gv_ini_list(arena, value, ",") : just(arena, value);
+    const char *problem = edits.count ? NULL : EMPTY_LIST;
+    for (size_t i = 0; i < edits.count && !problem; i++)
+        problem = read_edit(arena, edits.at[i], remedy);
+    return problem;
 }
 
 static text_list spell_remedy(struct arena *arena, const void *field)
@@ -276,6 +297,7 @@ static const struct key_form ggml_version = {read_ggml_version, spell_text, .is_
 static const struct key_form vendor = {read_vendor, spell_vendor, .is_list = false};
 static const struct key_form kind = {read_kind, spell_kind, .is_list = false};
 static const struct key_form patterns = {read_patterns, spell_patterns, .is_list = true};
+static const struct key_form devices = {read_devices, spell_patterns, .is_list = true};
 static const struct key_form names_only = {read_words, spell_patterns, .is_list = true};
 static const struct key_form apis = {read_apis, spell_patterns, .is_list = true};
 static const struct key_form systems = {read_systems, spell_patterns, .is_list = true};
@@ -288,7 +310,7 @@ static const struct key_form remedy = {read_remedy, spell_remedy, .is_list = tru
 const struct rule_key gv_rule_keys[] = {
     {"api", KEY_CONDITION, &apis, AT(match.apis)},
     {"vendor", KEY_CONDITION, &vendor, AT(match.vendor)},
-    {"device", KEY_CONDITION, &patterns, AT(match.devices)},
+    {"device", KEY_CONDITION, &devices, AT(match.devices)},
     {"architecture", KEY_CONDITION, &names_only, AT(match.architectures)},
     {"kind", KEY_CONDITION, &kind, AT(match.kind)},
     {"driver", KEY_CONDITION, &patterns, AT(match.drivers)},

@@ -1,6 +1,7 @@
 #include "config/rules.h"
 
 #include "base/spelling.h"
+#include "config/file_names.h"
 #include "config/ini.h"
 #include "config/rule_keys.h"
 #include "config/text_file.h"
@@ -29,7 +30,7 @@ static const char *unknown_key(struct arena *arena, const char *name)
     return gv_not_one_of(arena, name, "a key of a rule", names);
 }
 
-static const char *read_key(const struct ini *ini, struct draft *draft)
+static const char *read_key(struct ini *ini, struct draft *draft)
 {
     struct arena *arena = ini->arena;
     if (gv_same(ini->key, DISABLED_KEY))
@@ -38,6 +39,7 @@ static const char *read_key(const struct ini *ini, struct draft *draft)
     const struct rule_key *key = gv_rule_keys;
     while (key->name && (*key->name != *ini->key || !gv_same(key->name, ini->key))) key++;
     if (!key->name) return unknown_key(arena, ini->key);
+    if (key->form->is_list) gv_ini_gather_list(ini);
     const char *value = key->form->is_prose ? ini->prose : ini->value;
     if (gv_empty(value)) return gv_format(arena, "%s needs a value", key->name);
     uint32_t bit = 1U << (key - gv_rule_keys);
@@ -147,17 +149,33 @@ static const char *load_file(struct arena *arena, const char *path, rule_list *r
     return problem ? problem : gv_parse_rules(arena, path, text, rules);
 }
 
-const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rules)
+/* Of lab.ini and lab.ini.txt, only the first is. */
+static bool is_rule_file(struct arena *arena, const char *folder, const char *name)
+{
+    const char *path = gv_format(arena, "%s/%s", folder, name);
+    if (!gv_is_meant_as(arena, name, "*.ini") || !gv_quick_file_facts(path).exists) return false;
+    return gv_matches(name, "*.ini") ||
+           !gv_quick_file_facts(
+                gv_format(arena, "%.*s", (int)(strlen(path) - strlen(".txt")), path))
+                .exists;
+}
+
+const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rules,
+                          text_list *warnings)
 {
     if (!gv_file_facts(path).is_folder) return load_file(arena, path, rules);
     rule_list result = *rules;
-    text_list names = gv_list_folder(arena, path);
+    text_list names = gv_list_folder(arena, path), unread = {0};
     EACH (const char *, name, names) {
-        /* Editors and macOS leave hidden files with the same ending. */
-        if (**name == '.' || !gv_matches(*name, "*.ini")) continue;
-        const char *problem = load_file(arena, gv_format(arena, "%s/%s", path, *name), &result);
+        const char *problem = NULL;
+        if (gv_is_set_aside(*name)) continue;
+        if (is_rule_file(arena, path, *name))
+            problem = load_file(arena, gv_format(arena, "%s/%s", path, *name), &result);
+        else
+            APPEND(arena, unread, *name);
         if (problem) return problem;
     }
+    gv_warn_of_unread(arena, warnings, path, unread, "*.ini");
     *rules = result;
     return NULL;
 }

@@ -11,8 +11,9 @@
 /* `file` is absent for the built-in rules. */
 const char *gv_parse_rules(struct arena *arena, const char *file, const char *text,
                            rule_list *rules);
-/* A file, or each .ini file of a folder. */
-const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rules);
+/* A file, or each .ini file of a folder, whose other files add `warnings`. */
+const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rules,
+                          text_list *warnings);
 const char *gv_built_in_rules(struct arena *arena, rule_list *rules);
 
 /* What `gpuvet rules --json` prints. */

@@ -161,7 +161,7 @@ static bool fuzz_masks(struct arena *arena, const char *bytes, size_t size)
     struct survey survey = {0};
     REQUIRE(!gv_read_text_file(arena, path, &text) && !gv_read_record(arena, path, text, &survey));
     struct request request = {0};
-    struct settings settings = {arena, &request, &(rule_list){0}};
+    struct settings settings = {arena, &request, &(rule_list){0}, &(text_list){0}};
     text_list lines = gv_split(arena, bytes, '\n');
     EACH (const char *, line, lines) apply_line(&settings, &survey, *line);
     decide(arena, &survey, &request);
@@ -195,7 +195,7 @@ static bool names_rule_files(struct arena *arena, const char *text)
 static bool fuzz_settings(struct arena *arena, const char *bytes, size_t size)
 {
     const char *text;
-    struct settings settings = {arena, &(struct request){0}, &(rule_list){0}};
+    struct settings settings = {arena, &(struct request){0}, &(rule_list){0}, &(text_list){0}};
     return !gv_decode_text(arena, "settings", bytes, size, &text) &&
            !names_rule_files(arena, text) &&
            !gv_apply_settings(&settings, "/settings/settings.ini", text, "/home/ann");

@@ -126,7 +126,7 @@ static void words_set_their_fields(void **state)
 
 static const char *apply(gpuvet_request *request, const char *text)
 {
-    struct settings settings = {&request->arena, &request->request, &request->rules};
+    struct settings settings = {&request->arena, &request->request, &request->rules, NULL};
     return gv_apply_settings(&settings, "/etc/s.ini", text, "/home/ada");
 }
 
@@ -150,6 +150,17 @@ static void settings_read_as_people_write_them(void **state)
     assert_string_equal(joined(*state, request->command), "/home/ada/bin/llama-cli");
 }
 
+static void settings_take_lists_of_other_formats(void **state)
+{
+    assert_null(apply(*state, "api = [\"vulkan\", 'cuda']\nexclude:\n  - A\n  - \"B, C\"\n"
+                              "device =\ncheck = [ -e x ]\n"));
+    const struct request *request = &((gpuvet_request *)*state)->request;
+    assert_string_equal(joined(*state, request->apis), "vulkan|cuda");
+    assert_string_equal(joined(*state, request->excluded), "A|B, C");
+    assert_int_equal(request->devices.count, 0);
+    assert_string_equal(request->check, "[ -e x ]");
+}
+
 static void bad_settings_name_file_line_and_cause(void **state)
 {
     assert_mentions(apply(*state, "\n\ntimout = 3"), "/etc/s.ini:3: \"timout\" is not a setting");
@@ -166,22 +177,22 @@ static void variables_are_options_too(void **state)
 {
     gpuvet_request *request = *state;
     struct arena *arena = &request->arena;
-    struct settings settings = {arena, &request->request, &request->rules};
     variable_list environment = {0};
     text_list warnings = {0};
+    struct settings settings = {arena, &request->request, &request->rules, &warnings};
     gv_set(arena, &environment, "GPUVET_MAX_DEVICES", "\"3\" ");
     gv_set(arena, &environment, "GPUVET_API", "");
     gv_set(arena, &environment, "GPUVET_CACHE_DIR", "/x");
     gv_set(arena, &environment, "GPUVET_REQUIRE_GPUS", "1");
     after(request, "api", "hip");
-    assert_null(gv_apply_variables(&settings, environment, &warnings));
+    assert_null(gv_apply_variables(&settings, environment));
     assert_int_equal(request->request.max_devices, 3);
     assert_int_equal(request->request.apis.count, 1);
     assert_string_equal(joined(request, warnings),
                         "ignoring GPUVET_REQUIRE_GPUS; did you mean GPUVET_REQUIRE_GPU?");
 
     gv_set(arena, &environment, "GPUVET_DEEP", "very");
-    assert_mentions(gv_apply_variables(&settings, environment, &warnings), "GPUVET_DEEP: \"very\"");
+    assert_mentions(gv_apply_variables(&settings, environment), "GPUVET_DEEP: \"very\"");
 }
 
 #define REQUEST_TEST(function) cmocka_unit_test_setup_teardown(function, make_request, free_request)
@@ -197,6 +208,7 @@ int main(void)
         REQUEST_TEST(numbers_are_strict),
         REQUEST_TEST(words_set_their_fields),
         REQUEST_TEST(settings_read_as_people_write_them),
+        REQUEST_TEST(settings_take_lists_of_other_formats),
         REQUEST_TEST(bad_settings_name_file_line_and_cause),
         REQUEST_TEST(variables_are_options_too),
     };

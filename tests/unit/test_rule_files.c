@@ -72,6 +72,48 @@ static void every_key_reaches_its_field(void **state)
     assert_string_equal(rule->source, "https://example.org/a#b");
 }
 
+static void assert_devices(struct arena *arena, const char *lines, const char *wanted)
+{
+    const char *text = gv_format(arena, "[a]\n%s\ndeny = [\"route\"]\n" ABOUT, lines);
+    const struct rule *rule = named(parsed(arena, text), "a");
+    assert_string_equal(gv_join(arena, rule->match.devices, "|"), wanted);
+    assert_true(rule->deny);
+}
+
+static void lists_may_be_typed_as_in_other_formats(void **state)
+{
+    static const char *const lines[] = {
+        "device = [\"A\", \"B [x], #2\"]",
+        "device = [ 'A','B [x], #2', ] # both",
+        "\"device\": [\"A\", \"B [x], #2\"],",
+        "device == [A, \"B [x], #2\"]",
+        "device = [\n  \"A\", # a = b\n\n  \"B [x], #2\",\n]",
+        "device = [\"A\",\n  \"B [x], #2\"]",
+        "device = [\"A\", \"B [x], #2\"",
+        "device:\n  - A\n  - 'B [x], #2' # last",
+        "device = \"A\" \"B [x], #2\"",
+    };
+    for (size_t i = 0; i < COUNT(lines); i++) assert_devices(*state, lines[i], "A|B [x], #2");
+    assert_devices(*state, "device = [AMD/ATI] Navi [RX]", "[AMD/ATI] Navi [RX]");
+    assert_devices(*state, "device = [Navi [RX], B]", "Navi [RX]|B");
+
+    rule_list rules = parsed(*state, "[a]\napi = hip\nremedy = [\"A=1,2\", \"B=\"]\n" ABOUT);
+    assert_string_equal(gv_value(named(rules, "a")->remedy, "A"), "1,2");
+    assert_string_equal(gv_value(named(rules, "a")->remedy, "B"), "");
+}
+
+static void a_pci_address_gets_its_one_spelling(void **state)
+{
+    text_list spellings = gv_split(*state,
+                                   "c2:00.0 00000000:C2:00.0 0000:c2:00 pci-0000:c2:00.0 "
+                                   "pci@0000:c2:00.0 pci-0000_c2_00_0 PCI:194:0:0 PCI:194@0:0:0 "
+                                   "pci:0000:c2:00.0 /sys/bus/pci/devices/0000:c2:00.0",
+                                   ' ');
+    EACH (const char *, spelling, spellings)
+        assert_devices(*state, gv_format(*state, "device = %s", *spelling), "0000:c2:00.0");
+    assert_devices(*state, "device = A_b, 0:1, 0000:c2:*", "A_b|0:1|0000:c2:*");
+}
+
 static void a_name_replaces_or_disables_an_earlier_rule(void **state)
 {
     rule_list rules = parsed(*state, "[Dozen]\napi = vulkan\ndeny = route\n" ABOUT
@@ -128,6 +170,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(built_in_rules_have_sources_and_deny_nothing_for_ever),
         ARENA_TEST(every_key_reaches_its_field),
+        ARENA_TEST(lists_may_be_typed_as_in_other_formats),
+        ARENA_TEST(a_pci_address_gets_its_one_spelling),
         ARENA_TEST(a_name_replaces_or_disables_an_earlier_rule),
         ARENA_TEST(mistakes_are_refused_and_change_nothing),
     };
