@@ -79,9 +79,20 @@ GPUVET_API gpuvet_result gpuvet_request_set(gpuvet_request *request, const char 
                                             const char *value);
 
 /* Like "for", but with the program's arguments, in which llama.cpp's device names count as the
- * user's choice. `command` ends with NULL and is copied. */
+ * user's choice. `command` ends with NULL and is copied.
+ *
+ * Since 0.2 it is read as `gpuvet run` reads it. Launchers such as nice and numactl are looked
+ * through. The variables of a leading `env` become edits of the plan, and leave its command. Those
+ * that a script plainly exports count for the trials; the script is read now, and not run. */
 GPUVET_API gpuvet_result gpuvet_request_set_command(gpuvet_request *request,
                                                     const char *const *command);
+
+/* The same for a command that leads to `program`, such as a start script, as in `gpuvet run --for`.
+ * Only the plan's variables reach that program. Without one, this is gpuvet_request_set_command.
+ * Since 0.2. */
+GPUVET_API gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request,
+                                                    const char *const *command,
+                                                    const char *program);
 
 /* Applies the user's settings file, rule files and GPUVET_* variables. Call it before setting
  * options that should win over them. */
@@ -110,7 +121,8 @@ GPUVET_API gpuvet_result gpuvet_request_rules(gpuvet_request *request, const cha
  * time. Bad drivers are results, not errors. On failure `*survey` is NULL. */
 GPUVET_API gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey);
 
-/* Reads a record. Nothing that it names is ever loaded or run. */
+/* Reads a record; since 0.2 the path "-" is standard input. Nothing that it names is ever loaded or
+ * run. */
 GPUVET_API gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path,
                                             gpuvet_survey **survey);
 
@@ -132,6 +144,10 @@ GPUVET_API void gpuvet_plan_free(gpuvet_plan *plan);
 
 /* The whole plan with its evidence, as `gpuvet scan --json` prints it. NULL if memory ran out. */
 GPUVET_API const char *gpuvet_plan_json(gpuvet_plan *plan);
+
+/* Text about the plan, fit for a bug report: without the home folder, the names of the user and the
+ * host, and the devices' UUIDs, as in a record. NULL if memory ran out. Since 0.2. */
+GPUVET_API const char *gpuvet_plan_redact(gpuvet_plan *plan, const char *text);
 
 typedef enum gpuvet_field {
     GPUVET_DEVICE_ID = 0,
@@ -173,7 +189,8 @@ GPUVET_API gpuvet_result gpuvet_plan_environment(gpuvet_plan *plan, const char *
 
 /* Starts the request's command under the plan. On Linux and macOS the program replaces this
  * process, so the call returns only on failure. On Windows it waits, and stores the exit code
- * unless `exit_code` is NULL. */
+ * unless `exit_code` is NULL. It first logs a warning if a script seems to work against the plan.
+ */
 GPUVET_API gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code);
 
 /* The same for another command that leads to the program, such as a script. It ends with NULL, and

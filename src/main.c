@@ -1,10 +1,14 @@
-/* One executable is both the command and the probe child. */
+/* One executable is the command, the probe child, and the last step behind a launcher. */
 #include "cli/cli.h"
 #include "probe/probe.h"
+#include "program/launchers.h"
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || !gv_same(argv[1], PROBE_ARGUMENT)) return gv_cli_main(argc, argv);
+    if (argc < 2) return gv_cli_main(argc, argv);
     size_t count = (size_t)argc - 2;
-    return gv_probe_main((text_list){(const char **)(void *)(argv + 2), count, count});
+    text_list rest = {(const char **)(void *)(argv + 2), count, count};
+    if (gv_same(argv[1], PROBE_ARGUMENT)) return gv_probe_main(rest);
+    if (gv_same(argv[1], START_ARGUMENT) && count >= 2) return gv_start_main(rest);
+    return gv_cli_main(argc, argv);
 }

@@ -7,10 +7,18 @@
 #include "model/plan.h"
 #include "model/request.h"
 #include "model/rule.h"
+#include "program/script.h"
+
+/* The command around the program that a request is for. Zeroed, it is only that program. */
+struct way_in {
+    struct command_line line;
+    struct script script; /* with only the variables that can matter */
+};
 
 struct gpuvet_request {
     struct arena arena;
     struct request request;
+    struct way_in way_in;
     rule_list rules;   /* all that are in force, built-in ones first */
     text_list given;   /* the options that the caller has set, as opposed to stored defaults */
     const char *error; /* printable; NULL for none */
@@ -33,6 +41,8 @@ struct gpuvet_plan {
     struct arena decided; /* what `plan` itself lives in */
     struct survey survey; /* which `plan` points into, as into the request; `arena` shares both */
     struct plan plan;
+    struct request request;
+    struct way_in way_in;
     bool replayed;
     text_list warned;        /* what has been logged about its files */
     const gpuvet_item *item; /* made when first asked for */
@@ -44,6 +54,9 @@ struct gpuvet_plan {
 };
 
 #define NULL_ARGUMENT "an argument that the call needs is NULL"
+
+/* The variables that the program would get without any plan. */
+variable_list gv_program_environment(struct arena *arena, const gpuvet_request *request);
 
 /* The item in a place of its own in the arena; NULL if that has failed. */
 const gpuvet_item *gv_hand_over_item(struct arena *arena, gpuvet_item item);

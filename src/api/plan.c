@@ -4,6 +4,7 @@
 #include "model/codec.h"
 #include "model/plan_json.h"
 #include "os/host.h"
+#include "survey/probe_path.h"
 
 #include <stdlib.h>
 
@@ -72,11 +73,19 @@ const char *gpuvet_plan_error(const gpuvet_plan *plan)
 
 static struct launch launch_of(gpuvet_plan *plan)
 {
+    variable_list environment =
+        gv_edited(&plan->arena, gv_host_environment(&plan->arena), plan->way_in.line.given);
     return (struct launch){.arena = &plan->arena,
                            .setup = &plan->plan.setup,
                            .program = &plan->survey.inventory.program,
-                           .environment = gv_host_environment(&plan->arena),
+                           .environment = environment,
                            .dry = plan->replayed};
+}
+
+/* The plan's edits, over those of a leading `env`. */
+static variable_list all_edits(const gpuvet_plan *plan, struct launch *launch)
+{
+    return gv_edited(launch->arena, plan->way_in.line.given, gv_launch_edits(launch));
 }
 
 static void warn_once(gpuvet_plan *plan, text_list warnings)
@@ -115,9 +124,11 @@ const gpuvet_item *gpuvet_plan_item(gpuvet_plan *plan)
     if (!plan) return NULL;
     if (plan->item) return plan->item;
     struct launch launch = launch_of(plan);
-    variable_list edits = gv_launch_edits(&launch);
+    variable_list edits = all_edits(plan, &launch);
     warn_of_launch(plan, &launch);
-    gpuvet_item item = gv_plan_item(&plan->arena, &plan->plan, &plan->survey.inventory, edits);
+    struct plan shown = plan->plan;
+    shown.command = gv_planned_words(&plan->arena, &plan->way_in.line, shown.command);
+    gpuvet_item item = gv_plan_item(&plan->arena, &shown, &plan->survey.inventory, edits);
     return plan->item = gv_hand_over_item(&plan->arena, item);
 }
 
@@ -147,11 +158,11 @@ gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
     gpuvet_result result = permission(plan);
     if (result != GPUVET_OK) return result;
     struct launch launch = launch_of(plan);
-    variable_list edits = gv_launch_edits(&launch);
+    variable_list edits = all_edits(plan, &launch);
     warn_of_launch(plan, &launch);
+    variable_list before = gv_host_environment(&plan->arena);
     if (plan->arena.failed) return GPUVET_NO_MEMORY;
-    return conclude(plan, set_variables(&plan->arena, edits, launch.environment),
-                    GPUVET_SYSTEM_ERROR);
+    return conclude(plan, set_variables(&plan->arena, edits, before), GPUVET_SYSTEM_ERROR);
 }
 
 static gpuvet_result hand_over_entries(gpuvet_plan *plan, struct launch *launch, text_list list,
@@ -171,7 +182,7 @@ gpuvet_result gpuvet_plan_edits(gpuvet_plan *plan, const char *const **entries)
     gpuvet_result result = plan && plan->replayed ? GPUVET_OK : permission(plan);
     if (result != GPUVET_OK) return result;
     struct launch launch = launch_of(plan);
-    variable_list edits = gv_launch_edits(&launch);
+    variable_list edits = all_edits(plan, &launch);
     text_list list = {0};
     EACH (const struct variable, edit, edits)
         APPEND(&plan->arena, list,
@@ -204,16 +215,60 @@ static gpuvet_result execute(gpuvet_plan *plan, const struct start *start, uint3
                     end == EXEC_NOT_FOUND ? GPUVET_NOT_FOUND : GPUVET_NOT_EXECUTABLE);
 }
 
+static void warn_of_script(gpuvet_plan *plan)
+{
+    struct arena *arena = &plan->arena;
+    const struct way_in *way_in = &plan->way_in;
+    text_list warnings = gv_script_warnings(arena, &way_in->script, &way_in->line, &plan->plan);
+    if (way_in->line.form != COMMAND_WRAPPED && !plan->request.ggml)
+        gv_add_once(arena, &warnings, gv_unvetted_tool_warning(arena, &way_in->script));
+    warn_once(plan, warnings);
+}
+
+/* Only the plan's variables reach the program. */
+static gpuvet_result execute_wrapper(gpuvet_plan *plan, text_list words, uint32_t *exit_code)
+{
+    if (plan->arena.failed) return GPUVET_NO_MEMORY;
+    struct launch launch = launch_of(plan);
+    launch.renamings = plan->plan.renamings;
+    struct start start = gv_launch_wrapper(&launch, words);
+    warn_of_launch(plan, &launch);
+    warn_once(plan, gv_beyond_variables(&launch));
+    return execute(plan, &start, exit_code);
+}
+
+/* Has the command's launchers make the start. */
+static struct start behind_launchers(gpuvet_plan *plan, variable_list environment,
+                                     struct start start)
+{
+    struct arena *arena = &plan->arena;
+    const struct command_line *line = &plan->way_in.line;
+    const char *path = gv_value(environment, "PATH");
+    text_list planned = start.arguments;
+    bool is_mirrored = !gv_same(start.executable, gv_find_executable(arena, planned.at[0], path));
+    start.arguments = is_mirrored
+                          ? gv_redirected_words(arena, line, planned, start.executable,
+                                                gv_find_probe(arena, &plan->request, environment))
+                          : gv_planned_words(arena, line, planned);
+    start.executable = gv_find_executable(arena, line->words.at[0], path);
+    return start;
+}
+
 gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
 {
+    if (plan) warn_of_script(plan); /* which may explain a refusal */
     gpuvet_result result = permission(plan);
     if (result != GPUVET_OK) return result;
     text_list command = plan->plan.command;
     if (!command.count) return conclude(plan, "the request names no program", GPUVET_BAD_REQUEST);
+    const struct command_line *line = &plan->way_in.line;
+    if (line->form == COMMAND_WRAPPED)
+        return execute_wrapper(plan, gv_planned_words(&plan->arena, line, command), exit_code);
 
     struct launch launch = launch_of(plan);
     launch.renamings = plan->plan.renamings;
     struct start start = gv_launch_program(&launch, command);
+    if (line->form == COMMAND_LAUNCHED) start = behind_launchers(plan, launch.environment, start);
     warn_of_launch(plan, &launch);
     return execute(plan, &start, exit_code);
 }
@@ -226,11 +281,5 @@ gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *com
     text_list words = {0};
     for (; command && *command; command++) APPEND(&plan->arena, words, *command);
     if (!words.count) return conclude(plan, "the command is empty", GPUVET_BAD_REQUEST);
-
-    struct launch launch = launch_of(plan);
-    launch.renamings = plan->plan.renamings;
-    struct start start = gv_launch_wrapper(&launch, words);
-    warn_of_launch(plan, &launch);
-    warn_once(plan, gv_beyond_variables(&launch));
-    return execute(plan, &start, exit_code);
+    return execute_wrapper(plan, words, exit_code);
 }

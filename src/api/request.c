@@ -6,6 +6,7 @@
 #include "decide/llama_options.h"
 #include "launch/launch.h"
 #include "os/host.h"
+#include "survey/variables.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,13 @@ static void overrule_defaults(gpuvet_request *request)
         asked->require_gpu = false;
 }
 
+/* The option "for" replaces the whole command. */
+static void forget_replaced_command(gpuvet_request *request)
+{
+    if (request->way_in.line.vetted.at != request->request.command.at)
+        request->way_in = (struct way_in){0};
+}
+
 gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, const char *value)
 {
     if (!request) return GPUVET_BAD_REQUEST;
@@ -91,6 +99,7 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
     text_list warnings = {0};
     struct settings settings = settings_of(request, &warnings);
     const char *problem = found->set(&settings, gv_copy(arena, gv_or(value, "")));
+    forget_replaced_command(request);
     if (!problem) gv_add_once(arena, &request->given, found->name);
     overrule_defaults(request);
     log_warnings(request, warnings);
@@ -109,16 +118,69 @@ static void restore_names(struct arena *arena, text_list command)
     }
 }
 
-gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
+static bool can_matter(gpuvet_request *request, const char *name, const char *value)
+{
+    struct variable variable = {.name = name, .value = gv_or(value, "")};
+    const struct inventory no_layers = {0};
+    variable_list one = {&variable, 1, 1};
+    return gv_relevant_variables(&request->arena, one, &no_layers, request->rules).count > 0;
+}
+
+/* The others, such as TMPDIR, may name what the script has yet to make. */
+static struct script with_relevant_variables(gpuvet_request *request, struct script script)
+{
+    struct script relevant = script;
+    relevant.sure = (variable_list){0};
+    relevant.unsure = (text_list){0};
+    EACH (const struct variable, edit, script.sure)
+        if (can_matter(request, edit->name, edit->value))
+            APPEND(&request->arena, relevant.sure, *edit);
+    EACH (const char *, name, script.unsure)
+        if (can_matter(request, *name, NULL)) APPEND(&request->arena, relevant.unsure, *name);
+    return relevant;
+}
+
+static variable_list environment_behind(struct arena *arena, const struct command_line *line)
+{
+    return gv_original_environment(arena,
+                                   gv_edited(arena, gv_host_environment(arena), line->given));
+}
+
+variable_list gv_program_environment(struct arena *arena, const gpuvet_request *request)
+{
+    const struct way_in *way_in = &request->way_in;
+    variable_list edited =
+        gv_edited(arena, environment_behind(arena, &way_in->line), way_in->script.sure);
+    variable_list environment = {0};
+    EACH (const struct variable, variable, edited)
+        if (variable->value) APPEND(arena, environment, *variable);
+    return environment;
+}
+
+gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *const *command,
+                                         const char *program)
 {
     if (!request) return GPUVET_BAD_REQUEST;
     if (!command || !*command)
         return conclude(request, "the command names no program", GPUVET_BAD_REQUEST);
-    request->request.command = (text_list){0};
-    for (; *command; command++)
-        APPEND(&request->arena, request->request.command, gv_copy(&request->arena, *command));
-    restore_names(&request->arena, request->request.command);
+    struct arena *arena = &request->arena;
+    text_list words = {0};
+    for (; *command; command++) APPEND(arena, words, gv_copy(arena, *command));
+    if (arena->failed) return GPUVET_NO_MEMORY;
+
+    struct command_line line = gv_read_command_line(
+        arena, words, gv_or(gv_copy(arena, program), NULL), gv_host_environment(arena));
+    restore_names(arena, line.vetted);
+    struct script script = gv_read_script(arena, &line, environment_behind(arena, &line));
+    request->way_in = (struct way_in){line, with_relevant_variables(request, script)};
+    request->request.command = line.vetted;
+    if (line.warning) log_warnings(request, (text_list){&line.warning, 1, 1});
     return conclude(request, NULL, GPUVET_OK);
+}
+
+gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
+{
+    return gpuvet_request_set_wrapper(request, command, NULL);
 }
 
 gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
@@ -134,6 +196,7 @@ gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
     problem = gv_apply_variables(&settings, environment);
     /* Or a command that starts gpuvet would be run again and again. */
     if (gv_value(environment, INSIDE_CHECK_VARIABLE)) request->request.check = NULL;
+    forget_replaced_command(request);
     log_warnings(request, warnings);
     return conclude(request, problem, GPUVET_BAD_REQUEST);
 }

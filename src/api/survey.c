@@ -59,7 +59,7 @@ static gpuvet_result take(gpuvet_request *request, struct arena *arena, struct s
 {
     /* A callback may change the request meanwhile. */
     const struct request asked = request->request;
-    variable_list environment = original_environment(arena);
+    variable_list environment = gv_program_environment(arena, request);
     if (arena->failed || request->arena.failed) return conclude(request, GPUVET_NO_MEMORY, NULL);
     struct observer observer = {request->log ? pass_line : NULL,
                                 request->progress ? pass_progress : NULL, request};
@@ -140,6 +140,13 @@ void gpuvet_survey_free(gpuvet_survey *survey)
 
 /* ---- Deciding ---- */
 
+static void keep_request(gpuvet_plan *plan, const gpuvet_request *request)
+{
+    gv_arena_share(&plan->arena, &request->arena);
+    plan->request = request->request;
+    plan->way_in = request->way_in;
+}
+
 static gpuvet_result hand_over_plan(gpuvet_request *request, gpuvet_result result,
                                     gpuvet_plan **plan)
 {
@@ -170,7 +177,7 @@ gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *surve
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = survey->replayed;
     gv_arena_share(&made->arena, &survey->arena);
-    gv_arena_share(&made->arena, &request->arena);
+    keep_request(made, request);
     made->survey = survey->survey;
     if (!made->arena.failed && !request->arena.failed)
         gv_decide(&made->decided, &made->survey, request->rules, &request->request, NULL,
@@ -185,7 +192,7 @@ gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
     if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
     /* The survey is taken in place, and its last round has already made the plan. */
-    gv_arena_share(&made->arena, &request->arena);
+    keep_request(made, request);
     struct last_plan last = {0};
     gpuvet_result result = take(request, &made->arena, &made->survey, &last);
     made->decided = last.arena;

@@ -18,13 +18,10 @@ enum {
     ALL_COMMANDS = PLANNERS | RULES | CACHE,
 };
 
-struct invocation;
-
 struct command {
     const char *name;
     unsigned bit;
-    int (*carry_out)(struct invocation *invocation); /* gives the exit status */
-    const char *purpose;                             /* the library's option of that name */
+    const char *purpose; /* the library's option of that name */
     size_t fewest_operands, most_operands;
     int usage_status, failure_status;
     const char *operands, *summary, *description; /* for --help */

@@ -2,7 +2,7 @@
 #ifndef GPUVET_CLI_COMMANDS_H
 #define GPUVET_CLI_COMMANDS_H
 
-#include "cli/invocation.h"
+#include "cli/opening.h"
 
 int gv_scan_command(struct invocation *invocation);
 int gv_run_command(struct invocation *invocation);

@@ -16,15 +16,18 @@ static void print_edit(struct invocation *invocation, const struct shell *shell,
                edit.line ? "" : ", so it is left out; use gpuvet run instead");
 }
 
-static int warn_of_renumbering(struct invocation *invocation)
+static int warn_of_new_command(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     int status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
     if (status) return status;
-    const char *planned = gv_join(arena, gv_planned_command(invocation), " ");
-    if (!gv_same(planned, gv_join(arena, invocation->arguments.program, " ")))
-        gv_say(invocation, GPUVET_WARNING,
-               "these variables renumber the devices, so the command must become: %s", planned);
+    text_list given = invocation->arguments.program, planned = {0};
+    EACH_IN (word, invocation->item, "command")
+        APPEND(arena, planned, gpuvet_item_text(word, NULL));
+    if (!gv_same_texts(planned, given))
+        gv_say(invocation, GPUVET_WARNING, "these variables %s, so the command must become: %s",
+               planned.count < given.count ? "do the work of env" : "renumber the devices",
+               gv_join(arena, planned, " "));
     return 0;
 }
 
@@ -41,5 +44,5 @@ int gv_env_command(struct invocation *invocation)
     status = gv_status_for(invocation, result, gpuvet_plan_error(invocation->plan));
     if (status) return status;
     for (; *entries; entries++) print_edit(invocation, shell, *entries);
-    return invocation->arguments.program.count > 1 ? warn_of_renumbering(invocation) : 0;
+    return invocation->arguments.program.count > 1 ? warn_of_new_command(invocation) : 0;
 }

@@ -22,7 +22,7 @@ static void print_key(struct invocation *invocation, size_t indent, const char *
 static void print_last_words(struct invocation *invocation, const char *output)
 {
     struct arena *arena = invocation->arena;
-    text_list lines = gv_split(arena, gv_trim(arena, gv_for_publishing(invocation, output)), '\n');
+    text_list lines = gv_split(arena, gv_trim(arena, output), '\n');
     for (size_t i = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0; i < lines.count;
          i++) {
         const char *line = gv_printable(arena, gv_trim(arena, lines.at[i]));
@@ -259,15 +259,8 @@ static int explain_one(struct invocation *invocation, const char *wanted)
                       gv_quoted(arena, wanted), gv_or(gv_join(arena, candidates, ", "), "none"));
 }
 
-int gv_explain_command(struct invocation *invocation)
+static int explain_all(struct invocation *invocation)
 {
-    int status = gv_open_plan(invocation, false);
-    if (!status) status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
-    if (status) return status;
-
-    gv_open_report(invocation);
-    if (invocation->arguments.operands.count)
-        return explain_one(invocation, invocation->arguments.operands.at[0]);
     EACH_IN (device, invocation->item, "devices") print_device(invocation, device);
     bool all = gv_flag_on(&invocation->arguments, "verbose") &&
                gv_member_count(invocation->item, "drivers");
@@ -275,5 +268,25 @@ int gv_explain_command(struct invocation *invocation)
         if (all || gv_is_notable(driver)) print_driver(invocation, driver);
     if (!all) print_other_drivers(invocation);
     print_launch(invocation);
+    return 0;
+}
+
+int gv_explain_command(struct invocation *invocation)
+{
+    int status = gv_open_plan(invocation, false);
+    if (!status) status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
+    if (status) return status;
+
+    bool is_public = gv_flag_on(&invocation->arguments, "markdown");
+    if (is_public) gv_print(invocation, "### Report from gpuvet %s\n", gpuvet_version());
+    text_list operands = invocation->arguments.operands;
+    status = operands.count ? explain_one(invocation, operands.at[0]) : explain_all(invocation);
+    if (status || !is_public) return status;
+
+    const char *report =
+        gpuvet_plan_redact(invocation->plan, gv_join(invocation->arena, invocation->output, ""));
+    invocation->output.count = 0;
+    if (!report) return gv_status_for(invocation, GPUVET_NO_MEMORY, NULL);
+    gv_print(invocation, "%s", report);
     return 0;
 }

@@ -1,44 +1,41 @@
 /* The tables behind both parsing and --help. */
 #include "cli/arguments.h"
 
-#include "cli/commands.h"
-
 const struct command gv_commands[] = {
-    {"scan", SCAN, gv_scan_command, "report", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
+    {"scan", SCAN, "report", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
      "show the devices, their routes and the verdicts (the default)",
      "Checks every driver in a child process, and shows what works and what would be used. "
      "Exit status: 0 even if devices are bad, 1 if gpuvet itself fails, 2 for bad usage."},
-    {"run", RUN, gv_run_command, "launch", 0, 0, 125, 125, "-- PROGRAM [ARGUMENT...]",
+    {"run", RUN, "launch", 0, 0, 125, 125, "-- PROGRAM [ARGUMENT...]",
      "start a program on the devices that work",
      "Checks the devices with the program's own libraries, hides those that fail, and starts the "
      "program. If it is a script or launcher, name the real program with --for. Exit status: the "
      "program's; 125 if gpuvet fails or refuses, 126 if the program "
      "cannot be started, 127 if it is not found."},
-    {"env", ENV, gv_env_command, "launch", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
+    {"env", ENV, "launch", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
      "print the variables that run would set",
      "Prints the plan's variables for a shell, as in: eval \"$(gpuvet env --for llama-server)\". "
      "It warns if variables cannot carry the whole plan. Exit status: 0; 1 if gpuvet fails or "
      "refuses, 2 for bad usage."},
-    {"explain", EXPLAIN, gv_explain_command, "report", 0, 1, 2, 1, "[DEVICE]",
+    {"explain", EXPLAIN, "report", 0, 1, 2, 1, "[DEVICE]",
      "show the evidence, the drivers' last words and the next steps",
      "Tells what was tried with each device and each failed driver, and why it was chosen or "
      "left. DEVICE is an id, a PCI address, a UUID, or part of a device's or a driver's name. "
      "Exit status: as for scan."},
-    {"record", RECORD, gv_record_command, "report", 1, 1, 2, 1, "FILE [-- PROGRAM [ARGUMENT...]]",
+    {"record", RECORD, "report", 1, 1, 2, 1, "FILE [-- PROGRAM [ARGUMENT...]]",
      "save the survey for a bug report, without private details",
      "Saves everything that gpuvet observed, so that --replay can decide from it on any machine. "
      "FILE is - for standard output. Exit status: as for scan."},
-    {"check", CHECK, gv_check_command, "monitor", 0, 0, 3, 3, "[-- PROGRAM [ARGUMENT...]]",
+    {"check", CHECK, "monitor", 0, 0, 3, 3, "[-- PROGRAM [ARGUMENT...]]",
      "report the health of the accelerators, for monitoring",
      "Measures afresh, with light probes, and gives the reason on the first line. A busy device "
      "is healthy. Exit status: 0 ok, 1 degraded, 2 no usable accelerator, 3 unknown."},
-    {"rules", RULES, gv_rules_command, "report", 0, SIZE_MAX, 2, 1, "[FILE...]",
+    {"rules", RULES, "report", 0, SIZE_MAX, 2, 1, "[FILE...]",
      "list the rules in force, or validate rule files",
      "Lists the known faults and remedies: the built-in ones, then yours. Given files or folders, "
      "it validates those instead. Exit status: 0; 1 if gpuvet fails, 2 for a bad rule or bad "
      "usage."},
-    {"cache", CACHE, gv_cache_command, "report", 0, 1, 2, 1, "[show|clear]",
-     "show or clear the cache of verdicts",
+    {"cache", CACHE, "report", 0, 1, 2, 1, "[show|clear]", "show or clear the cache of verdicts",
      "Shows where the cache is and what it holds, or forgets all its trials. Exit status: as for "
      "scan."},
     {0},
@@ -63,10 +60,12 @@ const struct flag gv_flags[] = {
      "how long a stage may stay busy (default 30 to 300)", 0},
     {"fresh", NULL, FLAG_REQUEST, PLANNERS, "ignore the cache", 0},
     {"rules", "FILE", FLAG_REQUEST, PLANNERS | RULES, "add the rules of a file or folder", 0},
-    {"replay", "FILE", FLAG_OWN, PLANNERS & ~RUN, "decide from a record, and load no driver", 0},
+    {"replay", "FILE", FLAG_OWN, PLANNERS & ~RUN,
+     "decide from a record (- is stdin), and load no driver", 0},
     {"json", NULL, FLAG_OWN, SCAN | RULES | CACHE, "print JSON", 0},
     {"shell", "NAME", FLAG_OWN, ENV, "sh (the default), fish, powershell, cmd or file", 0},
-    {"markdown", NULL, FLAG_OWN, EXPLAIN, "print Markdown, for a bug report", 0},
+    {"markdown", NULL, FLAG_OWN, EXPLAIN,
+     "print Markdown for a bug report, without private details", 0},
     {"expect", "N", FLAG_OWN, CHECK, "fewer than N usable accelerators count as degraded", 0},
     {"prometheus", "FILE", FLAG_OWN, CHECK, "also write metrics; - prints them instead", 0},
     {"quiet", NULL, FLAG_OWN, ALL_COMMANDS, "keep only errors on standard error", 'q'},

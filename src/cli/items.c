@@ -76,18 +76,3 @@ void gv_print_warnings(struct invocation *invocation, size_t indent)
             gv_print_field(invocation, indent, "Warning", text);
     }
 }
-
-text_list gv_planned_command(struct invocation *invocation)
-{
-    text_list given = invocation->arguments.program, command = {0};
-    for (size_t i = 0; i < given.count; i++) {
-        const char *word = given.at[i];
-        /* JSON spells stray bytes differently, and device names are ASCII. */
-        bool may_change = i && gv_same(gv_printable(invocation->arena, word), word);
-        const char *changed =
-            may_change ? gpuvet_item_text(gpuvet_item_at(invocation->item, "command", i), NULL)
-                       : NULL;
-        APPEND(invocation->arena, command, changed ? changed : word);
-    }
-    return command;
-}

@@ -31,6 +31,5 @@ bool gv_is_notable(const gpuvet_item *driver);
 
 /* Prints the plan's warnings, except those that a list of the devices repeats. */
 void gv_print_warnings(struct invocation *invocation, size_t indent);
-text_list gv_planned_command(struct invocation *invocation);
 
 #endif

@@ -78,6 +78,8 @@ static bool print_line(struct invocation *invocation, const struct cell *cells, 
         size_t width = cells[i].width ? cells[i].width : spare;
         bool last = i + 1 == count;
         size_t room = last ? width : width > GAP ? width - GAP : 1;
+        /* A name that is broken across lines would escape redaction. */
+        if (last && gv_flag_on(&invocation->arguments, "markdown")) room = SIZE_MAX;
         const char *line = take_line(invocation->arena, &rests[i], room, last && !is_table);
         if (*line) {
             int padding = (int)(start > printed ? start - printed : 0);
@@ -99,8 +101,7 @@ void gv_print_cells(struct invocation *invocation, const struct cell *cells, siz
 {
     const char **rests = gv_alloc(invocation->arena, count, sizeof *rests);
     if (!rests) return;
-    for (size_t i = 0; i < count; i++)
-        rests[i] = gv_or(gv_for_publishing(invocation, cells[i].text), "");
+    for (size_t i = 0; i < count; i++) rests[i] = gv_or(cells[i].text, "");
     bool more = true;
     while (more) more = print_line(invocation, cells, rests, count);
 }

@@ -1,8 +1,6 @@
 #include "cli/markdown.h"
 
 #include "cli/layout.h"
-#include "os/file.h"
-#include "os/host.h"
 
 #include <string.h>
 
@@ -19,31 +17,10 @@ static const char *fence_for(struct arena *arena, const char *text, size_t lengt
     return fence ? memset(fence, '`', length) : "";
 }
 
-void gv_open_report(struct invocation *invocation)
-{
-    struct arena *arena = invocation->arena;
-    if (!gv_flag_on(&invocation->arguments, "markdown")) return;
-    gv_print(invocation, "### Report from gpuvet %s\n", gpuvet_version());
-    /* gpuvet writes its own paths with `/`, and Windows writes them with `\`. */
-    variable_list environment = gv_host_environment(arena);
-    const char *profile = gv_value(environment, "USERPROFILE");
-    const char *home = gv_value(environment, "HOME");
-    /* The real path first, since it may end with the other, as /var/home/x does. */
-    const char *homes[] = {gv_is_absolute(home) ? gv_real_path(arena, home) : NULL, home, profile,
-                           gv_join(arena, gv_split(arena, profile, '\\'), "/")};
-    for (size_t i = 0; i < COUNT(homes); i++) {
-        size_t size = homes[i] ? strlen(homes[i]) : 0;
-        while (size && strchr("/\\", homes[i][size - 1])) size--;
-        const char *path = size > 1 ? gv_copy_bytes(arena, homes[i], size) : NULL;
-        if (path && *path) APPEND(arena, invocation->homes, path);
-    }
-}
-
 size_t gv_open_section(struct invocation *invocation, const char *title)
 {
     if (invocation->output.count) gv_print(invocation, "\n");
     if (gv_flag_on(&invocation->arguments, "markdown")) {
-        title = gv_for_publishing(invocation, title);
         const char *fence = fence_for(invocation->arena, title, 1);
         const char *pad = strchr(title, '`') ? " " : "";
         gv_print(invocation, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);

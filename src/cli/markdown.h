@@ -4,8 +4,6 @@
 
 #include "cli/invocation.h"
 
-/* With --markdown, prints the heading and takes the home folder out of the invocation's plan. */
-void gv_open_report(struct invocation *invocation);
 /* `title` is printable. Gives what gv_close_section needs. */
 size_t gv_open_section(struct invocation *invocation, const char *title);
 /* Ends the section, whose body is all that has been printed since it was opened. */

@@ -1,10 +1,13 @@
 """The command line: its grammar, its exit statuses, and where options come from."""
 
+import graphlib
 import json
 import os
 import subprocess
 
 import pytest
+
+from rig import REPOSITORY
 
 FIRST = "name=First,pci=0000:03:00.0,mem=16384"
 SECOND = "name=Second,pci=0000:04:00.0,mem=8192"
@@ -181,3 +184,17 @@ def test_cache_shows_and_clears(machine):
     assert any("wrong-result" in line and "libggml-hip.so" in line for line in shown.splitlines())
     assert machine.gpuvet("cache", "clear").status == 0
     assert json.loads(machine.gpuvet("cache", "--json").out)["trials"] == []
+
+
+def test_no_files_of_the_command_call_each_other_in_a_circle(machine):
+    def names(path, option):
+        return {
+            line.split()[-1] for line in machine.execute("nm", "-g", option, path).out.splitlines()
+        }
+
+    folder = machine.executable.parent / "CMakeFiles/gpuvet.dir/src/cli"
+    objects = [folder / f"{source.name}.o" for source in (REPOSITORY / "src/cli").glob("*.c")]
+    owners = {name: path.name for path in objects for name in names(path, "--defined-only")}
+    calls = {path.name: {owners[n] for n in names(path, "-u") if n in owners} for path in objects}
+    assert "grammar.c.o" in calls["arguments.c.o"]
+    graphlib.TopologicalSorter(calls).prepare()  # raises CycleError

@@ -95,6 +95,14 @@ def test_devices_with_one_label_are_told_apart_and_the_list_fits(machine, room, 
     assert (result.status, result.out) == (0, listed), result.err
 
 
+def test_an_embedding_launcher_looks_through_env_and_nice(machine):
+    machine.ggml("hip", f"name=Bad,pci={B},fault=mulmat:abort,fault=poison", f"name=Card,pci={A}")
+    launcher = build_with_llama("launcher.c", machine.executable)
+    words = "env", "HIP_VISIBLE_DEVICES=1,0", "nice", "-n", "1"
+    result = machine.complete(launcher, *words, env={"HIP_VISIBLE_DEVICES": "0"})
+    assert (result.status, machine.used()) == (0, {f"hip {A}"}), result.err[-2000:]
+
+
 def test_the_helper_header_is_also_cpp(machine):
     source = REPOSITORY / "include/gpuvet-ggml.h"
     flags = "-x", "c++", "-std=c++11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"

@@ -84,6 +84,16 @@ def test_a_failed_driver_degrades_unless_left_out(machine):
     assert check(machine, "--api", "hip")[0] == 0
 
 
+def test_a_driver_of_another_architecture_is_no_fault(machine):
+    machine.vulkan("good", GOOD)
+    machine.vulkan("narrow", "name=Unseen")
+    with (machine.root / "narrow.so").open("r+b") as library:
+        library.seek(18)  # ELF's e_machine
+        library.write(b"\x16\x00")
+    assert "unsupported" in [driver["status"] for driver in machine.scan()["drivers"]]
+    assert machine.gpuvet("check").status == 0
+
+
 def test_needing_a_remedy_degrades_until_it_is_in_place(machine):
     machine.ggml("hip", IGPU + ",fault=hostrace")
     status, line = check(machine)

@@ -135,7 +135,7 @@ def test_markdown_keeps_untrusted_text_in_code(troubled):
     report = troubled.gpuvet("explain", "--markdown").out
     assert "<img src=x>" in report
     assert str(troubled.root) + "/bin" not in report
-    assert "~/bin/libggml-hip.so" in report
+    assert re.search(r" /home/user\d*/bin/libggml-hip.so", report)
     # As in CommonMark, code ends at the first run of backticks that is long enough.
     prose = re.sub(r"^(`{3,})text\n.*?^ {0,3}\1`*$", "", report, flags=re.M | re.S)
     prose = re.sub(r"^#### (`+)(?!`).*?(?<!`)\1(?!`)", "", prose, flags=re.M)
@@ -146,8 +146,31 @@ def test_markdown_hides_the_home_however_it_is_spelt(troubled, tmp_path):
     (tmp_path / "link").symlink_to(troubled.root)
     for home in f"{troubled.root}/", tmp_path / "link":
         report = troubled.gpuvet("explain", "--markdown", env={"HOME": home}).out
-        assert "~/bin/libggml-hip.so" in report
+        assert re.search(r" /home/user\d*/bin/libggml-hip.so", report)
         assert str(troubled.root) not in report
+
+
+def test_markdown_names_no_uuid_user_or_host(machine):
+    machine.vulkan("vk", "name=Card of alice on labbox,pci=0000:03:00.0,uuid=abcdef0123")
+    env = {"USER": "alice", "HOSTNAME": "labbox"}
+    plain, report = (machine.gpuvet("explain", *o, env=env).out for o in ([], ["--markdown"]))
+    assert "Card of" in report
+    for private in "abcdef01", "alice", "labbox":
+        assert private in plain and private not in report
+
+
+def test_markdown_breaks_no_line_inside_a_home_with_spaces(machine):
+    home = machine.root / " ".join(["Hieronymus"] * 9)
+    machine.ggml("hip", "name=Card,pci=0000:03:00.0", folder=f"{home.name}/bin")
+    program = machine.install(machine.program, f"{home.name}/bin/llama-completion")
+    (home / "lib").symlink_to(machine.root / "lib")
+    report = machine.gpuvet("explain", "--markdown", "--for", program, env={"HOME": home}).out
+    assert "libggml-hip.so" in report and "Hieronymus" not in report
+
+
+def test_a_record_is_replayed_from_a_pipe(troubled):
+    record = troubled.gpuvet("record", "-").out
+    assert "* Good Card" in troubled.gpuvet("--replay", "-", stdin=record).out
 
 
 def test_a_record_replays_to_the_same_verdicts(troubled, machine, tmp_path):

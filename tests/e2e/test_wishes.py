@@ -66,7 +66,7 @@ def test_a_launch_under_a_launch_translates_names_once(cards):
     ("text", "named", "warning"),
     [
         ("true -dev ROCm1", True, "names devices itself"),
-        ("export HIP_VISIBLE_DEVICES=1", True, "sets a device mask"),
+        ("export HIP_VISIBLE_DEVICES=0,1; ls", True, "sets HIP_VISIBLE_DEVICES over"),
         ("true llama-server", False, "name it with --for"),
         ("# -dev ROCm1\ntrue llama-server", True, None),
         ("true -dev ROCm1", False, None),

@@ -15,6 +15,9 @@ static void no_request(void **state)
     gpuvet_request_on_progress(NULL, NULL, NULL);
     assert_bad(gpuvet_request_set(NULL, "fresh", "yes"));
     assert_bad(gpuvet_request_set_command(NULL, (const char *[]){"true", NULL}));
+    assert_bad(gpuvet_request_set_wrapper(NULL, (const char *[]){"true", NULL}, "true"));
+    assert_null(gpuvet_rules_item(NULL));
+    assert_null(gpuvet_cache_item(NULL));
     assert_bad(gpuvet_request_load_defaults(NULL));
     assert_bad(gpuvet_request_rules(NULL, &json));
     assert_null(json);
@@ -35,6 +38,9 @@ static void no_plan(void **state)
 {
     const char *const *entries = *state;
     assert_null(gpuvet_plan_json(NULL));
+    assert_null(gpuvet_plan_item(NULL));
+    assert_null(gpuvet_plan_health(NULL, 0));
+    assert_null(gpuvet_plan_redact(NULL, "text"));
     assert_int_equal(gpuvet_plan_device_count(NULL), 0);
     assert_null(gpuvet_plan_device_text(NULL, 0, GPUVET_DEVICE_NAME));
     assert_int_equal(gpuvet_plan_device_memory(NULL, 0), 0);
@@ -50,6 +56,17 @@ static void no_plan(void **state)
     assert_null(entries);
     assert_string_equal(gpuvet_plan_error(NULL), "there is no plan");
     gpuvet_plan_free(NULL);
+}
+
+static void no_item(void **state)
+{
+    (void)state;
+    assert_null(gpuvet_item_get(NULL, "devices"));
+    assert_null(gpuvet_item_at(NULL, NULL, 0));
+    assert_null(gpuvet_item_text(NULL, NULL));
+    assert_null(gpuvet_item_key(NULL));
+    assert_int_equal(gpuvet_item_number(NULL, "line"), 0);
+    assert_int_equal(gpuvet_item_failed(NULL), 0);
 }
 
 static void no_survey_or_no_place_for_a_result(void **state)
@@ -71,6 +88,7 @@ static void no_survey_or_no_place_for_a_result(void **state)
     assert_bad(gpuvet_cache_describe(request, NULL));
     assert_int_equal(gpuvet_survey_decide(request, survey, &plan), GPUVET_OK);
     assert_bad(gpuvet_plan_edits(plan, NULL));
+    assert_null(gpuvet_plan_redact(plan, NULL));
     gpuvet_plan_free(plan);
     gpuvet_survey_free(survey);
     gpuvet_survey_free(NULL);
@@ -84,6 +102,7 @@ static void no_text(void **state)
     assert_bad(gpuvet_request_set(request, NULL, "yes"));
     assert_int_equal(gpuvet_request_set(request, "timeout", NULL), GPUVET_OK);
     assert_bad(gpuvet_request_set_command(request, NULL));
+    assert_bad(gpuvet_request_set_wrapper(request, NULL, "true"));
     assert_int_equal(gpuvet_survey_load(request, NULL, &survey), GPUVET_BAD_FILE);
     assert_null(survey);
     gpuvet_request_free(request);
@@ -94,6 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(no_request),
         ARENA_TEST(no_plan),
+        ARENA_TEST(no_item),
         ARENA_TEST(no_survey_or_no_place_for_a_result),
         ARENA_TEST(no_text),
     };

@@ -1,0 +1,146 @@
+#include "program/script.h"
+
+#include "model/apis.h"
+#include "program/shell_walk.h"
+
+#include <string.h>
+
+enum { MOST_UNSURE = 512 };
+
+static void add_lines(struct arena *arena, struct script *script, const char *text)
+{
+    text_list lines = gv_split(arena, text, '\n');
+    EACH (const char *, each, lines) {
+        const char *line = gv_trim(arena, *each), *comment = strstr(line, " #");
+        if (*line == '#' || gv_starts(line, "echo ") || gv_starts(line, "printf ")) continue;
+        APPEND(arena, script->lines,
+               comment ? gv_copy_bytes(arena, line, (size_t)(comment - line)) : line);
+    }
+}
+
+static bool holds(const struct script *script, const char *part)
+{
+    EACH (const char *, line, script->lines)
+        if (strstr(*line, part)) return true;
+    return false;
+}
+
+/* What looks like an assignment where no shell would make one: in another language, or in the
+ * arguments of another launcher. */
+static void add_seeming_assignments(struct arena *arena, struct script *script, const char *line,
+                                    text_list assigned)
+{
+    bool sets_by_name = strstr(line, "environ.setdefault") || strstr(line, "putenv");
+    for (const char *at = line; *at && script->unsure.count < MOST_UNSURE; at += *at != '\0') {
+        const char *start = at;
+        at += gv_name_length(at);
+        if (*start < 'A' || *start > 'Z') continue;
+        const char *sign = at + strspn(at, "\"']");
+        if (sign > at || gv_starts(line, "$env:")) sign += strspn(sign, " ");
+        if (*sign == '=' ? sign[1] == '=' : !sets_by_name) continue;
+        const char *name = gv_copy_bytes(arena, start, (size_t)(at - start));
+        if (!gv_listed(assigned, name)) gv_add_once(arena, &script->unsure, name);
+    }
+}
+
+struct script gv_read_script(struct arena *arena, const struct command_line *line,
+                             variable_list environment)
+{
+    if (arena->failed) return (struct script){0};
+    const char *named = line->form == COMMAND_WRAPPED ? line->vetted.at[0] : NULL;
+    struct walk_result walked = gv_walk_command(arena, line->words, named, environment);
+    struct script script = {.name = gv_or(walked.first_file, line->words.at[0]),
+                            .sure = walked.sure,
+                            .yielding = walked.yielding,
+                            .unsure = walked.unsure,
+                            .unread = walked.unread};
+    EACH (const char *, text, walked.texts) add_lines(arena, &script, *text);
+    if (holds(&script, "gpuvet run")) return (struct script){0};
+    EACH (const char *, each, script.lines)
+        add_seeming_assignments(arena, &script, *each, walked.assigned);
+    return script;
+}
+
+/* ---- Warnings ---- */
+
+static bool is_renumbered(const struct api *api, variable_list edits)
+{
+    if (api->loader == LOADER_VULKAN)
+        return gv_variable(edits, "GGML_VK_VISIBLE_DEVICES") ||
+               gv_variable(edits, "VK_DRIVER_FILES");
+    return (api->mask.name && gv_variable(edits, api->mask.name)) ||
+           (api->mask.early && gv_variable(edits, api->mask.early));
+}
+
+/* Whether it has one of ggml's names for the devices that a mask of the plan's renumbers. */
+static bool names_masked_device(const struct script *script, variable_list edits)
+{
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis) {
+        if (!api->label || !is_renumbered(api, edits)) continue;
+        EACH (const char *, line, script->lines)
+            for (const char *at = *line; (at = strstr(at, api->label)) != NULL; at++)
+                if (strspn(at + strlen(api->label), "0123456789")) return true;
+    }
+    return false;
+}
+
+static const char *overridden_names(struct arena *arena, const struct script *script,
+                                    variable_list edits)
+{
+    text_list names = {0};
+    EACH (const struct variable, own, script->sure) {
+        const struct variable *edit = gv_variable(edits, own->name);
+        if (edit && !gv_same(edit->value, own->value) && !gv_listed(script->yielding, own->name))
+            APPEND(arena, names, own->name);
+    }
+    return gv_join(arena, names, ", ");
+}
+
+text_list gv_script_warnings(struct arena *arena, const struct script *script,
+                             const struct command_line *line, const struct plan *plan)
+{
+    text_list warnings = {0};
+    const struct setup *setup = &plan->setup;
+    /* A plan that takes nothing away costs no device. */
+    if (!setup->edits.count && !setup->withheld.count && !plan->refusal) return warnings;
+
+    const char *overridden = overridden_names(arena, script, setup->edits);
+    if (*overridden)
+        APPEND(arena, warnings,
+               gv_format(arena,
+                         "%s sets %s over this plan's value, so the program may get other devices "
+                         "than those named; set it in front of gpuvet instead",
+                         script->name, overridden));
+    const char *unsure = gv_join(arena, script->unsure, ", ");
+    if (script->unread)
+        unsure = gv_format(arena, "%s%svariables through %s", unsure, *unsure ? ", and " : "",
+                           script->unread);
+    if (*unsure)
+        APPEND(arena, warnings,
+               gv_format(arena,
+                         "%s may set %s; gpuvet cannot tell the values without running it, so it "
+                         "checked and chose devices without them. Set them in front of gpuvet, or "
+                         "put gpuvet run inside the script",
+                         script->name, unsure));
+    if (line->form == COMMAND_WRAPPED && names_masked_device(script, setup->edits))
+        APPEND(arena, warnings,
+               gv_format(arena,
+                         "%s names devices itself, and hiding some may have renumbered the rest; "
+                         "give the names on gpuvet's command line, where they are translated",
+                         script->name));
+    return warnings;
+}
+
+const char *gv_unvetted_tool_warning(struct arena *arena, const struct script *script)
+{
+    static const char *const tools[] = {"llama-server", "llama-cli", "llama-completion",
+                                        "llama-bench"};
+    for (size_t i = 0; i < COUNT(tools); i++)
+        if (holds(script, tools[i]))
+            return gv_format(
+                arena,
+                "%s seems to start %s, whose own libraries were not checked; name it with --for",
+                script->name, tools[i]);
+    return NULL;
+}
