@@ -26,9 +26,12 @@ struct effect {
 struct shell_variable {
     const char *name, *value;
     bool is_known, is_exported, yields;
-    bool differs;   /* some value of it may not be the inherited one */
-    bool is_fickle; /* a function or a loop may change it at any time */
-    size_t depth;   /* the value holds while that many blocks stay open */
+    bool differs;        /* some value of it may not be the inherited one */
+    bool is_fickle;      /* a function or a loop may change it at any time */
+    bool may_be_local;   /* its export may have been passed over, or undone */
+    size_t depth;        /* the value holds while that many blocks stay open */
+    size_t export_depth; /* and so does the export */
+    size_t batch;
     struct effect so_far[KINDS_OF_STARTS];
 };
 
@@ -41,7 +44,13 @@ struct walk {
     size_t starts[KINDS_OF_STARTS];
     bool starts_later[KINDS_OF_STARTS];
     size_t depth, shell_depth; /* of the command, and of the shell that it is in */
-    bool runs_later, is_apart, exports_all, has_moved;
+    /* The operands of `export` or `env` are a batch: all are expanded before any is assigned. */
+    size_t batch, batches;
+    struct export_all {
+        bool is_on, was_on; /* now, and outside the block that changed it */
+        size_t depth;
+    } export_all; /* `set -a` */
+    bool runs_later, is_apart, has_moved;
     struct walk_result result;
 };
 
@@ -69,7 +78,9 @@ static bool look_up(void *user, const char *name, const char **value)
     const struct shell_variable *variable = find_variable(walk, name);
     *value = variable ? variable->value : gv_value(walk->environment, name);
     if (!variable) return !walk->result.unread && !(walk->has_moved && gv_ends(name, "PWD"));
-    return variable->is_known && (variable->is_exported || variable->depth >= walk->shell_depth);
+    bool is_inherited = variable->is_exported && !variable->may_be_local;
+    return variable->is_known && (is_inherited || variable->depth >= walk->shell_depth) &&
+           (!walk->batch || variable->batch != walk->batch);
 }
 
 static void give_up_on(struct walk *walk, const char *unread)
@@ -80,16 +91,37 @@ static void give_up_on(struct walk *walk, const char *unread)
 
 static void leave_blocks(struct walk *walk, size_t depth)
 {
-    EACH (struct shell_variable, variable, walk->variables)
-        if (variable->depth > depth) variable->is_known = false;
+    EACH (struct shell_variable, variable, walk->variables) {
+        variable->is_known &= variable->depth <= depth;
+        variable->may_be_local |= variable->export_depth > depth;
+    }
+    struct export_all *all = &walk->export_all;
+    if (all->depth > depth && all->is_on != all->was_on) {
+        give_up_on(walk, "set -a");
+        *all = (struct export_all){0};
+    }
     walk->depth = depth;
+}
+
+static void settle_export(const struct walk *walk, struct shell_variable *fresh,
+                          const struct shell_variable *old)
+{
+    bool is_told = fresh->is_exported || (walk->export_all.is_on && !fresh->may_be_local);
+    bool was_exported = old ? old->is_exported : gv_value(walk->environment, fresh->name) != NULL;
+    bool was_doubtful = old && old->may_be_local;
+    fresh->is_exported = is_told || was_exported;
+    fresh->may_be_local |= is_told ? walk->is_apart : was_doubtful;
+    if (is_told && (!was_exported || was_doubtful))
+        fresh->export_depth = walk->depth;
+    else if (old)
+        fresh->export_depth = old->export_depth;
 }
 
 static void assign(struct walk *walk, struct shell_variable fresh)
 {
     struct shell_variable *old = find_variable(walk, fresh.name);
-    fresh.is_exported |=
-        walk->exports_all || (old && old->is_exported) || gv_value(walk->environment, fresh.name);
+    settle_export(walk, &fresh, old);
+    fresh.batch = walk->batch;
     fresh.differs = (old && old->differs) || !fresh.is_known ||
                     !gv_same(fresh.value, gv_value(walk->environment, fresh.name));
     fresh.is_fickle = walk->runs_later || (old && old->is_fickle);
@@ -131,7 +163,7 @@ static void read_assignment(struct walk *walk, const char *word, bool exports)
     const struct shell_variable *old = find_variable(walk, fresh.name);
     if (*sign == '=') {
         fresh.value = gv_expand_word(&walk->expander, sign + 1, fresh.name);
-        fresh.is_known = fresh.value != NULL;
+        fresh.is_known = fresh.value && !(walk->runs_later && strchr(sign, '$'));
         const char *value = sign + 1 + (sign[1] == '"');
         fresh.yields = gv_starts(value, gv_format(arena, "${%s:-", fresh.name)) ||
                        gv_starts(value, gv_format(arena, "${%s-", fresh.name));
@@ -145,7 +177,8 @@ static void read_assignment(struct walk *walk, const char *word, bool exports)
 
 static void unset(struct walk *walk, const char *name)
 {
-    if (name) assign(walk, (struct shell_variable){.name = name, .is_known = true});
+    if (name)
+        assign(walk, (struct shell_variable){.name = name, .is_known = true, .may_be_local = true});
 }
 
 static bool may_be_relative_path(const struct shell_variable *variable)
@@ -165,7 +198,8 @@ static void note_start(struct walk *walk, enum starts kind)
 {
     EACH (struct shell_variable, variable, walk->variables) {
         struct effect now = {INHERITED, NULL}, *so_far = &variable->so_far[kind];
-        bool is_sure = variable->is_known && !(walk->has_moved && may_be_relative_path(variable));
+        bool is_sure = variable->is_known && !(variable->may_be_local && variable->value) &&
+                       !(walk->has_moved && may_be_relative_path(variable));
         if (variable->is_exported)
             now = (struct effect){is_sure ? EDITED : UNSURE, variable->value};
         if (walk->starts[kind] && (now.kind != so_far->kind || !gv_same(now.value, so_far->value)))
@@ -202,12 +236,12 @@ static void walk_text(struct walk *walk, const char *text, const char *name)
 static void walk_new_shell(struct walk *walk, const char *text, const char *name)
 {
     size_t shell_depth = walk->shell_depth;
-    bool exports_all = walk->exports_all;
+    struct export_all export_all = walk->export_all;
     walk->shell_depth = walk->depth;
-    walk->exports_all = false;
+    walk->export_all = (struct export_all){0};
     walk_text(walk, text, name);
     walk->shell_depth = shell_depth;
-    walk->exports_all = exports_all;
+    walk->export_all = export_all;
 }
 
 /* NULL unless gpuvet and the script mean the same regular file by it, and that is short. */
@@ -232,7 +266,7 @@ static enum language language_of(struct arena *arena, const char *path)
     char start[64] = "";
     uint64_t size = 0;
     struct open_file *file = path ? gv_open_file(arena, path, &size) : NULL;
-    if (!file) return NO_SCRIPT;
+    if (!file) return gv_matches(path, "*.sh") ? SH : NO_SCRIPT;
     gv_read_part(file, 0, start, size < sizeof start ? (size_t)size : sizeof start - 1);
     gv_close_file(file);
     if (gv_starts(start, "#!")) {
@@ -303,9 +337,12 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
         } else if (is_env && word && *word == '-' && !gv_same(word, "--")) {
             give_up_on(walk, gv_format(walk->arena, "env %s", word));
         } else if (!word || names_program(walk, word)) {
+            if (!word && (gv_ends(words.at[at], ".sh") || gv_ends(words.at[at], ".sh\"")))
+                give_up_on(walk, words.at[at]);
             break;
         } else if (gv_same(word, "exec") || gv_is_launcher(word)) {
             launcher = gv_base_name(word);
+            walk->batch = gv_same(launcher, "env") ? ++walk->batches : 0;
         } else if (is_shell(word)) {
             return walk_shell(walk, words, at + 1);
         } else {
@@ -345,6 +382,7 @@ static void walk_start(struct walk *walk, text_list words, size_t first, size_t 
 
 static void read_declaration(struct walk *walk, text_list words, size_t first, bool exports)
 {
+    walk->batch = ++walk->batches;
     for (size_t i = first + 1; i < words.count; i++) {
         const char *word = words.at[i];
         if (*word == '-' && !gv_same(word, "-n"))
@@ -362,8 +400,11 @@ static void read_shell_options(struct walk *walk, text_list words, size_t first)
         const char *word = words.at[i];
         if (gv_same(word, "--")) return;
         bool is_long = gv_ends(word, "o") && ++i < words.count;
-        if (strchr(word, 'a') || (is_long && gv_same(words.at[i], "allexport")))
-            walk->exports_all = *word == '-';
+        if (!strchr(word, 'a') && !(is_long && gv_same(words.at[i], "allexport"))) continue;
+        if (walk->starts_later[ALL_STARTS]) give_up_on(walk, "set -a");
+        struct export_all *all = &walk->export_all;
+        *all = (struct export_all){
+            *word == '-', all->depth == walk->depth ? all->was_on : all->is_on, walk->depth};
     }
 }
 
@@ -391,11 +432,12 @@ static void walk_simple_command(struct walk *walk, text_list words, size_t reach
     static const char bystanders[] =
         " : [ [[ case cat chmod cp date echo exit false grep kill killall ln mkdir mv pkill printf "
         "return rm shift sleep tee test touch trap true type ulimit umask wait which ";
+    walk->batch = 0;
     EACH (const char *, word, words) read_side_effects(walk, *word);
     size_t first = 0;
     while (first < words.count && is_assignment(words.at[first])) first++;
     const char *name = first < words.count ? words.at[first] : NULL;
-    if (!name) {
+    if (first == words.count) {
         EACH (const char *, word, words) read_assignment(walk, *word, false);
     } else if (is_one_of(name, " declare export local readonly typeset ")) {
         read_declaration(walk, words, first, gv_same(name, "export"));
@@ -433,7 +475,7 @@ struct walk_result gv_walk_command(struct arena *arena, text_list command, const
     struct walk_result result = walk.result;
     EACH (const struct shell_variable, variable, walk.variables) {
         struct effect effect = variable->so_far[kind];
-        if (effect.kind == UNSURE && !variable->differs)
+        if (effect.kind == UNSURE && !variable->differs && !variable->may_be_local)
             effect = (struct effect){EDITED, variable->value};
         APPEND(arena, result.assigned, variable->name);
         if (effect.kind == UNSURE) APPEND(arena, result.unsure, variable->name);
