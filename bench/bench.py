@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-RIG = HERE.parent / "tests/rig"
+RIG = HERE.parent / "tests/rig/drivers"
 TOOLS: dict[str, list[object]] = {
     "timer": [HERE / "timer.c"],
     "bare": [HERE / "bare.c"],

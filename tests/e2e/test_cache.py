@@ -33,9 +33,9 @@ def touch(path):
 
 def importing_driver(machine):
     """A driver that needs libpart.so, which it looks for in parts/ after the library path."""
-    part = compile_library("slight_icd.c", "-DPART", name="libpart.so")
+    part = compile_library("part.c", name="libpart.so")
     flags = "-DIMPORTS", f"-L{part.parent}", "-lpart", "-Wl,-rpath,$ORIGIN/../parts", "-ldl"
-    slight.add(machine, "needy", built=compile_library("slight_icd.c", *flags))
+    slight.add(machine, "needy", built=compile_library("fault_cl_icd.c", *flags))
     return part
 
 
@@ -127,7 +127,7 @@ def test_mending_what_a_driver_imports_is_noticed(machine):
     sound = importing_driver(machine)
     (machine.root / "parts").mkdir()
     assert driver(machine.scan(), "needy.so")["status"] in ("error", "unsupported")
-    machine.install(compile_library("slight_icd.c", "-DPART", "-DBROKEN"), "parts/libpart.so")
+    machine.install(compile_library("part.c", "-DBROKEN"), "parts/libpart.so")
     assert driver(machine.scan(), "needy.so")["status"] == "crashed"
     assert driver(machine.scan(), "needy.so")["attempts"][0]["cached"]
     machine.install(sound, "parts/libpart.so")
@@ -140,7 +140,7 @@ def test_mending_what_a_driver_imports_is_noticed(machine):
 )
 def test_a_link_that_is_turned_from_a_broken_import_is_noticed(machine, link, before, after):
     machine.install(importing_driver(machine), "new/libpart.so")
-    machine.install(compile_library("slight_icd.c", "-DPART", "-DBROKEN"), "old/libpart.so")
+    machine.install(compile_library("part.c", "-DBROKEN"), "old/libpart.so")
     link = machine.root / link
     link.parent.mkdir(exist_ok=True)
     link.symlink_to(before)
@@ -223,7 +223,7 @@ def test_a_driver_that_lacked_its_linker_is_tried_again(machine):
         env = {"POCL_CACHE_DIR": machine.root / "pocl", **env}
         return machine.scan(env=env)["devices"][0]["routes"][0]["status"]
 
-    machine.opencl("card", CARD)
+    machine.pocl()
     assert status(PATH=None) != "ok"
     assert status() == "ok"
 

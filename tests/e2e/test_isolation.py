@@ -1,6 +1,7 @@
 """However a driver misbehaves, gpuvet names it, keeps the others and leaves nothing behind."""
 
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -26,8 +27,8 @@ ENDINGS = {
     "segv": ({"crashed"}, "SIGSEGV"),
     "abort": ({"crashed"}, "SIGABRT"),
     "exit0": ({"crashed", "error"}, "exit"),
-    "hang": ({"timeout"}, ""),
-    "error": ({"error"}, ""),
+    "hang": ({"timeout"}, "no progress for"),
+    "error": ({"error"}, "VK_ERROR_INITIALIZATION_FAILED|could not open the device"),
 }
 
 
@@ -36,7 +37,7 @@ def assert_blamed(entry, fault):
     statuses, detail = ENDINGS[action]
     assert entry["status"] in statuses, entry
     assert entry["stage"] in STAGES[stage], entry
-    assert detail in (entry.get("detail") or ""), entry
+    assert re.search(detail, entry["detail"]), entry
 
 
 @pytest.mark.parametrize(

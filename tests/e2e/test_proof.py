@@ -18,6 +18,12 @@ def test_own_kernel_finds_silent_faults(machine, fault):
     assert chosen(report) == {"vulkan Good"}
 
 
+def test_a_real_opencl_driver_compiles_and_runs_the_kernel(machine):
+    machine.pocl()
+    [device] = machine.scan()["devices"]
+    assert (device["kind"], device["routes"][0]["status"]) == ("software", "ok")
+
+
 def test_every_route_really_computes(machine):
     machine.vulkan("vk", GOOD)
     machine.opencl("cl", BAD)

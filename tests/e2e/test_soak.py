@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from rig import compile_program, runtimes, soak, users
-from rig.random_machine import RandomMachine
 from rig.report import BAD, GOOD, THIRD, C, chosen
+from rig.soak.random_machine import RandomMachine
 
 
 def test_random_machines(gpuvet_path, tmp_path):

@@ -85,7 +85,7 @@ def loaded_by(machine, *arguments, env=None, cwd=None):
 @pytest.mark.parametrize("entries", [":/usr/share", "/usr/share:", ".", "../here", "/usr/share;."])
 def test_plain_scan_loads_nothing_from_the_current_folder(machine, entries):
     machine.vulkan("empty", driver="fault=enumerate:error")
-    machine.opencl("needs-pocl", GOOD)
+    machine.pocl()
     (machine.root / "vendors/bare.icd").write_text("libbare.so\n")
     bait = rig.compile_library("fault_vk_layer.c")
     names = "cuda.so.1 amdhip64.so.6 ze_loader.so.1 vulkan.so.1 OpenCL.so.1 vulkan_lvp.so"
@@ -94,11 +94,11 @@ def test_plain_scan_loads_nothing_from_the_current_folder(machine, entries):
     for root in "here", "here/.config":
         layers = f"{root}/vulkan/implicit_layer.d"
         machine.install(bait, f"{layers}/fault_vk_layer.so")
-        machine.install(rig.RIG / "fault_vk_layer.json", f"{layers}/layer.json")
+        machine.install(rig.source("fault_vk_layer.json"), f"{layers}/layer.json")
     lists = "LD_LIBRARY_PATH", "XDG_DATA_DIRS", "XDG_CONFIG_DIRS", "XDG_DATA_HOME", "ROCM_PATH"
     env = {**dict.fromkeys(lists, entries), "HOME": entries, "XDG_CONFIG_HOME": None}
     loaded = loaded_by(machine, "scan", env=env, cwd=machine.root / "here")
-    assert any(path.endswith("needs-pocl.so") for path in loaded)
+    assert any("/libpocl.so" in path for path in loaded)
     assert not [path for path in loaded if not path.startswith("/") or "/here/" in path]
 
 

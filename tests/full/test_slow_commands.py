@@ -71,7 +71,7 @@ def figures(table):
 def benchmark(machine, checkout, script):
     """It gives the figures and targets that the docs list for a machine without a GPU."""
     machine.vulkan("lavapipe", "name=Soft,type=cpu")
-    machine.opencl("pocl", "name=Softer,type=cpu")
+    machine.pocl()
     options = f"{llama_prefix()}/bin/llama-completion --gpuvet {machine.executable} --effort 0.1"
     script = replaced(script, r"/path/to/llama-completion", options)
     env = {"CUDA_VISIBLE_DEVICES": "-1"}

@@ -13,6 +13,7 @@ from .parts import (
     model,
     need,
     need_program,
+    source,
 )
 
 __all__ = [
@@ -31,4 +32,5 @@ __all__ = [
     "model",
     "need",
     "need_program",
+    "source",
 ]

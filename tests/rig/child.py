@@ -61,7 +61,12 @@ def probe(machine, drivers, env=None, inventory=None, protocol=1, **order):
     ]
     briefing = {
         "protocol": protocol,
-        "order": {"action": "check", "drivers": [driver["id"] for driver in listed], **order},
+        "order": {
+            "action": "check",
+            "checks": ["kernel", "blas"],
+            "drivers": [driver["id"] for driver in listed],
+            **order,
+        },
         "inventory": {"os": "linux", "drivers": listed, "loaders": loaders, **(inventory or {})},
     }
     return converse(machine.executable, briefing, machine.environment(env))

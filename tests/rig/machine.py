@@ -15,6 +15,7 @@ from . import parts
 
 PROGRAM = "llama-completion"
 PROMPT = "the quick brown fox jumps over the lazy dog and runs far away"
+LONG_PROMPT = " ".join([PROMPT] * 5)  # more than 256 tokens
 LIMIT_SECONDS = 400
 # llama-completion's log thread races its exit, and may drop or repeat the last tokens. On a loaded
 # machine that happens in a third of all runs.
@@ -75,7 +76,7 @@ def end(process):
 
 @functools.cache
 def _shim():
-    return str(parts.compile_library("shims/shut_out.c", "-ldl"))
+    return str(parts.compile_library("shut_out.c", "-ldl"))
 
 
 def without_host(folder):
@@ -91,14 +92,15 @@ def without_host(folder):
     }
 
 
-def completion_arguments(model):
+def completion_arguments(model, prompt=PROMPT):
     options = "--no-display-prompt -n 8 --temp 0 -no-cnv -t 1"
-    return ["-m", parts.model(model), "-p", PROMPT, *options.split()]
+    return ["-m", parts.model(model), "-p", prompt, *options.split()]
 
 
-def reference_text(model="f32"):
+def reference_text(model="f32", prompt=PROMPT):
     """The CPU's text: the longest that several tries agree on."""
-    command = [parts.llama_prefix() / "bin" / PROGRAM, *completion_arguments(model), "-dev", "none"]
+    program = parts.llama_prefix() / "bin" / PROGRAM
+    command = [program, *completion_arguments(model, prompt), "-dev", "none"]
 
     def make(path):
         runs = [execute(command, {"GGML_DISABLE_VULKAN": "1"}, path.parent) for _ in range(TRIES)]
@@ -189,10 +191,15 @@ class Machine:
         (self.root / "vendors" / f"{name}.icd").write_text(f"{library}\n")
         return library
 
+    def pocl(self):
+        """Add the host's PoCL, a real OpenCL driver that compiles kernels for the CPU."""
+        (self.root / "vendors/pocl.icd").write_text("libpocl.so.2\n")
+
     def ggml(self, backend, *devices, driver="", folder="bin"):
         """Add or replace the stand-in for a ggml backend plugin, and return its path."""
         self.env["LLAMA_ARG_OVERRIDE_TENSOR"] = "^$=CPU"  # makes this linked build load plugins
         name = f"{folder}/libggml-{backend}.so"
+        driver = f"backend={backend},{driver}"
         return self.install_driver(parts.standin_ggml(), name, driver, devices)
 
     def plugin_build(self):
@@ -208,10 +215,12 @@ class Machine:
             flags = f"-DENTRY=ggml_backend_{entry}_reg", f"-lggml-{name}", f"-Wl,-rpath,{real}"
             self.install(parts.compile_with_ggml(source, *flags), f"bin/libggml-{name}.so")
 
-    def broken_layer(self):
-        folder = "data/vulkan/implicit_layer.d"
-        self.install(parts.compile_library("fault_vk_layer.c"), f"{folder}/fault_vk_layer.so")
-        self.install(parts.RIG / "fault_vk_layer.json", f"{folder}/fault_vk_layer.json")
+    def broken_layer(self, fault="device"):
+        """Add an implicit layer. It crashes at "device" or "alloc", or its listing is "short"."""
+        flags = {"device": [], "alloc": ["-DALLOC"], "short": ["-DSHORT"]}[fault]
+        path = "data/vulkan/implicit_layer.d/fault_vk_layer"
+        self.install(parts.compile_library("fault_vk_layer.c", *flags), f"{path}.so")
+        self.install(parts.source("fault_vk_layer.json"), f"{path}.json")
 
     # Running things on it.
 
@@ -247,10 +256,10 @@ class Machine:
         assert result.status == 0, result.err
         return json.loads((self.root / "record.json").read_text())
 
-    def complete(self, *launcher, arguments=(), env=None, model="f32"):
+    def complete(self, *launcher, arguments=(), env=None, model="f32", prompt=PROMPT):
         """Have llama.cpp generate text, on its own or behind a launcher. Clears the events."""
-        wanted = reference_text(model)
-        command = [*launcher, self.program, *completion_arguments(model), *arguments]
+        wanted = reference_text(model, prompt)
+        command = [*launcher, self.program, *completion_arguments(model, prompt), *arguments]
         for _ in range(TRIES):
             self.log.unlink(missing_ok=True)
             result = self.execute(*command, env=env)
@@ -259,17 +268,19 @@ class Machine:
                 break
         return result
 
-    def generate(self, uses, options=(), arguments=(), names=None, env=None, model="f32"):
+    def generate(
+        self, uses, options=(), arguments=(), names=None, env=None, model="f32", prompt=PROMPT
+    ):
         """Under `gpuvet run`, llama.cpp must print the CPU's text, computed on exactly `uses`.
 
         `uses` is a set as from used(), or a list of acceptable sets. `names` must appear in a line
         of gpuvet's own.
         """
         launcher = self.executable, "run", *options, "--"
-        result = self.complete(*launcher, arguments=arguments, env=env, model=model)
+        result = self.complete(*launcher, arguments=arguments, env=env, model=model, prompt=prompt)
         said = "\n".join(result.said)
         assert result.status == 0, f"{said}\n...\n{result.err[-2000:]}"
-        assert result.out.strip("\n") == reference_text(model), said
+        assert result.out.strip("\n") == reference_text(model, prompt), said
         assert self.used() in (uses if isinstance(uses, list) else [uses]), said
         assert names is None or names in said
         return result

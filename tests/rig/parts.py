@@ -17,11 +17,18 @@ from pathlib import Path
 import pytest
 
 RIG = Path(__file__).resolve().parent
+DRIVERS = RIG / "drivers"
 REPOSITORY = RIG.parent.parent
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("GPUVET_RIG_CACHE") or USER_CACHE / "gpuvet-rig")
 LLAMA_PACKAGE = "llama.cpp ==9222 cpu*"
 LLAMA_CPP_PYTHON = "llama-cpp-python==0.3.38"
+SHAPES = {
+    "": "--embd 64 --ff 128 --layers 15",
+    "wide": "--embd 256 --ff 768 --layers 4",  # k-quants need rows of 256
+    "heads": "--embd 256 --ff 768 --layers 4 --head 128",
+    "experts": "--embd 64 --ff 128 --layers 6 --experts 4",
+}
 
 
 def need(found, what):
@@ -84,18 +91,28 @@ def cached_folder(name, fill):
     return folder
 
 
-def compile_program(source, *flags, name=None):
-    """Compile a C file (a name in tests/rig, or a full path). The result is shared: copy it."""
-    source = RIG / source
-    inputs = [source, *sorted({*RIG.glob("*.h"), *source.parent.glob("*.h")}), *flags]
-    command = ["cc", "-O1", "-g", "-pthread", source, *flags]
-    return cached(name or source.stem, inputs, lambda path: call(*command, "-o", path))
+def source(name):
+    """The file of this name in one of the rig's folders. A full path stays as it is."""
+    folders = DRIVERS, RIG / "programs", RIG / "shims"
+    return next((folder / name for folder in folders if (folder / name).exists()), RIG / name)
 
 
-def compile_library(source, *flags, name=None):
+def headers():
+    """All that a part may include of the rig's and of gpuvet's declarations."""
+    return sorted([*DRIVERS.rglob("*.h"), *REPOSITORY.glob("src/probe/native/*_abi.h")])
+
+
+def compile_program(file, *flags, name=None):
+    """Compile a C file, named as for source(). The result is shared: copy it."""
+    file = source(file)
+    inputs = [file, *headers(), *sorted(file.parent.glob("*.h")), *flags]
+    command = ["cc", "-O1", "-g", "-pthread", f"-I{DRIVERS}", file, *flags]
+    return cached(name or file.stem, inputs, lambda path: call(*command, "-o", path))
+
+
+def compile_library(file, *flags, name=None):
     """Like compile_program, for a shared library."""
-    name = name or f"{Path(source).stem}.so"
-    return compile_program(source, "-shared", "-fPIC", *flags, name=name)
+    return compile_program(file, "-shared", "-fPIC", *flags, name=name or f"{Path(file).stem}.so")
 
 
 def conda_prefix(name, *packages):
@@ -138,22 +155,26 @@ def llama_prefix():
     return Path(chosen).resolve() if chosen else conda_prefix("llama", LLAMA_PACKAGE)
 
 
-def compile_with_ggml(source, *flags, name=None):
+def compile_with_ggml(file, *flags, name=None):
     """Like compile_library, against the rig's libggml-base."""
     llama = llama_prefix()
     ggml = "-isystem", llama / "include", f"-L{llama}/lib", "-lggml-base", "-ldl"
-    return compile_library(source, *flags, *ggml, name=name)
+    return compile_library(file, *flags, *ggml, name=name)
+
+
+def standin_sources():
+    return sorted((DRIVERS / "standin_ggml").glob("*.c"))
 
 
 def standin_ggml():
-    sources = sorted((RIG / "standin_ggml").glob("*.c"))
-    return compile_with_ggml(*sources, "-fvisibility=hidden", name="standin_ggml.so")
+    return compile_with_ggml(*standin_sources(), "-fvisibility=hidden", name="standin_ggml.so")
 
 
 def model(kind="f32"):
-    """A tiny random-weight model: "f32", or a type of llama-quantize such as "q4_0"."""
-    if kind != "f32":
-        source, quantize = model(), llama_prefix() / "bin/llama-quantize"
-        return cached(f"{kind}.gguf", [source], lambda path: call(quantize, source, path, kind))
-    maker, shape = RIG / "make_tiny_gguf.py", ("--embd", 64, "--ff", 128, "--layers", 15)
-    return cached("f32.gguf", [maker, *shape], lambda p: call(sys.executable, maker, p, *shape))
+    """A tiny random-weight model: [SHAPE-]TYPE, with f32 or a type of llama-quantize like q4_0."""
+    shape, _, weights = kind.rpartition("-")
+    if weights != "f32":
+        plain, quantize = model(f"{shape}-f32"), llama_prefix() / "bin/llama-quantize"
+        return cached(f"{weights}.gguf", [plain], lambda path: call(quantize, plain, path, weights))
+    maker, options = source("make_tiny_gguf.py"), SHAPES[shape].split()
+    return cached("f32.gguf", [maker, *options], lambda p: call(sys.executable, maker, p, *options))

@@ -1,18 +1,13 @@
 """Fits a machine with stand-ins for vendors' runtimes. standin_runtime.h has their settings."""
 
-import zlib
-
 from .child import probe
-from .parts import REPOSITORY, compile_library
+from .parts import compile_library
 
-NATIVE = REPOSITORY / "src/probe/native"
 FOLDER = "runtimes/lib"
 
 
 def _build(source, soname, *flags):
-    # The stand-ins include some of gpuvet's declarations, so a change to those rebuilds them.
-    digest = zlib.crc32(b"".join(path.read_bytes() for path in sorted(NATIVE.glob("*_abi.h"))))
-    return compile_library(source, *flags, f"-Wl,-soname,{soname}", "-ldl", f"-DDIGEST={digest}")
+    return compile_library(source, *flags, f"-Wl,-soname,{soname}", "-ldl")
 
 
 def _install(machine, source, soname, driver, devices, *flags):
@@ -52,8 +47,10 @@ def level_zero(machine, *devices, driver=""):
 
 
 def opencl(machine, *devices, driver=""):
-    """Add or replace an OpenCL driver that only a probe of it alone can use; return its path."""
-    return _install(machine, "standin_opencl.c", "libstandin-opencl.so", driver, devices)
+    """Like machine.opencl. With no device it answers as NVIDIA's driver does."""
+    return machine.opencl(
+        "vendor", *devices, driver=driver if devices else f"{driver},platforms=-1"
+    )
 
 
 def listing(machine, api, library, env):

@@ -14,7 +14,7 @@ def build(executable):
     sources = sorted((parts.REPOSITORY / "src").rglob("*.c"))
     objects = [folder / f"{path.relative_to(parts.REPOSITORY)}.o" for path in sources]
     objects = parts.need([path for path in objects if path.exists()], "gpuvet's build folder")
-    source = (parts.RIG / "scarce.c").read_text()
+    source = parts.source("scarce.c").read_text()
     wrapped = re.findall(r"(?:__wrap_|^MORTAL\(\w+, )(\w+)", source, re.M)
     flags = [f"-I{parts.REPOSITORY}/src", *(f"-Wl,--wrap={name}" for name in wrapped)]
     yyjson = next(executable.parent.glob("libgpuvet_yyjson.a"), "-lyyjson")

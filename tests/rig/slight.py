@@ -1,12 +1,15 @@
-"""Drivers from slight_icd.c, and what a scan did with them."""
+"""OpenCL drivers without a platform, and what a scan did with them."""
 
 from .parts import compile_library
 
 
 def add(machine, name, mode="plain", built=None):
-    """Add or replace the OpenCL driver drivers/NAME.so, and return its path."""
-    built = built or compile_library("slight_icd.c", "-ldl")
-    library = machine.install_driver(built, f"drivers/{name}.so", mode, [])
+    """Add or replace drivers/NAME.so, and return its path. `mode` is one of actions.h."""
+    built = built or compile_library("fault_cl_icd.c", "-ldl")
+    settings = (
+        "load=plain,platforms=crowded" if mode == "crowded" else f"load={mode},platforms=error"
+    )
+    library = machine.install_driver(built, f"drivers/{name}.so", settings, [])
     (machine.root / "vendors" / f"{name}.icd").write_text(f"{library}\n")
     return library
 

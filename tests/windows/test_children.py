@@ -8,16 +8,16 @@ from rig.report import chosen, driver
 def test_each_kind_of_death_is_named(pc):
     words = {
         "fail-fast": "fail-fast (0xC0000409)",
-        "access": "access violation (0xC0000005)",
+        "segv": "access violation (0xC0000005)",
         "missing": "a DLL is missing (0xC0000135)",
         "exit0": "exit status 0",
     }
     for fault in words:
-        pc.opencl_driver(fault, fault=fault)
+        pc.opencl_driver(fault, f"platforms={fault}")
     pc.opencl_driver("incomplete", needs_absent_dll=True)
-    pc.opencl_driver("early", load="fail-fast")
+    pc.opencl_driver("early", "load=fail-fast")
     pc.opencl_driver("damaged").write_bytes(b"MZ, and no more")
-    pc.opencl_driver("noisy", fault="noise")
+    pc.opencl_driver("noisy", "platforms=noise")
 
     report = pc.scan()
 
@@ -34,21 +34,21 @@ def test_each_kind_of_death_is_named(pc):
 
 
 def test_a_dll_that_a_scanner_holds_up_is_waited_for(pc):
-    pc.opencl_driver("large", load="scanned")
+    pc.opencl_driver("large", "load=scanned")
 
     assert chosen(pc.scan()) == {"opencl large"}
 
 
 def test_a_child_has_a_job_and_nothing_to_show(pc):
-    library = pc.opencl_driver("card", fault="curious")
+    library = pc.opencl_driver("card", "platforms=curious")
 
     pc.scan()
 
-    assert set(events(library)) == {"start", "job", "no-dialogs", "hidden-console"}
+    assert set(events(library)) == {"load", "compute", "job", "no-dialogs", "hidden-console"}
 
 
 def test_ctrl_c_ends_the_survey_and_its_children(pc):
-    pc.opencl_driver("stalled", fault="hang")
+    pc.opencl_driver("stalled", "platforms=hang")
     command = pc.exe, "run", "--", "cmd", "/c", "mkdir", "started"
 
     pc.run(pc.tool, "console", "screen", pc.tool, "interrupt", r"drivers\stalled.dll.log", *command)
@@ -59,8 +59,8 @@ def test_ctrl_c_ends_the_survey_and_its_children(pc):
 
 
 def test_a_stalled_child_is_ended_and_a_busy_one_is_not(pc):
-    pc.opencl_driver("stalled", fault="hang")
-    pc.opencl_driver("slow", fault="busy")
+    pc.opencl_driver("stalled", "platforms=hang")
+    pc.opencl_driver("slow", "platforms=busy")
 
     report = pc.scan("--timeout", "3")
 
@@ -70,7 +70,7 @@ def test_a_stalled_child_is_ended_and_a_busy_one_is_not(pc):
 
 
 def test_a_daemon_neither_holds_up_the_scan_nor_outlives_it(pc):
-    library = pc.opencl_driver("parent", fault="daemon")
+    library = pc.opencl_driver("parent", "platforms=daemon")
 
     report = pc.scan(env={"FAULT_DAEMON": f"{windows_path(pc.tool)} sleep"})
 
@@ -95,7 +95,7 @@ def test_results_are_cached_until_the_driver_changes(pc):
     assert chosen(pc.scan()) == chosen(first) == {"opencl card"}
     assert len(events(library)) == starts > 0
 
-    pc.opencl_driver("card", fault="access")
+    pc.opencl_driver("card", "platforms=segv")
     library.write_bytes(library.read_bytes() + b"a new version")
     assert driver(pc.scan(), "card.dll")["status"] == "crashed"
 

@@ -6,15 +6,15 @@ from windows_pc import shown
 
 from rig.report import route
 
-INCAPABLE = {"name": "iGPU", "pci": "0000:0e:00.0", "integrated": "yes", "fault": "fail-fast"}
-CARD = {"name": "Card", "pci": "0000:03:00.0"}
+INCAPABLE = "name=iGPU,pci=0000:0e:00.0,type=igpu,trap=fail-fast/op:MUL_MAT/says:unknown error"
+CARD = "name=Card,pci=0000:03:00.0"
 ON_THE_CARD = (0, "computed on Card\nfinished\n")
 
 
 @pytest.mark.parametrize("folder", ["app", "José 文件"])
 def test_an_incapable_device_0_is_masked(pc, folder):
     program = pc.ggml_program(folder)
-    pc.plugin(program, "hip", {"name": "ROCm"}, INCAPABLE, CARD)
+    pc.plugin(program, "hip", INCAPABLE, CARD)
     assert pc.full_status(program) == 0xC0000409
 
     result = pc.gpuvet("run", "--", program)
@@ -31,8 +31,8 @@ def test_an_incapable_device_0_is_masked(pc, folder):
 def test_a_mask_is_narrowed_by_the_rules_of_windows(pc):
     """There a mask does not reorder, and ROCR's is not read."""
     program = pc.ggml_program()
-    other = {"name": "Other", "pci": "0000:21:00.0"}
-    pc.plugin(program, "hip", {"name": "ROCm"}, INCAPABLE, other, CARD)
+    other = "name=Other,pci=0000:21:00.0"
+    pc.plugin(program, "hip", INCAPABLE, other, CARD)
     masks = {"hip_visible_devices": "2,0", "ROCR_VISIBLE_DEVICES": "1"}
 
     result = pc.gpuvet("run", "--", program, env=masks)
@@ -43,8 +43,8 @@ def test_a_mask_is_narrowed_by_the_rules_of_windows(pc):
 @pytest.mark.parametrize("from_its_folder", [False, True])
 def test_a_plugin_that_no_mask_hides_is_withheld(pc, from_its_folder):
     program = pc.ggml_program()
-    pc.plugin(program, "hip", {"name": "ROCm"}, CARD)
-    fatal = pc.plugin(program, "hexagon", {"name": "HTP", "fault": "access"})
+    pc.plugin(program, "hip", CARD)
+    fatal = pc.plugin(program, "hexagon", driver="fault=start:segv")
     data = pc.install(parts.tool(), "app/rocblas/library/kernels.dat")
     assert pc.full_status(program) == 0xC0000005
 
@@ -59,7 +59,7 @@ def test_a_plugin_that_no_mask_hides_is_withheld(pc, from_its_folder):
 
 def test_cmd_evaluates_what_env_prints(pc):
     program = pc.ggml_program()
-    pc.plugin(program, "hip", {"name": "ROCm"}, INCAPABLE, CARD)
+    pc.plugin(program, "hip", INCAPABLE, CARD)
     edits = pc.gpuvet("env", "--shell", "cmd", "--for", program).out
     (pc.folder / "edits.cmd").write_text(edits, newline="\r\n")
     (pc.folder / "under_plan.cmd").write_text("@call edits.cmd\n@%*\n", newline="\r\n")

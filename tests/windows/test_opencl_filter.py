@@ -23,7 +23,7 @@ def test_the_program_finishes_on_the_sound_driver(pc, ships_loader):
     program = pc.ggml_program("Prögram 文件", links_opencl=True)
     if ships_loader:
         pc.install(parts.opencl_loader(), program.parent / "opencl.DLL")
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
     pc.opencl_driver("sound")
     before = contents(program.parent)
     assert pc.full_status(program) == FAIL_FAST
@@ -40,8 +40,8 @@ def test_the_program_finishes_on_the_sound_driver(pc, ships_loader):
 @pytest.mark.parametrize("options", [[], ["--compute", "npu,cpu"]])
 def test_the_npu_runs_where_the_only_driver_is_fatal(pc, options):
     program = pc.ggml_program(links_opencl=True)
-    pc.plugin(program, "hexagon", {"name": "HTP"}, {"name": "Hexagon"})
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.plugin(program, "hexagon", "name=Hexagon")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
 
     result = pc.gpuvet("run", *options, "--", program)
 
@@ -50,7 +50,7 @@ def test_the_npu_runs_where_the_only_driver_is_fatal(pc, options):
 
 def test_a_program_without_ggml_keeps_the_sound_driver(pc):
     client = pc.install(parts.compiled("client.exe", "opencl_client.c"), "app/client.exe")
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
     pc.opencl_driver("sound")
     assert pc.full_status(client, "OpenCL.dll") == FAIL_FAST
 
@@ -62,7 +62,7 @@ def test_a_program_without_ggml_keeps_the_sound_driver(pc):
 def test_a_filter_beside_gpuvet_is_not_taken_for_the_programs(pc):
     """The outer gpuvet starts the inner one from a mirror, which holds a filter."""
     program = pc.ggml_program(links_opencl=True)
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
 
     result = pc.gpuvet("run", "--", pc.exe, "run", "--", program)
 
@@ -71,7 +71,7 @@ def test_a_filter_beside_gpuvet_is_not_taken_for_the_programs(pc):
 
 def test_the_temporary_folder_serves_where_the_cache_cannot(pc):
     program = pc.ggml_program(links_opencl=True)
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
     (pc.folder / "temp").mkdir()
     env = {"GPUVET_CACHE_DIR": r"Q:\absent", "WINETEMP": windows_path(pc.folder / "temp")}
 
@@ -83,11 +83,11 @@ def test_the_temporary_folder_serves_where_the_cache_cannot(pc):
 
 def test_a_replaced_dll_reaches_the_mirror(pc):
     program = pc.ggml_program(links_opencl=True)
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
     for name in "Older", "Newer":  # of one length, so that no file's size gives it away
         for file in program.parent.glob("ggml-hexagon.*"):
             file.unlink()
-        pc.plugin(program, "hexagon", {"name": "HTP"}, {"name": name})
+        pc.plugin(program, "hexagon", f"name={name}")
 
         assert pc.gpuvet("run", "--", program).out == f"computed on {name}\nfinished\n"
 
@@ -102,7 +102,7 @@ def test_a_sound_machine_gets_no_filter(pc):
 
 def test_env_says_that_no_variable_can_hide_the_driver(pc):
     program = pc.ggml_program(links_opencl=True)
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
 
     assert "gpuvet run" in pc.gpuvet("env", "--shell", "cmd", "--for", program).err
 
@@ -110,7 +110,7 @@ def test_env_says_that_no_variable_can_hide_the_driver(pc):
 def test_a_filter_that_cannot_be_put_in_force_is_reported(pc):
     """Without a program there is no folder to mirror, and Wine passes no DLL folder on."""
     pc.ggml_program(links_opencl=True)
-    pc.opencl_driver("adreno", fault="fail-fast")
+    pc.opencl_driver("adreno", "platforms=fail-fast")
 
     report = pc.scan("--ggml", pc.folder / "app")
 
@@ -120,11 +120,11 @@ def test_a_filter_that_cannot_be_put_in_force_is_reported(pc):
 
 def test_the_filter_passes_calls_to_the_listed_drivers_only(pc, windows_build):
     client = parts.compiled("client.exe", "opencl_client.c")
-    pc.opencl_driver("fatal", fault="fail-fast")
+    pc.opencl_driver("fatal", "platforms=fail-fast")
     listed = [
         pc.opencl_driver("öld"),
         pc.folder / "absent.dll",
-        pc.opencl_driver("new", icd2="yes"),
+        pc.opencl_driver("new", "icd2=yes"),
     ]
 
     def call(value):

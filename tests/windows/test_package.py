@@ -22,8 +22,8 @@ def unpacked(pc, windows_build):
 
 def test_the_command_and_the_library_work_from_it(pc, unpacked):
     program = pc.ggml_program()
-    incapable = {"name": "iGPU", "pci": "0000:0e:00.0", "fault": "fail-fast"}
-    pc.plugin(program, "hip", {"name": "ROCm"}, incapable, {"name": "Card", "pci": "0000:03:00.0"})
+    incapable = "name=iGPU,pci=0000:0e:00.0,trap=fail-fast/op:MUL_MAT"
+    pc.plugin(program, "hip", incapable, "name=Card,pci=0000:03:00.0")
     assert {file.name for file in (unpacked / "bin").iterdir()} == {"gpuvet.exe", "libgpuvet.dll"}
 
     mask = pc.tool, "get", "HIP_VISIBLE_DEVICES"

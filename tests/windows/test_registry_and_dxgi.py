@@ -83,19 +83,19 @@ def test_an_elevated_process_says_that_it_cannot_hide_a_vulkan_driver(pc):
     assert len(report["unhidden"]) == 1 and chosen(report) == {"opencl Card"}
 
 
-def install_dxgi(pc, *sections):
-    pc.install(parts.compiled("dxgi.dll", "dxgi.c"), "tools/dxgi.dll", *sections)
+def install_dxgi(pc, *lines):
+    pc.install(parts.compiled("dxgi.dll", "dxgi.c"), "tools/dxgi.dll", *lines)
 
 
 def test_an_adapter_and_its_route_are_one_device(pc):
     install_dxgi(
         pc,
-        {},
-        {"name": "Card", "vendor": "1002", "luid": LUID},
-        {"name": "Driverless", "vendor": "8086", "luid": "c3d4000000000000"},
-        {"name": "Renderer", "vendor": "1414", "luid": "e5f6000000000000", "software": "yes"},
+        "",
+        f"name=Card,vendor=0x1002,luid={LUID}",
+        "name=Driverless,vendor=0x8086,luid=c3d4000000000000",
+        "name=Renderer,vendor=0x1414,luid=e5f6000000000000,software=yes",
     )
-    pc.opencl_driver("Card", luid=LUID)
+    pc.opencl_driver("Card", device=f"luid={LUID}")
 
     report = pc.scan("--for", pc.tool)
 
@@ -106,7 +106,7 @@ def test_an_adapter_and_its_route_are_one_device(pc):
 
 
 def test_a_crash_in_dxgi_loses_nothing_else(pc):
-    install_dxgi(pc, {"fault": "access"})
+    install_dxgi(pc, "start=segv")
     pc.opencl_driver("Card")
 
     result = pc.gpuvet("scan", "--json", "--verbose", "--for", pc.tool)
@@ -117,8 +117,8 @@ def test_a_crash_in_dxgi_loses_nothing_else(pc):
 
 def test_the_programs_own_hip_runtime_wins(pc):
     program = pc.ggml_program()
-    pc.install(parts.opencl_driver(), "system/amdhip64_7.dll")
+    pc.install(parts.opencl_driver(), "system/amdhip64_7.dll", "")
     assert libraries(pc.scan("--for", program), "hip") == ["amdhip64_7.dll"]
 
-    pc.install(parts.opencl_driver(), "app/amdhip64_6.dll")
+    pc.install(parts.opencl_driver(), "app/amdhip64_6.dll", "")
     assert libraries(pc.scan("--for", program), "hip") == ["amdhip64_6.dll"]

@@ -59,7 +59,7 @@ def test_long_and_unicode_paths(pc):
     deep = pc.folder.joinpath(*["földer 文件 " + "x" * 50] * 5)
     program = pc.install(parts.tool(), "földer 文件 😀/prögram.exe")
     pc.env["GPUVET_CACHE_DIR"] = windows_path(deep / "cache")
-    card = pc.install(parts.opencl_driver(), deep / "card.dll")
+    card = pc.install(parts.opencl_driver(), deep / "card.dll", "", "name=Card")
     pc.register(OPENCL_KEY, windows_path(card), 0)
 
     result = pc.gpuvet("run", "--", program, "show", deep)
@@ -154,7 +154,7 @@ def test_a_launcher_is_found_on_a_path_outside_the_code_page(pc):
 
 
 def test_reports_for_others_do_not_name_the_user(pc):
-    library = pc.install(parts.opencl_driver(), "Users/José 李/card.dll", {"fault": "access"})
+    library = pc.install(parts.opencl_driver(), "Users/José 李/card.dll", "platforms=segv")
     pc.register(OPENCL_KEY, windows_path(library), 0)
     # Wine sets the variable itself in the first process.
     as_user = pc.tool, "with", "USERPROFILE", library.parent, "--", pc.exe

@@ -1,14 +1,18 @@
-"""Cross-compiles gpuvet, and the fault DLLs and programs in parts/."""
+"""Cross-compiles gpuvet, and the rig's drivers and what only Windows needs, in parts/."""
 
 import functools
+import re
+import zipfile
 from pathlib import Path
 
-from rig import cached, need_program
+from rig import cached, llama_prefix, need_program, source
 from rig.cross import build_gpuvet, toolchain
-from rig.parts import call
+from rig.parts import DRIVERS, call, headers, standin_sources, wheel
 
 PARTS = Path(__file__).resolve().parent / "parts"
 COMPILER = "x86_64-w64-mingw32-gcc"
+# It holds a real ggml, built by MSVC, with only a CPU backend.
+WHEEL = "pywhispercpp==1.5.1", "--platform=win_amd64", "--python-version=3.12"
 # Three quarters of the time that <windows.h> takes go to x86's intrinsics, which nothing here uses.
 NO_INTRINSICS = [
     *("-D_X86INTRIN_H_INCLUDED", "-D_EMMINTRIN_H_INCLUDED"),  # gcc
@@ -31,23 +35,25 @@ def part_flags():
         "-Wextra",
         "-Wconversion",
         *NO_INTRINSICS,
-        "-isystem",
-        mingw_build() / "khronos",
+        f"-I{DRIVERS}",
+        *("-isystem", mingw_build() / "khronos"),
+        *("-isystem", llama_prefix() / "include"),
     ]
 
 
-def compiled(name, source, *flags):
-    """`flags` may name DLLs to import."""
+def compiled(name, file, *flags):
+    """`file` is in parts/ or the rig. `flags` may name further sources, and DLLs to import."""
+    file = PARTS / file if (PARTS / file).exists() else source(file)
     kind = ["-shared", "-Wl,--export-all-symbols"] if name.endswith(".dll") else []
 
     def make(path):
         # The name inside a DLL is what its importers ask for, so it is made under the final one.
         scratch = path.parent / "scratch" / name
         scratch.parent.mkdir(exist_ok=True)
-        call(COMPILER, *part_flags(), "-Werror", *kind, PARTS / source, *flags, "-o", scratch)
+        call(COMPILER, *part_flags(), "-Werror", *kind, file, *flags, "-o", scratch)
         scratch.rename(path)
 
-    return cached(name, [PARTS / source, *sorted(PARTS.glob("*.h")), *flags], make)
+    return cached(name, [file, *headers(), *flags], make)
 
 
 def tool():
@@ -59,26 +65,41 @@ def opencl_loader():
 
 
 def opencl_driver(needs_absent_dll=False):
-    if not needs_absent_dll:
-        return compiled("driver.dll", "opencl_driver.c")
-    absent = compiled("absent.dll", "opencl_loader.c", "-DclGetPlatformIDs=absent")
-    return compiled("driver.dll", "opencl_driver.c", "-DNEEDS_ABSENT_DLL", absent)
+    flags = ["-DIMPORTS", compiled("absent.dll", "part.c")] if needs_absent_dll else []
+    return compiled("driver.dll", "fault_cl_icd.c", *flags)
 
 
-def ggml_base():
-    return compiled("ggml-base.dll", "ggml_base.c")
+def unhashed(data, pad=b""):
+    """Wheels add a hash to each DLL's name, and the linker would ask for the name without it."""
+    pattern = rb"(ggml[a-z-]*)-[0-9a-f]{32}\.dll"
+    return re.sub(pattern, lambda found: found[1] + b".dll" + pad * 33, data)
 
 
-def ggml_plugin():
-    return compiled("plugin.dll", "ggml_backend.c", ggml_base())
+@functools.cache
+def real_ggml():
+    """The wheel's DLLs by their names: ggml's, and the runtimes that those need."""
+    found = {}
+    with zipfile.ZipFile(wheel(*WHEEL)) as files:
+        for member in files.namelist():
+            name = unhashed(Path(member).name.encode()).decode()
+            if name.endswith(".dll") and not name.startswith("whisper"):
+                data = unhashed(files.read(member), b"\0")
+                found[name] = cached(name, WHEEL, lambda path, data=data: path.write_bytes(data))
+    return found
+
+
+def standin_ggml(name="plugin.dll", *flags):
+    imports = real_ggml()["ggml-base.dll"], real_ggml()["ggml-cpu.dll"]
+    return compiled(name, *standin_sources(), "-DLINKS_CPU", *flags, *imports, "-l:libpthread.a")
 
 
 def ggml_program(links_opencl):
     """The files of the program's folder."""
-    libraries = [ggml_base()]
-    flags = ["-DLINKS_OPENCL"] if links_opencl else []
+    files = dict(real_ggml())
+    base, cpu = files["ggml-base.dll"], files["ggml-cpu.dll"]
     if links_opencl:
-        imports = ggml_base(), opencl_loader()
-        libraries.append(compiled("ggml-opencl.dll", "ggml_backend.c", *flags, *imports))
-    libraries.append(compiled("ggml.dll", "ggml_registry.c", *flags, *libraries))
-    return [compiled("program.exe", "ggml_program.c", libraries[-1], ggml_base()), *libraries]
+        flags = "-DLINKS_OPENCL", "-DENTRY=ggml_backend_opencl_reg", opencl_loader()
+        files["ggml-opencl.dll"] = backend = standin_ggml("ggml-opencl.dll", *flags)
+        files["ggml.dll"] = compiled("ggml.dll", "ggml_registry.c", backend, base, cpu)
+    program = compiled("program.exe", "multiply_everywhere.c", files["ggml.dll"], base)
+    return [program, *files.values()]

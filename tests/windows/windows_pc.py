@@ -107,35 +107,38 @@ class PC:
         }
         self.pending = [f"[-{key}]" for key in (KHRONOS, DISPLAY_KEY, COMPONENT_KEY)]
 
-    def install(self, source, name, *sections):
-        """Copies a file. `sections` are the settings of a fault DLL, as dictionaries."""
+    def install(self, source, name, *lines):
+        """Copies a file. `lines` are the settings of a fault DLL, as for a Machine's drivers."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, path)
-        lines = []
-        for number, section in enumerate(sections):
-            lines += [f"[{number}]", *(f"{key}={value}" for key, value in section.items())]
         if lines:
-            Path(f"{path}.ini").write_text("\r\n".join(lines), encoding="utf-16")
+            Path(f"{path}.conf").write_text("\n".join([*lines, ""]), encoding="utf-8")
         return path
 
     def register(self, key, name, value):
         escaped = name.replace("\\", "\\\\")
         self.pending += [f"[{key}]", f'"{escaped}"={registry_data(value)}']
 
-    def opencl_driver(self, name, registered=True, needs_absent_dll=False, **settings):
-        source = parts.opencl_driver(needs_absent_dll)
-        path = self.install(source, f"drivers/{name}.dll", {"name": name} | settings)
+    def opencl_driver(self, name, driver="", device="", registered=True, needs_absent_dll=False):
+        """A driver with one device. `driver` and `device` are further settings."""
+        path = self.folder / f"drivers/{name}.dll"
+        lines = f"name={name},log={windows_path(path)}.log,{driver}", f"name={name},{device}"
+        self.install(parts.opencl_driver(needs_absent_dll), path, *lines)
         if registered:
             self.register(OPENCL_KEY, windows_path(path), 0)
         return path
 
     def ggml_program(self, folder="app", links_opencl=False):
         files = parts.ggml_program(links_opencl)
-        return [self.install(file, f"{folder}/{file.name}") for file in files][0]
+        program, *_ = [self.install(file, f"{folder}/{file.name}") for file in files]
+        if links_opencl:
+            (program.parent / "ggml-opencl.dll.conf").write_text("backend=opencl\n")
+        return program
 
-    def plugin(self, program, api, *sections):
-        return self.install(parts.ggml_plugin(), program.parent / f"ggml-{api}.dll", *sections)
+    def plugin(self, program, api, *devices, driver="", backend=None):
+        lines = f"backend={backend or api},{driver}", *devices
+        return self.install(parts.standin_ggml(), program.parent / f"ggml-{api}.dll", *lines)
 
     def run(self, *command, env=None, cwd=None, stdin=""):
         if self.pending:
@@ -179,4 +182,4 @@ class PC:
 def events(library):
     """What a fault DLL has logged."""
     log = Path(f"{library}.log")
-    return log.read_text().split() if log.exists() else []
+    return [line.split()[2] for line in log.read_text().splitlines()] if log.exists() else []

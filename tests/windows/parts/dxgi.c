@@ -1,23 +1,23 @@
-/* A dxgi.dll. Section 0 of its settings may have a fault; each further one is an adapter: name,
- * luid (16 hex digits), vendor (hex) and software=yes. */
-#include "fault.h"
+/* A dxgi.dll. The first line of its settings may have start=ACTION; each further one is an adapter:
+ * name, luid (16 hex digits), vendor and software=yes. */
+#define IS_RUNTIME
+#include "standin_runtime.h"
 
 #include <dxgi.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
-static int section;
-
 static HRESULT describe(IDXGIAdapter1 *self, DXGI_ADAPTER_DESC1 *about)
 {
-    char text[SETTING_ROOM];
+    struct value name = setting(standin.current, "name"), luid = setting(standin.current, "luid");
+    uint8_t bytes[16];
+    if (!parse_uuid(luid.text, bytes)) give_up("bad setting", luid.text);
     *about = (DXGI_ADAPTER_DESC1){.DeviceId = 0x7550, .DedicatedVideoMemory = 16ULL << 30};
-    MultiByteToWideChar(CP_UTF8, 0, setting(section, L"name", text), -1, about->Description, 128);
-    about->VendorId = strtoul(setting(section, L"vendor", text), NULL, 16);
-    if (*setting(section, L"software", text)) about->Flags = DXGI_ADAPTER_FLAG_SOFTWARE;
-    unsigned long long luid = _byteswap_uint64(strtoull(setting(section, L"luid", text), NULL, 16));
-    memcpy(&about->AdapterLuid, &luid, sizeof luid);
+    MultiByteToWideChar(CP_UTF8, 0, name.text, -1, about->Description, 128);
+    about->VendorId = (UINT)number(standin.current, "vendor");
+    if (has(standin.current, "software")) about->Flags = DXGI_ADAPTER_FLAG_SOFTWARE;
+    memcpy(&about->AdapterLuid, bytes, sizeof about->AdapterLuid);
     return S_OK;
 }
 
@@ -35,18 +35,17 @@ static HRESULT list(IDXGIFactory1 *self, UINT index, IDXGIAdapter1 **found)
 {
     static IDXGIAdapter1Vtbl table = {.GetDesc1 = describe, .Release = release_adapter};
     static IDXGIAdapter1 adapter = {&table};
-    char name[SETTING_ROOM];
-    section = (int)index + 1;
+    if (index >= (UINT)standin.count) return DXGI_ERROR_NOT_FOUND;
+    standin.current = &standin.all[index];
     *found = &adapter;
-    return *setting(section, L"name", name) ? S_OK : DXGI_ERROR_NOT_FOUND;
+    return S_OK;
 }
 
 HRESULT WINAPI CreateDXGIFactory1(REFIID riid, void **factory)
 {
     static IDXGIFactory1Vtbl table = {.EnumAdapters1 = list, .Release = release_factory};
     static IDXGIFactory1 one = {&table};
-    char fault[SETTING_ROOM];
-    commit_fault(setting(0, L"fault", fault));
+    step(&standin.driver, "start");
     *factory = &one;
     return S_OK;
 }

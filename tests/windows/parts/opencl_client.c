@@ -12,7 +12,7 @@ static HMODULE library;
 
 static void compute(cl_platform_id platform)
 {
-    char name[SETTING_ROOM] = "";
+    char name[256] = "";
     cl_device_id device = NULL;
     CL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
     CL(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof name, name, NULL);

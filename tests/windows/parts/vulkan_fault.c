@@ -3,7 +3,7 @@
 
 void vkCreateInstance(void)
 {
-    commit_fault("fail-fast");
+    act_fail_fast();
 }
 
 void vkQueueWaitIdle(void)

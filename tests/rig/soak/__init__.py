@@ -1,0 +1,131 @@
+"""Runs a program under gpuvet on random machines, and judges what it saw.
+
+To look into one seed, from tests/: python -m rig.soak ../build/gpuvet SEED [LAST-SEED]
+The folder of a machine that shows a fault is kept.
+"""
+
+import contextlib
+import os
+import resource
+import shutil
+import signal
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import users
+from ..background import processes_in
+from ..machine import Machine
+from .oracle import Oracle
+from .random_machine import RandomMachine
+
+WORKERS = 8  # much of the time goes to waiting for hung drivers
+GRACE_SECONDS = 3
+
+
+class Verdict(NamedTuple):
+    kind: str  # "sound", "limit" (no lever exists, and gpuvet says so) or "fault"
+    story: str
+
+
+def processes(machine):
+    """What was started on a machine and still runs, as {pid: executable}."""
+    found = {}
+    for pid in processes_in(machine):
+        with contextlib.suppress(OSError):
+            found[pid] = Path(f"/proc/{pid}/exe").readlink()
+    return found
+
+
+def leftovers(machine, program):
+    """Ends all that still runs. A driver's daemon counts unless the program started it."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    while set((left := processes(machine)).values()) - {program} and time.monotonic() < deadline:
+        time.sleep(0.1)
+    for pid in left:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    return [f"left running: {path}" for path in left.values() if path != program]
+
+
+def judge(oracle, result):
+    """The faults that a launch shows, and the harm in it that no lever could have prevented."""
+    lines = result.out.split("\n")
+    if "started" not in lines:
+        return [f"the program was not started: status {result.status}"], []
+    if "listed" not in lines:
+        limits = [driver.file for driver in oracle.deadly_runtimes()]
+        return [] if limits else [f"the program died while listing: status {result.status}"], limits
+
+    by_key = {route.key: route for route in oracle.routes}
+    seen = [by_key[key] for key in users.told(result.out, "sees")]
+    harmful = oracle.harmful(seen)
+    faults = [f"mask widened: {route}" for route in seen if oracle.is_masked(route)]
+    faults += [f"bad device offered: {r}" for r in harmful if oracle.can_be_hidden(r)]
+    faults += [f"good device lost: {what}" for what in oracle.lost(seen)]
+    faults += [f"one device too many: {what}" for what in oracle.surplus(seen)]
+    all_work = result.status == 0 and len(users.told(result.out, "works")) == len(seen)
+    if not harmful and not all_work:
+        faults.append(f"the program failed on good devices: status {result.status}")
+    return faults, [route.card.name for route in harmful if not oracle.can_be_hidden(route)]
+
+
+def launch(machine, oracle, *arguments):
+    """gpuvet's lines, the faults, and the names of what could not be hidden."""
+    result = machine.gpuvet("run", *arguments)
+    faults, limits = judge(oracle, result)
+    confessions = "\n".join(line for line in result.said if line.startswith("gpuvet: cannot hide"))
+    faults += [f"no warning that {name} stays" for name in limits if name not in confessions]
+    return result.said, faults, limits
+
+
+def try_machine(gpuvet, seed, folder):
+    drawn = RandomMachine(seed)
+    machine, oracle = Machine(folder / str(seed), gpuvet), Oracle(drawn)
+    excluded = (f"--exclude={card.pci}" for card in drawn.excluded)
+    program = drawn.install(machine)
+    arguments = "--timeout=1", *excluded, "--", program, *drawn.api_order
+
+    said, faults, limits = launch(machine, oracle, *arguments)
+    if not faults and not limits and seed % 3 == 0:
+        said, faults, _ = launch(machine, oracle, "--verbose", *arguments)
+        faults += [line for line in said if " ms): " in line]
+        faults = [f"in a repeat launch: {fault}" for fault in faults]
+    faults += leftovers(machine, program.resolve())
+
+    story = "\n".join([str(drawn), *said, *faults])
+    if faults:
+        variables = "".join(f"export {name}='{value}'\n" for name, value in machine.env.items())
+        (machine.root / "env.sh").write_text(variables)
+        return Verdict("fault", f"{story}\nkept in {machine.root}")
+    shutil.rmtree(machine.root)
+    return Verdict("limit" if limits else "sound", story)
+
+
+def soak(gpuvet, seeds, folder):
+    """Yields the verdict for each seed."""
+    with ThreadPoolExecutor(WORKERS) as pool:
+        yield from pool.map(lambda seed: try_machine(gpuvet, seed, folder), seeds)
+
+
+def check(gpuvet, seeds, folder):
+    verdicts = list(soak(gpuvet, seeds, folder))
+    faults = [verdict.story for verdict in verdicts if verdict.kind == "fault"]
+    assert not faults, "\n\n".join(faults)
+    # Otherwise the machines have become too hopeless to show much.
+    assert sum(verdict.kind == "sound" for verdict in verdicts) > 0.75 * len(seeds)
+
+
+def main(gpuvet, first, last=None):
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    counts, start = Counter(), time.monotonic()
+    seeds, folder = range(int(first), int(last or first) + 1), Path(tempfile.mkdtemp("-soak"))
+    for verdict in soak(Path(gpuvet).resolve(), seeds, folder):
+        counts[verdict.kind] += 1
+        if verdict.kind == "fault" or not last:
+            print(verdict.story, end="\n\n", flush=True)
+    print(f"{dict(counts)} in {time.monotonic() - start:.0f} s")
+    return counts["fault"] > 0
