@@ -3,9 +3,9 @@
 #include "base/spelling.h"
 #include "config/defaults.h"
 #include "config/rules.h"
-#include "decide/llama_options.h"
 #include "launch/launch.h"
 #include "os/host.h"
+#include "program/family.h"
 #include "survey/variables.h"
 
 #include <stdlib.h>
@@ -113,7 +113,7 @@ static void restore_names(struct arena *arena, text_list command)
 {
     variable_list environment = command.count > 2 ? gv_host_environment(arena) : (variable_list){0};
     for (size_t at = 2; at < command.count; at++) {
-        const char *flag = gv_llama_flag(arena, command.at[at - 1]);
+        const char *flag = gv_program_flag(arena, command.at[at - 1]);
         if (flag) command.at[at] = gv_original_argument(arena, environment, flag, command.at[at]);
     }
 }

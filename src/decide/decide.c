@@ -1,43 +1,63 @@
-#include "decide/decision.h"
-#include "decide/llama.h"
+#include "decide/decide.h"
 
-static bool is_wanted(const struct request *request, const struct driver *driver)
+#include "decide/evidence/gather.h"
+#include "decide/evidence/remedies.h"
+#include "decide/explain/plan.h"
+#include "decide/rehearse/user_check.h"
+
+static const char *ggml_version_in(const struct survey *survey)
 {
-    if (driver->form == FORM_ADAPTERS || gv_is_host_api(driver->api)) return true;
-    return (!request->compute || request->compute & gv_api(driver->api)->serves) &&
-           (!request->apis.count || gv_listed(request->apis, driver->api));
+    EACH (const struct trial, trial, survey->trials)
+        if (trial->ggml_version) return trial->ggml_version;
+    return NULL;
 }
 
-static void take_stock(struct decision *d)
+/* No time is spent on a device that the user has ruled out. */
+static const struct evidence *with_remedies(const struct inquiry *q, const struct evidence *e,
+                                            const struct wishes *wishes)
 {
-    EACH (const struct driver, driver, d->inventory->drivers) {
-        struct standing standing = {.driver = driver,
-                                    .api = gv_api(driver->api),
-                                    .verdict.outcome = driver->problem,
-                                    .unwanted = !is_wanted(d->request, driver)};
-        APPEND(d->arena, d->standings, standing);
-    }
-    EACH (const struct adapter, adapter, d->inventory->adapters)
-        APPEND(d->arena, d->adapters, *adapter);
-    d->has_ggml = d->inventory->program.ggml_base != NULL;
+    struct revision revision = {0};
+    EACH (const struct route, route, e->routes)
+        if (gv_may_be_cured(route) && !wishes->devices[route->device->number].exclusion)
+            APPEND(q->arena, revision.routes, gv_with_remedies(q, *route));
+    return gv_revised(q->arena, e, revision);
+}
+
+static struct plan decide(const struct inquiry *q)
+{
+    const struct plan later = {0};
+    const struct evidence *e = gv_gather_evidence(q);
+    if (!e) return later;
+
+    const struct wishes wishes = gv_read_wishes(q, e);
+    if (gv_waiting(q)) return later;
+    if (wishes.bad_request) return (struct plan){.bad_request = wishes.bad_request};
+
+    e = with_remedies(q, e, &wishes);
+    if (gv_waiting(q)) return later;
+    e = gv_with_user_check(q, e, &wishes);
+    if (gv_waiting(q)) return later;
+
+    const struct decision decision = gv_settle(q, e, &wishes);
+    return gv_waiting(q) ? later : gv_plan_of(e, &decision);
 }
 
 void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules,
                const struct request *request, order_list *wanted, struct plan *plan)
 {
-    static void (*const steps[])(struct decision *) = {
-        take_stock,          gv_read_llama_use, gv_find_routes,    gv_mark_driver_habits,
-        gv_identify_devices, gv_add_unlisted,   gv_settle_facts,   gv_apply_denials,
-        gv_apply_wishes,     gv_try_remedies,   gv_run_user_check, gv_make_final_choice,
-        gv_steer_llama,      gv_write_plan,     gv_write_notices,
+    const struct inventory *inventory = &survey->inventory;
+    struct needs needs = {.wanted = wanted};
+    const struct inquiry q = {
+        .arena = arena,
+        .survey = survey,
+        .inventory = inventory,
+        .request = request,
+        .rules = rules,
+        .intent = gv_read_intent(arena, inventory, request, survey->variables),
+        .speller = {arena, survey->variables, gv_same(inventory->os, "windows")},
+        .has_ggml = inventory->program.ggml_base != NULL,
+        .ggml_version = ggml_version_in(survey),
+        .needs = &needs,
     };
-    struct decision d = {.arena = arena,
-                         .survey = survey,
-                         .inventory = &survey->inventory,
-                         .request = request,
-                         .rules = rules,
-                         .wanted = wanted,
-                         .plan = plan};
-    *plan = (struct plan){0};
-    for (size_t i = 0; i < COUNT(steps) && !gv_waiting(&d) && !plan->bad_request; i++) steps[i](&d);
+    *plan = decide(&q);
 }

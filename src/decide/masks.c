@@ -3,29 +3,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ROCR_MASK "ROCR_VISIBLE_DEVICES"
-
 enum { MOST_DEVICES = 128 };
 
-static bool has_rocr(const struct decision *d, const struct api *api)
+static const char *const vulkan_lists[] = {"VK_DRIVER_FILES", "VK_ICD_FILENAMES", NULL};
+static const char *const opencl_lists[] = {"OCL_ICD_VENDORS", OPENCL_FILTER_VARIABLE, NULL};
+
+static const char *inherited(const struct speller *s, const char *name)
 {
-    return gv_is_api(api, "hip") && !gv_on_windows(d);
+    return name ? gv_value(s->inherited, name) : NULL;
+}
+
+bool gv_has_early_mask(const struct speller *s, const struct api *api)
+{
+    return api->mask.early && !s->on_windows;
 }
 
 /* The variable whose entries the API's own positions count. */
-static const char *own_mask(const struct decision *d, const struct api *api)
+static const char *own_mask(const struct speller *s, const struct api *api)
 {
-    const char *value = api->mask.name ? gv_inherited(d, api->mask.name) : NULL;
-    if (value) return *value || !gv_is_api(api, "level-zero") ? api->mask.name : NULL;
-    const char *fallback = gv_api("cuda")->mask.name;
-    return gv_is_api(api, "hip") && gv_inherited(d, fallback) ? fallback : NULL;
+    const char *value = inherited(s, api->mask.name);
+    if (value) return *value || !api->mask.empty_is_unset ? api->mask.name : NULL;
+    return inherited(s, api->mask.fallback) ? api->mask.fallback : NULL;
 }
 
-const char *gv_user_mask(const struct decision *d, const struct api *api)
+const char *gv_user_mask(const struct speller *s, const struct api *api)
 {
-    const char *own = own_mask(d, api);
-    const char *rocr = has_rocr(d, api) ? gv_inherited(d, ROCR_MASK) : NULL;
-    return rocr && (!own || !*rocr || *rocr == '-') ? ROCR_MASK : own;
+    const char *own = own_mask(s, api);
+    const char *early = gv_has_early_mask(s, api) ? inherited(s, api->mask.early) : NULL;
+    return early && (!own || !*early || *early == '-') ? api->mask.early : own;
 }
 
 /* The list in the user's selector, or NULL if there is more to it than one list. */
@@ -37,10 +42,10 @@ static const char *list_in(const struct api *api, const char *value)
     return value[strspn(value, "0123456789,")] && !gv_same(value, "*") ? NULL : value;
 }
 
-bool gv_can_mask(const struct decision *d, const struct api *api)
+bool gv_can_mask(const struct speller *s, const struct api *api)
 {
-    const char *name = own_mask(d, api);
-    return api->mask.name && (!name || list_in(api, gv_inherited(d, name)));
+    const char *name = own_mask(s, api);
+    return api->mask.name && (!name || list_in(api, inherited(s, name)));
 }
 
 static int by_number(const void *a, const void *b)
@@ -51,120 +56,130 @@ static int by_number(const void *a, const void *b)
 }
 
 /* A repeated entry adds no device: it is skipped, or it ends the list. */
-static text_list distinct_entries(const struct decision *d, const char *value)
+static text_list distinct_entries(const struct speller *s, const char *value)
 {
-    text_list all = gv_split(d->arena, value, ','), entries = {0};
+    text_list all = gv_split(s->arena, value, ','), entries = {0};
     EACH (const char *, entry, all)
-        if (entries.count < MOST_DEVICES) gv_add_once(d->arena, &entries, *entry);
+        if (entries.count < MOST_DEVICES) gv_add_once(s->arena, &entries, *entry);
     return entries;
 }
 
 /* The user's entry for each position; none if the user set no mask. */
-static text_list user_entries(const struct decision *d, const struct api *api)
+static text_list user_entries(const struct speller *s, const struct api *api)
 {
-    const char *name = own_mask(d, api);
-    const char *list = name ? list_in(api, gv_inherited(d, name)) : NULL;
-    text_list entries = distinct_entries(d, gv_same(list, "*") ? NULL : list);
-    bool reorders = gv_is_api(api, "cuda") || has_rocr(d, api);
+    const char *name = own_mask(s, api);
+    const char *list = name ? list_in(api, inherited(s, name)) : NULL;
+    text_list entries = distinct_entries(s, gv_same(list, "*") ? NULL : list);
+    bool reorders = api->mask.reorders && (!api->mask.early || gv_has_early_mask(s, api));
     if (!reorders && entries.count) qsort(entries.at, entries.count, sizeof *entries.at, by_number);
     return entries;
 }
 
 /* An empty mask has no entries, like none at all, but leaves nothing to pick from. */
-static bool is_emptied(const struct decision *d, const struct api *api)
+static bool is_emptied(const struct speller *s, const struct api *api)
 {
-    const char *name = gv_user_mask(d, api);
-    return name && gv_empty(gv_inherited(d, name));
+    const char *name = gv_user_mask(s, api);
+    return name && gv_empty(inherited(s, name));
 }
 
-size_t gv_mask_limit(const struct decision *d, const struct api *api)
+size_t gv_mask_limit(const struct speller *s, const struct api *api)
 {
-    if (is_emptied(d, api)) return 0;
-    size_t count = user_entries(d, api).count;
+    if (is_emptied(s, api)) return 0;
+    size_t count = user_entries(s, api).count;
     return count ? count : MOST_DEVICES;
 }
 
-static text_list pick(const struct decision *d, text_list entries, position_list keep)
+static text_list pick(const struct speller *s, text_list entries, position_list keep)
 {
     text_list picked = {0};
     EACH (const int, position, keep) {
         if (!entries.count)
-            APPEND(d->arena, picked, gv_format(d->arena, "%d", *position));
+            APPEND(s->arena, picked, gv_format(s->arena, "%d", *position));
         else if (*position >= 0 && (size_t)*position < entries.count)
-            APPEND(d->arena, picked, entries.at[*position]);
+            APPEND(s->arena, picked, entries.at[*position]);
     }
     return picked;
 }
 
-static void set_list(const struct decision *d, const struct api *api, const char *name,
-                     text_list entries, variable_list *edits)
+static const char *spell(const struct speller *s, const struct api *api, text_list entries)
 {
-    const char *list = gv_join(d->arena, entries, ",");
-    if (api->mask.prefix) list = gv_format(d->arena, "%s%s", api->mask.prefix, list);
-    gv_set(d->arena, edits, name, entries.count ? list : api->mask.none);
+    if (!entries.count) return api->mask.none;
+    return gv_format(s->arena, "%s%s", gv_or(api->mask.prefix, ""),
+                     gv_join(s->arena, entries, ","));
 }
 
-/* HIP's indices count what ROCR left, so moving them into ROCR's list renumbers them. */
-static void mask_in_rocr(const struct decision *d, const struct api *api, text_list hip_entries,
-                         variable_list *edits)
+/* The API's indices count what the early mask left, so moving them into that renumbers them. */
+static variable_list mask_early(const struct speller *s, const struct api *api, text_list entries)
 {
-    text_list rocr = distinct_entries(d, gv_inherited(d, ROCR_MASK)), kept = {0};
+    text_list early = distinct_entries(s, inherited(s, api->mask.early)), kept = {0};
     position_list survivors = {0};
-    EACH (const char *, entry, hip_entries) {
+    EACH (const char *, entry, entries) {
         uint64_t index;
-        bool counts_rocr = rocr.count && gv_parse_number(*entry, &index);
-        if (counts_rocr && index >= rocr.count) break;
-        APPEND(d->arena, survivors, (int)kept.count);
-        APPEND(d->arena, kept, counts_rocr ? rocr.at[index] : *entry);
+        bool counts_early = early.count && gv_parse_number(*entry, &index);
+        if (counts_early && index >= early.count) break;
+        APPEND(s->arena, survivors, (int)kept.count);
+        APPEND(s->arena, kept, counts_early ? early.at[index] : *entry);
     }
-    set_list(d, api, ROCR_MASK, kept, edits);
-    if (own_mask(d, api))
-        set_list(d, api, api->mask.name, pick(d, (text_list){0}, survivors), edits);
+    variable_list edits = {0};
+    gv_set(s->arena, &edits, api->mask.early, spell(s, api, kept));
+    if (own_mask(s, api))
+        gv_set(s->arena, &edits, api->mask.name, spell(s, api, pick(s, (text_list){0}, survivors)));
+    return edits;
 }
 
-void gv_mask(const struct decision *d, const struct api *api, bool rocr, position_list keep,
-             variable_list *edits)
+variable_list gv_mask(const struct speller *s, const struct api *api, bool early,
+                      position_list keep)
 {
-    if (is_emptied(d, api)) keep.count = 0;
-    text_list entries = pick(d, user_entries(d, api), keep);
-    if (rocr)
-        mask_in_rocr(d, api, entries, edits);
-    else
-        set_list(d, api, api->mask.name, entries, edits);
+    if (is_emptied(s, api)) keep.count = 0;
+    text_list entries = pick(s, user_entries(s, api), keep);
+    if (early) return mask_early(s, api, entries);
+    variable_list edits = {0};
+    gv_set(s->arena, &edits, api->mask.name, spell(s, api, entries));
+    return edits;
 }
 
-void gv_mask_variable(const struct decision *d, const char *name, position_list keep,
-                      variable_list *edits)
+const char *gv_narrowed_list(const struct speller *s, const char *name, position_list keep)
 {
-    text_list entries = pick(d, distinct_entries(d, gv_inherited(d, name)), keep);
-    gv_set(d->arena, edits, name, gv_or(gv_join(d->arena, entries, ","), "-1"));
+    text_list entries = pick(s, distinct_entries(s, inherited(s, name)), keep);
+    return gv_or(gv_join(s->arena, entries, ","), "-1");
 }
 
 /* A list of what stays works in every loader, cannot be overridden by an inherited select list, and
  * tells apart manifests that share a file name. VK_LOADER_DRIVERS_DISABLE does none of these. */
-void gv_offer_vulkan(const struct decision *d, text_list manifests, struct setup *setup)
+static variable_list offer_vulkan(const struct speller *s, text_list manifests)
 {
-    const char *list = gv_join(d->arena, manifests, gv_on_windows(d) ? ";" : ":");
+    const char *list = gv_join(s->arena, manifests, s->on_windows ? ";" : ":");
     /* There the loader takes only a backslash for the end of a manifest's folder. */
-    if (gv_on_windows(d)) list = gv_join(d->arena, gv_split(d->arena, list, '/'), "\\");
-    list = gv_or(list, "/nonexistent/gpuvet-no-vulkan-driver.json");
-    gv_set(d->arena, &setup->edits, "VK_DRIVER_FILES", list);
-    gv_set(d->arena, &setup->edits, "VK_ICD_FILENAMES", list);
+    if (s->on_windows) list = gv_join(s->arena, gv_split(s->arena, list, '/'), "\\");
+    variable_list edits = {0};
+    EACH_WORD (name, vulkan_lists)
+        gv_set(s->arena, &edits, *name, gv_or(list, "/nonexistent/gpuvet-no-vulkan-driver.json"));
+    return edits;
 }
 
-void gv_offer_opencl(const struct decision *d, text_list libraries, struct setup *setup)
+static variable_list offer_opencl(const struct speller *s, text_list libraries)
 {
-    if (gv_on_windows(d)) {
-        gv_set(d->arena, &setup->edits, OPENCL_FILTER_VARIABLE,
-               gv_or(gv_join(d->arena, libraries, ";"), "none"));
-        setup->opencl_filter = d->resorts.mirror ? FILTER_MIRROR : FILTER_SEARCH_PATH;
-        return;
+    variable_list edits = {0};
+    if (s->on_windows) {
+        gv_set(s->arena, &edits, OPENCL_FILTER_VARIABLE,
+               gv_or(gv_join(s->arena, libraries, ";"), "none"));
+        return edits;
     }
-    gv_put(d->arena, &setup->edits,
-           (struct variable){"OCL_ICD_VENDORS", gv_join(d->arena, libraries, "\n"), true});
+    gv_put(s->arena, &edits,
+           (struct variable){"OCL_ICD_VENDORS", gv_join(s->arena, libraries, "\n"), true});
     /* Khronos' loader adds these to the folder's, and the folder has those that stay. */
-    if (gv_inherited(d, "OCL_ICD_FILENAMES"))
-        gv_set(d->arena, &setup->edits, "OCL_ICD_FILENAMES", NULL);
+    if (inherited(s, "OCL_ICD_FILENAMES")) gv_set(s->arena, &edits, "OCL_ICD_FILENAMES", NULL);
+    return edits;
+}
+
+variable_list gv_offer_drivers(const struct speller *s, enum loader_kind loader,
+                               driver_list drivers)
+{
+    text_list files = {0};
+    EACH (const struct driver, driver, drivers)
+        APPEND(s->arena, files,
+               loader == LOADER_VULKAN ? gv_or(driver->manifest, driver->id) : driver->library);
+    return loader == LOADER_VULKAN ? offer_vulkan(s, files) : offer_opencl(s, files);
 }
 
 /* A manifest is untrusted, and could name any variable at all as its switch. */
@@ -173,18 +188,40 @@ static bool is_plain_switch(const char *name)
     return gv_is_variable_name(name) && (gv_mentions(name, "DISABLE") || gv_starts(name, "NO"));
 }
 
-void gv_turn_off_layer(const struct decision *d, const struct layer *layer, variable_list *edits)
+variable_list gv_layers_off(const struct speller *s, layer_list layers)
 {
-    if (gv_is_layer_switch(layer)) {
-        gv_set(d->arena, edits, layer->name, NULL);
-        return;
+    variable_list edits = {0};
+    EACH (const struct layer, layer, layers) {
+        const char *others = gv_or(gv_value(edits, LAYERS_OFF), inherited(s, LAYERS_OFF));
+        if (gv_is_layer_switch(layer))
+            gv_set(s->arena, &edits, layer->name, NULL);
+        else if (is_plain_switch(layer->off_variable))
+            gv_set(s->arena, &edits, layer->off_variable, "1");
+        else
+            gv_set(s->arena, &edits, LAYERS_OFF,
+                   gv_empty(others) ? layer->name
+                                    : gv_format(s->arena, "%s,%s", others, layer->name));
     }
-    if (is_plain_switch(layer->off_variable)) {
-        gv_set(d->arena, edits, layer->off_variable, "1");
-        return;
-    }
-    const char *name = "VK_LOADER_LAYERS_DISABLE";
-    const char *others = gv_or(gv_value(*edits, name), gv_inherited(d, name));
-    gv_set(d->arena, edits, name,
-           gv_empty(others) ? layer->name : gv_format(d->arena, "%s,%s", others, layer->name));
+    return edits;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    EACH_WORD (each, names)
+        if (gv_same(name, *each)) return true;
+    return false;
+}
+
+bool gv_hides_from(const struct api *api, const char *name)
+{
+    if (api->loader == LOADER_VULKAN)
+        return gv_same(name, VULKAN_MASK) || is_among(name, vulkan_lists);
+    if (api->loader == LOADER_OPENCL)
+        return gv_same(name, AMD_OPENCL_MASK) || is_among(name, opencl_lists);
+    return gv_same(name, api->mask.name) || gv_same(name, api->mask.early);
+}
+
+bool gv_offers_drivers(const char *name)
+{
+    return is_among(name, vulkan_lists) || is_among(name, opencl_lists);
 }

@@ -28,7 +28,9 @@ bool gv_is_layer_switch(const struct layer *layer)
     return false;
 }
 
-bool gv_is_steerable(const struct program *program)
+bool gv_is_wanted(const struct request *request, const struct driver *driver)
 {
-    return program->is_llama && !program->ignores_variables;
+    if (driver->form == FORM_ADAPTERS || gv_is_host_api(driver->api)) return true;
+    return (!request->compute || request->compute & gv_api(driver->api)->serves) &&
+           (!request->apis.count || gv_listed(request->apis, driver->api));
 }

@@ -2,7 +2,7 @@
 #ifndef GPUVET_MODEL_INVENTORY_H
 #define GPUVET_MODEL_INVENTORY_H
 
-#include "model/apis.h"
+#include "model/request.h"
 #include "model/setup.h"
 #include "model/status.h"
 
@@ -25,6 +25,7 @@ struct driver {
      * architecture, no loader) or error (a broken manifest, a missing library). Else untested. */
     struct outcome problem;
 };
+typedef LIST(struct driver) driver_list;
 
 /* An implicit Vulkan layer that is switched on; or, with no manifest, whatever layers the variable
  * of this name switches on. */
@@ -32,6 +33,7 @@ struct layer {
     const char *name, *manifest, *library;
     const char *off_variable, *off_value; /* the manifest's disable_environment */
 };
+typedef LIST(struct layer) layer_list;
 
 /* An accelerator as the OS sees it. Sizes are 0 where unknown. */
 struct adapter {
@@ -53,8 +55,9 @@ struct program {
     text_list search_first; /* folders that the program searches before the system's (RPATH) */
     text_list search_last;  /* those that come after the user's library path (RUNPATH) */
     text_list apis;         /* APIs whose libraries it imports, however indirectly */
-    bool is_llama;          /* it uses libllama, so llama.cpp's default choice applies */
-    bool ignores_variables; /* but it lacks llama.cpp's usual parser, which reads LLAMA_ARG_* */
+    const char *family;     /* the name of its row in program/ */
+    bool of_first_family;   /* all that a record of 0.1 says of that */
+    bool ignores_variables; /* those that its family usually reads */
     bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
 };
 
@@ -69,9 +72,9 @@ struct inventory {
     bool elevated;                          /* the Vulkan loader ignores its variables */
     uint64_t memory_bytes, available_bytes; /* the host's; available counts reclaimable cache */
     struct program program;
-    LIST(struct driver) drivers; /* ggml backends in the order that the program loads them */
+    driver_list drivers; /* ggml backends in the order that the program loads them */
     LIST(struct loader) loaders;
-    LIST(struct layer) layers;
+    layer_list layers;
     LIST(struct adapter) adapters;
 };
 
@@ -83,7 +86,7 @@ bool gv_is_backend(const struct driver *driver);
 extern const char *const gv_layer_switches[];
 /* Whether the layer stands for those that a variable switches on. */
 bool gv_is_layer_switch(const struct layer *layer);
-/* Whether LLAMA_ARG_DEVICE can be relied on to choose its devices. */
-bool gv_is_steerable(const struct program *program);
+/* Whether --api and --compute let the driver be used. */
+bool gv_is_wanted(const struct request *request, const struct driver *driver);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef GPUVET_MODEL_PLAN_H
 #define GPUVET_MODEL_PLAN_H
 
+#include "model/notice.h"
 #include "model/survey.h"
 
 /* One trial, told as evidence about one route or driver. */
@@ -56,34 +57,17 @@ struct plan_device {
     LIST(struct plan_route) routes; /* best first; none for an adapter that no API lists */
 };
 
-enum level { LEVEL_WARNING, LEVEL_INFO, LEVEL_DETAIL };
-
-enum topic {
-    TOPIC_OTHER,
-    TOPIC_REQUEST, /* an option has no effect */
-    TOPIC_LAYER,   /* a Vulkan layer is turned off */
-    TOPIC_SKIPPED, /* a driver, a route or a device is passed over */
-    TOPIC_CHOICE,  /* what is used */
-};
-
-/* One printable line for the user. */
-struct notice {
-    enum level level;
-    enum topic topic;
-    const char *text;
-};
-
 struct plan {
     LIST(struct plan_driver) drivers;
     LIST(struct plan_device) devices; /* best first */
     struct setup setup;
-    text_list command; /* the request's, with llama.cpp's device names translated */
+    text_list command; /* the request's, with its device names translated */
     renaming_list renamings;
     text_list backends; /* the ggml plugins that are safe and needed, in loading order */
     const char *ggml_version;
     bool rehearsed;
     text_list unhidden;
-    LIST(struct notice) notices;
+    notice_list notices;
     const char *refusal;     /* why the program must not be started (--require-gpu) */
     const char *bad_request; /* why the request cannot be met as written (an unknown --device) */
 };

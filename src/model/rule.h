@@ -42,4 +42,7 @@ struct rule {
 };
 typedef LIST(struct rule) rule_list;
 
+/* The name of a remedy's variable for this node; NULL if it needs one and there is none. */
+const char *gv_remedy_name(struct arena *arena, const char *name, const char *node);
+
 #endif

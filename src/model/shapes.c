@@ -72,7 +72,8 @@ static const struct field program_fields[] = {
     FIELD(program, search_first, TEXTS, .flags = 0),
     FIELD(program, search_last, TEXTS, .flags = 0),
     FIELD(program, apis, TEXTS, .flags = 0),
-    FIELD(program, is_llama, BOOL, .flags = 0),
+    FIELD(program, family, TEXT, .flags = 0),
+    {.key = "is_llama", .type = FIELD_BOOL, .offset = offsetof(struct program, of_first_family)},
     FIELD(program, ignores_variables, BOOL, .flags = 0),
     FIELD(program, loads_plugins, BOOL, .flags = 0),
 };

@@ -2,6 +2,12 @@
 
 #include "model/checks.h"
 
+struct order gv_order_with(struct arena *arena, struct order order, variable_list edits)
+{
+    order.setup.edits = gv_edited(arena, order.setup.edits, edits);
+    return order;
+}
+
 bool gv_same_subject(const struct order *a, const struct order *b)
 {
     return a->action == b->action && a->together == b->together &&

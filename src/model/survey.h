@@ -78,6 +78,8 @@ struct survey {
 
 typedef LIST(struct order) order_list;
 
+/* The order under further edits. */
+struct order gv_order_with(struct arena *arena, struct order order, variable_list edits);
 /* Whether two orders ask about the same devices of the same drivers, whatever their setups. */
 bool gv_same_subject(const struct order *a, const struct order *b);
 /* Whether a trial of `done` does all that `wanted` asks for, perhaps with further checks. */

@@ -1,6 +1,6 @@
 #include "program/script.h"
 
-#include "model/apis.h"
+#include "program/family.h"
 #include "program/shell_walk.h"
 
 #include <string.h>
@@ -134,13 +134,12 @@ text_list gv_script_warnings(struct arena *arena, const struct script *script,
 
 const char *gv_unvetted_tool_warning(struct arena *arena, const struct script *script)
 {
-    static const char *const tools[] = {"llama-server", "llama-cli", "llama-completion",
-                                        "llama-bench"};
-    for (size_t i = 0; i < COUNT(tools); i++)
-        if (holds(script, tools[i]))
+    text_list tools = gv_program_names(arena);
+    EACH (const char *, tool, tools)
+        if (holds(script, *tool))
             return gv_format(
                 arena,
                 "%s seems to start %s, whose own libraries were not checked; name it with --for",
-                script->name, tools[i]);
+                script->name, *tool);
     return NULL;
 }

@@ -1,9 +1,9 @@
 #include "survey/stamp.h"
 
-#include "decide/llama_options.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/system.h"
+#include "program/family.h"
 #include "survey/variables.h"
 
 #include <string.h>
@@ -103,7 +103,7 @@ uint64_t gv_survey_key(const struct stamper *stamper)
 {
     uint64_t hash = stamper->machine;
     EACH (const struct variable, variable, stamper->surveyor->survey->variables) {
-        if (!gv_is_llama_variable(variable->name))
+        if (!gv_option_in_variable(variable->name))
             hash = gv_hash(gv_hash(hash, variable->name), variable->value);
     }
     return hash;
@@ -140,7 +140,7 @@ static uint64_t hash_inherited(uint64_t hash, const struct survey *survey,
 {
     EACH (const struct variable, variable, survey->variables) {
         const char *name = variable->name;
-        if (gv_variable(order->setup.edits, name) || gv_is_llama_variable(name)) continue;
+        if (gv_variable(order->setup.edits, name) || gv_option_in_variable(name)) continue;
         if (!discovers(order) && gv_is_discovery_variable(name)) continue;
         hash = gv_hash(gv_hash(hash, name), variable->value);
     }
@@ -193,7 +193,7 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
     }
     if (order->together && program->ggml_base) {
         hash = hash_texts(gv_hash(hash, program->folder), program->apis);
-        hash = gv_hash_number(hash, 2U * program->is_llama + program->loads_plugins);
+        hash = gv_hash_number(gv_hash(hash, program->family), program->loads_plugins);
     }
     return order->action == ACTION_COMMAND ? hash_command(hash, surveyor, order->command) : hash;
 }

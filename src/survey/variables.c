@@ -1,8 +1,7 @@
 #include "survey/variables.h"
 
-#include "decide/llama_options.h"
-
 #include "os/host.h"
+#include "program/family.h"
 
 #include <string.h>
 
@@ -57,13 +56,8 @@ static text_list named_patterns(struct arena *arena, const struct inventory *inv
     EACH (const struct layer, layer, inventory->layers)
         if (layer->off_variable) APPEND(arena, patterns, layer->off_variable);
     EACH (const struct rule, rule, rules) {
-        EACH (const struct variable, remedy, rule->remedy) {
-            const char *name = remedy->name, *node = strstr(name, "{node}");
-            if (node)
-                name =
-                    gv_format(arena, "%.*s*%s", (int)(node - name), name, node + strlen("{node}"));
-            APPEND(arena, patterns, name);
-        }
+        EACH (const struct variable, remedy, rule->remedy)
+            APPEND(arena, patterns, gv_remedy_name(arena, remedy->name, "*"));
     }
     return patterns;
 }
@@ -75,11 +69,13 @@ variable_list gv_relevant_variables(struct arena *arena, variable_list environme
     variable_list relevant = {0};
     EACH (const struct variable, variable, environment) {
         const char *name = variable->name;
-        bool matters = MATCHES(name, stack_patterns) || gv_is_llama_variable(name) ||
-                       matches_any(name, named.at, named.count);
+        const struct option_row *option = gv_option_in_variable(name);
+        bool matters =
+            MATCHES(name, stack_patterns) || option || matches_any(name, named.at, named.count);
         if (!matters || !variable->value || is_secret(variable)) continue;
         /* It names other machines, and only that it is set matters. */
-        gv_set(arena, &relevant, name, gv_same(name, "LLAMA_ARG_RPC") ? "(set)" : variable->value);
+        gv_set(arena, &relevant, name,
+               option && option->meaning == MEANS_REMOTE ? "(set)" : variable->value);
     }
     return relevant;
 }

@@ -55,7 +55,7 @@ void use_llama(struct machine *machine, const char *apis)
                                           .folder = "/app",
                                           .ggml = "/app/libggml.so",
                                           .ggml_base = "/app/libggml-base.so",
-                                          .is_llama = true,
+                                          .of_first_family = true,
                                           .loads_plugins = true};
     text_list names = gv_split(machine->arena, gv_format(machine->arena, "%s,cpu", apis), ',');
     EACH (const char *, api, names) {

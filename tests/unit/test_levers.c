@@ -210,7 +210,7 @@ static void a_working_route_is_hidden_only_if_its_replacement_gets_loaded(void *
     assert_string_equal(edit_of(m, "GGML_VK_VISIBLE_DEVICES"), "(none)");
     assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "CUDA0");
 
-    inventory->program.is_llama = false;
+    inventory->program.of_first_family = false;
     vet(m);
     assert_string_equal(chosen(m), "vulkan:A");
 }

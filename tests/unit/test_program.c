@@ -71,7 +71,7 @@ static void a_linked_build_is_found_through_path_and_links(void **state)
                         "~/lib/libvulkan.so.1");
     assert_string_equal(listed(tree, inventory.program.search_first), "~/lib");
     assert_string_equal(listed(tree, inventory.program.apis), "vulkan");
-    assert_true(inventory.program.is_llama);
+    assert_string_equal(inventory.program.family, "llama.cpp");
     assert_string_equal(
         backends(tree, "alias", NULL),
         "linked hip libggml-hip.so: libggml-hip.so was not found, "
@@ -94,7 +94,7 @@ static void only_the_programs_own_code_counts_as_loading_plugins(void **state)
     assert_false(take(tree, "~/bin/common", NULL).program.loads_plugins);
     assert_true(take(tree, "~/bin/direct", NULL).program.loads_plugins);
     assert_true(take(tree, "~/bin/impl", NULL).program.loads_plugins);
-    assert_false(take(tree, "~/bin/direct", NULL).program.is_llama);
+    assert_string_equal(take(tree, "~/bin/direct", NULL).program.family, "ggml");
     assert_string_equal(listed(tree, take(tree, "~/bin/impl", NULL).program.search_last), "~/lib");
     put_build(tree, "libc.so.6");
     assert_true(take(tree, "~/bin/app", NULL).program.loads_plugins);

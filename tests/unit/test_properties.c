@@ -74,7 +74,7 @@ static struct machine *random_machine(struct arena *arena, uint64_t seed, bool w
     }
     for (int i = (int)roll(&dice, MOST_CARDS + 1); i > 0; i--) add_card(m, &dice, i);
     if (roll(&dice, 4)) use_llama(m, builds[roll(&dice, COUNT(builds))]);
-    m->survey.inventory.program.is_llama &= roll(&dice, 4) != 0;
+    m->survey.inventory.program.of_first_family &= roll(&dice, 4) != 0;
     if (!with_masks) return m;
     add_wishes(m, &dice);
     add_mask(m, &dice, "CUDA_VISIBLE_DEVICES");
@@ -244,7 +244,7 @@ static void a_name_keeps_its_meaning(struct arena *arena, uint64_t seed)
     struct machine *m = random_machine(arena, seed, true);
     uint64_t dice = ~seed;
     gpu_list before = user_sees(m);
-    if (!m->survey.inventory.program.is_llama || !before.count) return;
+    if (!m->survey.inventory.program.of_first_family || !before.count) return;
     size_t place = roll(&dice, before.count);
     if (is_bad(before.at[place])) return;
     m->request.apis.count = 0;

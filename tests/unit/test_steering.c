@@ -139,7 +139,7 @@ static void remote_devices_are_not_shut_out(void **state)
 static void another_program_s_device_option_is_its_own(void **state)
 {
     struct machine *m = three_cards(*state);
-    m->survey.inventory.program.is_llama = false;
+    m->survey.inventory.program.of_first_family = false;
     assert_string_equal(given(m, "whisper-cli --device ROCm1"), "whisper-cli --device ROCm1");
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
 }

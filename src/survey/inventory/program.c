@@ -1,10 +1,10 @@
 /* The program, and the ggml that it would load. */
 #include "survey/inventory/parts.h"
 
-#include "decide/llama_options.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/process.h"
+#include "program/intent.h"
 #include "survey/inventory/names.h"
 #include "survey/inventory/paths.h"
 
@@ -40,15 +40,16 @@ static const char *library_among(struct finder *finder, const char *folder, text
     return NULL;
 }
 
-/* Follows the ggml in a folder as if the program had opened it. False if there is none. */
-static bool follow_folder(struct finder *finder, const char *folder, struct program *program)
+/* Follows the ggml in a folder as if the program had opened it. Gives the stems of the folder's
+ * libraries, or none if ggml is not there. */
+static text_list follow_folder(struct finder *finder, const char *folder)
 {
     struct arena *arena = finder->arena;
     text_list names = gv_list_folder(arena, folder);
     const char *base = library_among(finder, folder, names, "ggml-base");
-    if (!base) return false;
+    if (!base) return (text_list){0};
 
-    text_list first = {0};
+    text_list first = {0}, stems = {0};
     APPEND(arena, first, folder);
     EACH (const char *, other, finder->program.first) gv_add_once(arena, &first, *other);
     finder->program.first = first;
@@ -57,11 +58,14 @@ static bool follow_folder(struct finder *finder, const char *folder, struct prog
     if (ggml) gv_follow_library(finder, &finder->program, ggml);
     if (!gv_loaded_library(finder, "ggml-base").path)
         gv_follow_library(finder, &finder->program, base);
-    program->is_llama = library_among(finder, folder, names, "llama") != NULL;
-    return true;
+    EACH (const char *, name, names)
+        if (gv_starts(*name, gv_os_names.library_prefix) &&
+            (gv_mentions(*name, ".so") || gv_matches(*name, "*.dll") || gv_ends(*name, ".dylib")))
+            APPEND(arena, stems, gv_library_stem(arena, *name));
+    return stems;
 }
 
-static const char *follow_request(struct finder *finder, const char *given, struct program *program,
+static const char *follow_request(struct finder *finder, const char *given, text_list *stems,
                                   text_list *plugin_folders)
 {
     struct arena *arena = finder->arena;
@@ -77,7 +81,8 @@ static const char *follow_request(struct finder *finder, const char *given, stru
                              gv_path_in(arena, lib, gv_processor.triplet), bin};
     finder->loaded.count = 0; /* these libraries take the place of the program's own */
     for (size_t i = 0; i < COUNT(folders); i++) {
-        if (!follow_folder(finder, folders[i], program)) continue;
+        *stems = follow_folder(finder, folders[i]);
+        if (!stems->count) continue;
         APPEND(arena, *plugin_folders, folders[i]);
         if (i) gv_add_once(arena, plugin_folders, bin);
         return NULL;
@@ -87,32 +92,16 @@ static const char *follow_request(struct finder *finder, const char *given, stru
                      gv_os_names.library_prefix, given);
 }
 
-/* What lies beside an interpreter in a shared folder says nothing about the script it will run. */
-static bool is_shared_interpreter(const struct program *program)
-{
-    static const char *const names[] = {"python*", "pypy*", "node*", "deno*", "bun",   "bun.*",
-                                        "ruby*",   "perl*", "php*",  "lua*",  "java*", "julia*",
-                                        "dotnet*", "pwsh*", "sh",    "bash*", "dash",  "zsh",
-                                        "fish",    "env",   "env.*"};
-    const char *folder = gv_base_name(program->folder);
-    if (!gv_alike(folder, "bin") && !gv_alike(folder, "Scripts")) return false;
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_matches(gv_base_name(program->path), names[i])) return true;
-    return false;
-}
-
-/* A program may open the ggml beside it at run time. Its folder may be huge, so is not listed. */
-static bool has_ggml_beside(const struct finder *finder, const struct program *program)
+/* The folder may be huge, so is not listed for this. */
+static bool holds_ggml(const struct finder *finder, const char *folder)
 {
     static const char *const names[][2] = {
         [FORMAT_ELF] = {"libggml-base.so", "libggml-base.so.0"},
         [FORMAT_PE] = {"ggml-base.dll", "libggml-base.dll"},
         [FORMAT_MACHO] = {"libggml-base.dylib", "libggml-base.0.dylib"},
     };
-    if (!finder->program.binary.imports.count || is_shared_interpreter(program)) return false;
     for (size_t i = 0; i < COUNT(names[0]); i++)
-        if (gv_file_facts(gv_path_in(finder->arena, program->folder, names[finder->format][i]))
-                .is_regular)
+        if (gv_file_facts(gv_path_in(finder->arena, folder, names[finder->format][i])).is_regular)
             return true;
     return false;
 }
@@ -128,6 +117,12 @@ static bool imports(struct arena *arena, const struct library *library, const ch
     return false;
 }
 
+/* A tool may keep its own code in a library. */
+static bool is_own_code(const struct library *library)
+{
+    return gv_ends(library->stem, "-impl");
+}
+
 static bool calls(struct arena *arena, const struct library *library, const char *function)
 {
     return imports(arena, library, "ggml") &&
@@ -135,32 +130,40 @@ static bool calls(struct arena *arena, const struct library *library, const char
 }
 
 /* Whether it calls a function whose name starts so, or must because its ggml links no backend.
- * libllama and libllama-common import them too, but call them only for some options. A tool of
- * llama.cpp may keep its own code in a library named like libllama-bench-impl. */
+ * Libraries on top of ggml import them too, but call them only for some options. */
 static bool loads_with(const struct finder *finder, const char *function)
 {
     struct library ggml = gv_loaded_library(finder, "ggml");
     if (!imports(finder->arena, ggml.path ? &ggml : &finder->program, "ggml-*")) return true;
     if (calls(finder->arena, &finder->program, function)) return true;
     EACH (const struct library, library, finder->loaded)
-        if (gv_ends(library->stem, "-impl") && calls(finder->arena, library, function)) return true;
+        if (is_own_code(library) && calls(finder->arena, library, function)) return true;
     return false;
 }
 
-/* The parser is in libllama-common, or else linked in, where it alone calls the second function. */
-static bool has_parser(struct arena *arena, const struct library *library)
+static bool own_code_calls(const struct traits *traits, const char *function)
 {
-    struct extent symbols = library->binary.symbols;
-    return gv_file_mentions(arena, library->path, symbols, "common_params_parse") ||
-           gv_file_mentions(arena, library->path, symbols, "llama_chat_builtin_templates");
+    const struct finder *finder = traits->files;
+    const struct library *program = &finder->program;
+    EACH (const struct library, library, finder->loaded)
+        if (is_own_code(library) &&
+            gv_file_mentions(finder->arena, library->path, library->binary.symbols, function))
+            return true;
+    return gv_file_mentions(finder->arena, program->path, program->binary.symbols, function);
 }
 
-/* Such are llama-bench, llama-simple, and other projects' programs. */
-static bool ignores_variables(const struct finder *finder)
+static struct traits traits_of(const struct finder *finder, const struct program *program)
 {
+    struct traits traits = {.path = program->path,
+                            .folder = program->folder,
+                            .is_binary = finder->program.binary.imports.count > 0,
+                            .shows_calls = finder->program.binary.symbols.size > 0,
+                            .calls = own_code_calls,
+                            .files = finder};
     EACH (const struct library, library, finder->loaded)
-        if (gv_ends(library->stem, "-impl") && has_parser(finder->arena, library)) return false;
-    return finder->program.binary.symbols.size && !has_parser(finder->arena, &finder->program);
+        if (library->presence == LIBRARY_FOUND)
+            APPEND(finder->arena, traits.libraries, library->stem);
+    return traits;
 }
 
 static void add_apis(const struct finder *finder, struct program *program)
@@ -187,26 +190,28 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
 {
     struct program *program = &inventory->program;
     const char *problem = NULL;
-    text_list plugin_folders = {0};
     if (request->command.count) problem = find_program(finder, request->command.at[0], program);
     if (problem) return problem;
     gv_follow_imports(finder, &finder->program);
     add_apis(finder, program);
+    struct traits traits = traits_of(finder, program);
+    const struct family *family = gv_recognise(&traits);
     bool imports_ggml =
-        gv_loaded_library(finder, "ggml").path || gv_loaded_library(finder, "ggml-base").path;
-    bool imports_llama = gv_loaded_library(finder, "llama").path != NULL;
+        gv_listed(traits.libraries, "ggml") || gv_listed(traits.libraries, "ggml-base");
+    program->ignores_variables = family->ignores_variables && family->ignores_variables(&traits);
 
-    program->ignores_variables = imports_llama && ignores_variables(finder);
-
+    text_list folders = {0}, beside = {0};
     if (request->ggml) {
-        problem = follow_request(finder, request->ggml, program, &plugin_folders);
+        problem = follow_request(finder, request->ggml, &beside, &folders);
         if (problem) return problem;
-    } else if (program->folder) {
-        APPEND(finder->arena, plugin_folders, program->folder);
-        if (!imports_ggml && has_ggml_beside(finder, program))
-            follow_folder(finder, program->folder, program);
+    } else {
+        folders = family->engine_folders(finder->arena, &traits);
+        EACH (const char *, folder, folders)
+            if (!imports_ggml && !beside.count && holds_ggml(finder, *folder))
+                beside = follow_folder(finder, *folder);
     }
-    if (imports_ggml) program->is_llama = imports_llama;
+    if (!imports_ggml && beside.count) traits.libraries = beside;
+    *program = gv_in_family(*program, gv_recognise(&traits));
     add_apis(finder, program);
     add_search_folders(finder, program);
     program->ggml = gv_loaded_library(finder, "ggml").path;
@@ -214,10 +219,10 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     if (!program->ggml_base) return NULL;
 
     program->loads_plugins = loads_with(finder, "ggml_backend_load");
-    use_list uses = gv_llama_uses(finder->arena, program, request->command, finder->environment);
+    struct intent intent = gv_read_intent(finder->arena, inventory, request, finder->environment);
     bool looks_here = !request->ggml && imports_ggml && program->ggml &&
                       ((program->loads_plugins && loads_with(finder, "ggml_backend_load_all")) ||
-                       gv_uses_load_plugins(uses));
-    gv_add_backends(finder, plugin_folders, looks_here, inventory);
+                       intent.loads_plugins);
+    gv_add_backends(finder, folders, looks_here, inventory);
     return NULL;
 }

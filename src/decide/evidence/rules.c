@@ -1,0 +1,133 @@
+#include "decide/evidence/rules.h"
+
+#include <string.h>
+
+static bool matches_any(text_list patterns, const char *text)
+{
+    EACH (const char *, pattern, patterns)
+        if (gv_matches(text, *pattern)) return true;
+    return false;
+}
+
+static bool allows(text_list patterns, const char *text, const char *other_text)
+{
+    return !patterns.count || matches_any(patterns, text) || matches_any(patterns, other_text);
+}
+
+/* An unknown version lies in no range, so that a rule never denies on a guess. */
+static bool in_range(struct version_range range, const char *version)
+{
+    if (!range.from && !range.before) return true;
+    return version && strspn(version, "0123456789") &&
+           (!range.from || !gv_is_older_version(version, range.from)) &&
+           (!range.before || gv_is_older_version(version, range.before));
+}
+
+/* What one API does not say about a device, another may, or the OS. */
+static void complete(struct sighting *seen, const struct device *device)
+{
+    EACH_ROUTE (other, device->routes)
+        seen->architecture = gv_or(seen->architecture, other->seen.architecture);
+    if (!seen->vendor) seen->vendor = device->facts.vendor;
+    if (device->facts.kind) seen->kind = device->facts.kind;
+    seen->pci = gv_or(seen->pci, device->facts.pci);
+    if (!device->adapter) return;
+    seen->architecture = gv_or(seen->architecture, device->adapter->architecture);
+    if (!seen->product) seen->product = device->adapter->product;
+}
+
+static bool fits(const struct inquiry *q, const struct rule_match *match, struct sighting seen,
+                 const struct device *device, const char *library, const char *backend)
+{
+    if (!allows(match->apis, seen.api, NULL)) return false;
+    if (device) complete(&seen, device);
+    if (match->vendor && match->vendor != seen.vendor) return false;
+    const char *product =
+        seen.product && match->devices.count ? gv_format(q->arena, "0x%04x", seen.product) : NULL;
+    return allows(match->systems, q->inventory->os, NULL) &&
+           (allows(match->devices, seen.name, product) || (seen.pci && gv_listed(match->devices, seen.pci))) &&
+           allows(match->architectures, seen.architecture, NULL) &&
+           (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
+            matches_any(match->drivers, gv_base_name(backend))) &&
+           (!match->kind || match->kind == seen.kind) &&
+           in_range(match->driver_version, seen.driver_version) &&
+           in_range(match->ggml_version, q->ggml_version);
+}
+
+bool gv_rule_fits(const struct inquiry *q, const struct rule *rule, const struct route *route)
+{
+    struct sighting seen = route->seen;
+    seen.kind = route->native_kind ? route->native_kind : route->ggml_kind;
+    return fits(q, &rule->match, seen, route->device, gv_lister(route)->driver->library,
+                route->backend ? route->backend->driver->library : NULL);
+}
+
+bool gv_rule_fits_device(const struct inquiry *q, const struct rule *rule, const struct device *device)
+{
+    EACH_ROUTE (route, device->routes)
+        if (gv_rule_fits(q, rule, route)) return true;
+    return !device->routes.count &&
+           fits(q, &rule->match, (struct sighting){.name = device->facts.name}, device, NULL, NULL);
+}
+
+bool gv_rule_answers(const struct rule *rule, struct outcome failure)
+{
+    return allows(rule->match.checks, failure.check, failure.detail) ||
+           allows(rule->match.checks, gv_stage_words[failure.stage],
+                  gv_status_words[failure.status]);
+}
+
+const char *gv_rule_advice(const struct inquiry *q, const struct route *route, struct outcome failure)
+{
+    EACH (const struct rule, rule, q->rules)
+        if (rule->advice && gv_rule_answers(rule, failure) && gv_rule_fits(q, rule, route))
+            return rule->advice;
+    return NULL;
+}
+
+struct route gv_with_habits(const struct inquiry *q, struct route route)
+{
+    EACH (const struct rule, rule, q->rules) {
+        if (!(rule->repeats || rule->shares_uuid || rule->translated) || !gv_rule_fits(q, rule, &route)) continue;
+        route.repeats |= rule->repeats;
+        route.shares_uuid |= rule->shares_uuid;
+        route.seen.translated |= rule->translated;
+    }
+    return route;
+}
+
+/* The checks then ran under it from the start. */
+static bool user_has_set_remedy(const struct inquiry *q, const struct rule *rule)
+{
+    EACH (const struct variable, setting, rule->remedy)
+        if (!gv_same(gv_inherited(q, setting->name), setting->value)) return false;
+    return rule->remedy.count > 0;
+}
+
+static bool user_has_cured(const struct inquiry *q, const struct rule *denial, const struct route *route)
+{
+    const struct outcome race = {STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_HOST_BUFFERS, NULL};
+    EACH (const struct rule, rule, q->rules)
+        if (user_has_set_remedy(q, rule) &&
+            (rule == denial || (rule->match.checks.count && gv_rule_answers(rule, race) &&
+                                gv_rule_fits(q, rule, route))))
+            return true;
+    return false;
+}
+
+struct route gv_with_denials(const struct inquiry *q, struct route route)
+{
+    struct outcome *outcome = &route.verdict.outcome;
+    EACH (const struct rule, rule, q->rules) {
+        if (!(rule->deny || rule->deny_host_compute) || !gv_rule_fits(q, rule, &route)) continue;
+        bool denies_host = rule->deny_host_compute && !user_has_cured(q, rule, &route);
+        if (denies_host && !route.host_denial) route.host_denial = rule;
+        if (rule->deny) route.denial = rule;
+        bool unsafe = denies_host && route.seen.offers_host_compute;
+        if ((rule->deny || unsafe) && !gv_failed(outcome->status) && outcome->status != STATUS_MASKED)
+            *outcome = (struct outcome){
+                STATUS_UNSUPPORTED, .check = rule->deny ? NULL : CHECK_HOST_BUFFERS,
+                .detail = gv_format(q->arena, "%s (rule %s)", gv_or(rule->reason, "denied"), rule->name)};
+    }
+    return route;
+}

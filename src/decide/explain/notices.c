@@ -1,0 +1,269 @@
+#include "decide/explain/notices.h"
+
+#include "decide/explain/wording.h"
+
+static const char *with_next_step(struct arena *arena, const char *text, const char *next_step)
+{
+    return next_step ? gv_format(arena, "%s; %s", text, next_step) : text;
+}
+
+static bool has_routes(const struct evidence *e, const struct standing *standing)
+{
+    EACH (const struct route, route, e->routes)
+        if (gv_goes_through(route, standing)) return true;
+    return false;
+}
+
+/* Distributions install drivers for hardware that is not there, and those may well say no. */
+static bool concerns_user(const struct account *a, const struct standing *standing)
+{
+    enum status status = standing->verdict.outcome.status;
+    if (standing->clashes || gv_is_deadly(a->e, standing)) return true;
+    if (!standing->verdict.trial || standing->outscored || standing->driver->form == FORM_ADAPTERS)
+        return false;
+    if (a->e->knows_ggml && !gv_gets_loaded(a->q, a->e, standing)) return false;
+    return gv_failed(status) || status == STATUS_BUSY;
+}
+
+static void tell_of_driver(const struct account *a, const struct standing *standing,
+                           notice_list *notices)
+{
+    const struct driver *driver = standing->driver;
+    const struct trial *trial = standing->verdict.trial;
+    const char *name = gv_format(a->arena, "%s (%s %s)", gv_base_name(driver->library), driver->api,
+                                 gv_is_backend(driver) ? "backend" : "driver");
+    const char *summary = with_next_step(a->arena, gv_driver_summary(a->q, standing),
+                                         gv_driver_next_step(a->q, standing));
+    bool still_there = !a->view->hidden_drivers[standing->number] &&
+                       (standing->clashes || gv_is_deadly(a->e, standing));
+    if (concerns_user(a, standing))
+        gv_notify(a->arena, notices, still_there ? TOPIC_OTHER : TOPIC_SKIPPED, LEVEL_WARNING,
+                  still_there ? "%s %s" : "skipping %s: %s", name, summary);
+    else if (standing->verdict.outcome.status != STATUS_OK)
+        gv_detail(a->arena, notices, "%s %s", name, summary);
+    if (trial && trial->teardown && has_routes(a->e, standing))
+        gv_warn(a->arena, notices,
+                "%s works, but then failed while shutting down (%s); it stays in use, so the "
+                "program may do the same at its exit; a newer driver may mend that",
+                name, trial->teardown);
+}
+
+/* One line for them all, since they tend to share a cause. */
+static bool tell_of_untested(const struct account *a, notice_list *notices)
+{
+    text_list names = {0};
+    const char *cause = NULL;
+    EACH (const struct standing, standing, a->e->standings) {
+        struct outcome outcome = standing->verdict.outcome;
+        if (!gv_is_examined(standing) || outcome.status != STATUS_UNTESTED || standing->outscored ||
+            standing->driver->form == FORM_ADAPTERS || gv_is_host_api(standing->driver->api))
+            continue;
+        APPEND(a->arena, names, gv_base_name(standing->driver->library));
+        cause = gv_or(cause, outcome.detail);
+    }
+    EACH (const struct route, route, a->e->routes) {
+        if (!gv_is_selected(a->selection, route) ||
+            route->verdict.outcome.status != STATUS_UNTESTED ||
+            (route->backend && route->backend->verdict.outcome.status == STATUS_UNTESTED))
+            continue;
+        APPEND(a->arena, names, gv_title(a, route, NULL));
+        cause = gv_or(cause, route->verdict.outcome.detail);
+    }
+    if (names.count)
+        gv_warn(a->arena, notices,
+                "could not test %s (%s); left untested and usable; see --verbose",
+                gv_join(a->arena, names, ", "), gv_or(cause, "there is no trial of it"));
+    return names.count > 0;
+}
+
+static bool driver_has_said_it(const struct account *a, const struct route *route)
+{
+    const struct standing *both[] = {route->native, route->backend};
+    for (size_t i = 0; i < COUNT(both); i++)
+        if (both[i] && both[i]->verdict.trial == route->verdict.trial && concerns_user(a, both[i]))
+            return true;
+    return false;
+}
+
+/* The user may have read the name from a list that was made under a plan. */
+static const char *why_used_anyway(const struct account *a, const struct route *route)
+{
+    bool mentioned = a->wishes->routes[route->number].mentioned;
+    if (mentioned && route->user_label)
+        return gv_format(a->arena, "as you asked (without gpuvet it is %s)", route->user_label);
+    return a->wishes->devices[route->device->number].named || mentioned ? "as you asked"
+                                                                        : "for want of another";
+}
+
+static void tell_of_route(const struct account *a, const struct pick *pick,
+                          const struct route *route, notice_list *notices)
+{
+    const struct inquiry *q = a->q;
+    const struct route_wish *wish = &a->wishes->routes[route->number];
+    const struct route_view *its = &a->view->routes[route->number];
+    const char *exclusion = a->wishes->devices[route->device->number].exclusion;
+    const char *name = gv_title(a, route, route->seen.architecture);
+    enum status status = route->verdict.outcome.status;
+    bool is_bad = gv_failed(status) || status == STATUS_BUSY;
+    if (is_bad && (route == pick->route || wish->mentioned))
+        gv_warn(a->arena, notices, "using %s %s, although it %s", name, why_used_anyway(a, route),
+                with_next_step(a->arena, gv_route_summary(q, route),
+                               route->clashes ? NULL : gv_route_next_step(q, route)));
+    else if (is_bad && !exclusion && !driver_has_said_it(a, route))
+        gv_notify(
+            a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name,
+            with_next_step(a->arena, gv_route_summary(q, route), gv_route_next_step(q, route)));
+    else if (route->remedy.count && its->hidden && !pick->route)
+        gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING,
+                  "skipping %s: %s; it passes with %s, so name it with --device to use it that way",
+                  name, gv_summary(q, &route->cured), gv_describe_edits(q, route->remedy));
+    else if (wish->named && exclusion)
+        gv_warn(a->arena, notices,
+                "using %s, which is %s, since the program's own list of devices names it; take it "
+                "off that list to leave it out",
+                name, exclusion);
+    else if (route != pick->route)
+        gv_detail(a->arena, notices, "not using %s: %s", name,
+                  pick->route ? "another route leads to it" : pick->reason);
+    if (route->remedy.count && its->hiding == KEEP)
+        gv_warn(a->arena, notices,
+                "%s %s; it passes with %s, so that is applied; an update may mend it", name,
+                gv_summary(q, &route->cured), gv_describe_edits(q, route->remedy));
+}
+
+static void tell_of_device(const struct account *a, const struct pick *pick,
+                           const struct plan_device *facts, notice_list *notices)
+{
+    const struct device *device = pick->device;
+    EACH_ROUTE (route, device->routes) tell_of_route(a, pick, route, notices);
+    if (a->wishes->devices[device->number].named && !pick->route)
+        gv_warn(a->arena, notices,
+                "cannot use %s although --device names it: %s; see `gpuvet explain`", facts->name,
+                facts->reason);
+    else if (!device->routes.count && !facts->excluded)
+        gv_notify(a->arena, notices, TOPIC_SKIPPED,
+                  a->selection->picks.at->route && !device->adapter->denied_nodes.count
+                      ? LEVEL_DETAIL
+                      : LEVEL_WARNING,
+                  "skipping %s: %s", facts->name,
+                  with_next_step(a->arena, facts->reason, facts->next_step));
+}
+
+static void tell_of_layers(const struct account *a, notice_list *notices)
+{
+    EACH (const struct layer, layer, a->e->layers.off) {
+        const char *summary = gv_summary(a->q, &a->e->layers.verdict);
+        if (gv_is_layer_switch(layer))
+            gv_notify(a->arena, notices, TOPIC_LAYER, LEVEL_WARNING,
+                      "unsetting %s: with the Vulkan layers that it switches on a driver %s; "
+                      "update them, or unset it yourself",
+                      layer->name, summary);
+        else
+            gv_notify(a->arena, notices, TOPIC_LAYER, LEVEL_WARNING,
+                      "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
+                      "installed %s",
+                      layer->name, summary, gv_or(layer->manifest, "it"));
+    }
+}
+
+static void tell_of_request(const struct inquiry *q, notice_list *notices)
+{
+    EACH (const char *, api, q->request->apis) {
+        bool found = gv_api(*api)->name && !gv_is_host_api(*api);
+        EACH (const struct driver, driver, q->inventory->drivers)
+            found |= gv_same(driver->api, *api);
+        if (!found)
+            gv_notify(
+                q->arena, notices, TOPIC_REQUEST, LEVEL_WARNING,
+                "--api names \"%s\", which is neither an API nor one of the program's backends, "
+                "so it allows nothing; `gpuvet scan` lists what there is",
+                *api);
+    }
+}
+
+static void tell_of_gaps(const struct account *a, const struct plan *plan, notice_list *notices)
+{
+    EACH (const char *, what, plan->unhidden)
+        gv_warn(a->arena, notices, "cannot hide %s; the program may still use it", *what);
+    if (a->rehearsal->result == REHEARSAL_FAILED)
+        gv_warn(
+            a->arena, notices,
+            "the rehearsal %s, whatever was hidden; going on without it, so the program may "
+            "fail too; see --verbose",
+            gv_summary(a->q, &(struct verdict){a->rehearsal->failure, a->rehearsal->trial, {0}}));
+    if (a->q->inventory->elevated && gv_backend_for(a->e, "vulkan"))
+        gv_detail(a->arena, notices,
+                  "this process is elevated, so Vulkan drivers are not probed apart");
+}
+
+/* An inherited mask is easily forgotten. */
+static const char *masks_in_the_way(const struct account *a)
+{
+    text_list names = {0};
+    EACH (const struct standing, standing, a->e->standings)
+        if (standing->verdict.outcome.status == STATUS_MASKED && standing->verdict.trial)
+            gv_add_once(a->arena, &names, standing->verdict.outcome.detail);
+    EACH (const struct route, route, a->e->routes)
+        if (route->verdict.outcome.status == STATUS_MASKED && route->native_kind != KIND_SOFTWARE)
+            gv_add_once(a->arena, &names, route->verdict.outcome.detail);
+    return names.count ? gv_format(a->arena, " under %s", gv_join(a->arena, names, " and ")) : "";
+}
+
+static text_list titles_in_use(const struct account *a)
+{
+    text_list used = {0};
+    size_t twins = 1;
+    EACH (const struct pick, pick, a->selection->picks) {
+        if (!pick->route) break;
+        uint64_t bytes = pick->device->facts.memory_bytes;
+        const char *text = gv_title(a, pick->route, bytes ? gv_size_words(a->arena, bytes) : NULL);
+        twins = used.count && gv_ends(used.at[used.count - 1], text) ? twins + 1 : 1;
+        if (twins > 1)
+            used.at[used.count - 1] = gv_format(a->arena, "%zu x %s", twins, text);
+        else
+            APPEND(a->arena, used, text);
+    }
+    return used;
+}
+
+static void tell_of_choice(const struct account *a, const struct plan *plan, bool any_untested,
+                           notice_list *notices)
+{
+    const struct inquiry *q = a->q;
+    text_list used = titles_in_use(a);
+    const char *program =
+        q->has_ggml && q->request->command.count ? q->request->command.at[0] : NULL;
+    bool any_mentioned = false;
+    for (size_t i = 0; i < a->e->routes.count; i++) any_mentioned |= a->wishes->routes[i].mentioned;
+    bool cpu_was_asked_for =
+        q->request->compute == COMPUTE_CPU || gv_alike(q->intent.devices, "none");
+    if (used.count)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s",
+                  gv_join(a->arena, used, ", "));
+    else if (cpu_was_asked_for && !plan->refusal)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using the CPU, as you asked");
+    else if (!plan->refusal && !any_untested && !q->intent.devices && !any_mentioned)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
+                  "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
+                  q->request->compute && !(q->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
+                  masks_in_the_way(a), program ? " --for " : "", gv_or(program, ""));
+}
+
+notice_list gv_notices(const struct account *a, const struct plan *plan)
+{
+    notice_list notices = {0};
+    tell_of_request(a->q, &notices);
+    tell_of_layers(a, &notices);
+    EACH (const struct standing, standing, a->e->standings) tell_of_driver(a, standing, &notices);
+    for (size_t i = 0; i < plan->devices.count; i++)
+        tell_of_device(a, &a->selection->picks.at[i], &plan->devices.at[i], &notices);
+    bool any_untested = tell_of_untested(a, &notices);
+    tell_of_gaps(a, plan, &notices);
+    if (plan->setup.edits.count)
+        gv_detail(a->arena, &notices, "setting %s", gv_describe_edits(a->q, plan->setup.edits));
+    EACH (const char *, library, plan->setup.withheld)
+        gv_detail(a->arena, &notices, "starting from a mirror of the program's folder without %s",
+                  gv_base_name(*library));
+    tell_of_choice(a, plan, any_untested, &notices);
+    return notices;
+}

@@ -1,0 +1,167 @@
+/* Hiding single devices with their vendor's mask. */
+#include "decide/hide/means.h"
+
+enum { UNKNOWN_COUNT = 16 };
+
+static int by_position(const void *a, const void *b)
+{
+    return (*(const struct route *const *)a)->position -
+           (*(const struct route *const *)b)->position;
+}
+
+static position_list positions_of(struct arena *arena, route_list sorted)
+{
+    position_list positions = {0};
+    EACH_ROUTE (route, sorted)
+        if (!positions.count || positions.at[positions.count - 1] != route->position)
+            APPEND(arena, positions, route->position);
+    return positions;
+}
+
+/* NVIDIA's OpenCL obeys CUDA's mask, and Intel's OpenCL and SYCL obey Level Zero's. */
+static bool rests_on(const struct proposal *p, const struct route *route, const struct api *api)
+{
+    return route && api->mask.is_shared && gv_is_in_use(p, route) && route->api != api &&
+           route->seen.vendor == api->vendor && !gv_is_vulkan(route) &&
+           !gv_is_second_choice(route->seen.driver_name);
+}
+
+static bool whole_api_goes(const struct proposal *p, const struct view *view, const struct api *api)
+{
+    const struct standing *backend = gv_backend_for(p->e, api->name);
+    bool goes = false;
+    EACH (const struct route, route, p->e->routes)
+        if (rests_on(p, route, api)) return false;
+    EACH (const struct standing, standing, p->e->standings) {
+        if (standing->api != api || standing->outscored || view->hidden_drivers[standing->number] ||
+            (backend && !gv_is_backend(standing->driver)) ||
+            standing->driver->problem.status != STATUS_UNTESTED ||
+            standing->verdict.outcome.status == STATUS_MASKED)
+            continue;
+        if (!gv_must_go(p, standing) || (!gv_is_set_aside(p, standing) && !standing->mask_cures))
+            return false;
+        goes = true;
+    }
+    return goes;
+}
+
+static variable_list mask_for(const struct inquiry *q, const struct api *api, bool early,
+                              route_list kept)
+{
+    text_list tokens = {0};
+    EACH_ROUTE (route, kept)
+        if (route->seen.token) APPEND(q->arena, tokens, route->seen.token);
+    if (!api->mask.takes_tokens || !kept.count || tokens.count < kept.count)
+        return gv_mask(&q->speller, api, early, positions_of(q->arena, kept));
+    variable_list edits = {0};
+    gv_set(q->arena, &edits, api->mask.name, gv_join(q->arena, tokens, ","));
+    return edits;
+}
+
+static void mask_api(const struct proposal *p, struct view *view, const struct api *api)
+{
+    const struct inquiry *q = p->q;
+    bool can_mask = gv_can_mask(&q->speller, api),
+         all_goes = can_mask && whole_api_goes(p, view, api);
+    bool narrowed = all_goes, early = false;
+    route_list kept = {0};
+    EACH (const struct route, route, p->e->routes) {
+        struct route_view *its = &view->routes[route->number];
+        /* Level Zero's mask neither counts nor hides NPUs. */
+        if (route->api != api || its->hidden || route->native_kind == KIND_NPU) continue;
+        its->hidden = all_goes || (can_mask && its->hiding != KEEP &&
+                                   !rests_on(p, gv_chosen(&p->selection, route->device), api));
+        narrowed |= its->hidden;
+        /* Only a mask makes CUDA list a MIG slice other than its first. */
+        narrowed |= can_mask && gv_is_in_use(p, route) && route->seen.index < 0;
+        if (!its->hidden) APPEND(q->arena, kept, route);
+    }
+    gv_sort_routes(kept, by_position);
+    for (size_t i = 0; api->label && i < kept.count; i++)
+        view->routes[kept.at[i]->number].label = gv_format(q->arena, "%s%zu", api->label, i);
+    if (!narrowed) return;
+    EACH (const struct standing, standing, p->e->standings) {
+        if (standing->api != api) continue;
+        early |= standing->needs_early_mask;
+        view->hidden_drivers[standing->number] |=
+            !kept.count && (!gv_is_deadly(p->e, standing) || standing->mask_cures ||
+                            standing->clashes || gv_backend_for(p->e, api->name) != standing);
+    }
+    view->setup.edits = gv_edited(q->arena, view->setup.edits, mask_for(q, api, early, kept));
+}
+
+void gv_mask_vendor_apis(const struct proposal *p, struct view *view)
+{
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis)
+        if (api->mask.name) mask_api(p, view, api);
+}
+
+static void shield(const struct proposal *p, struct view *view, const struct api *api)
+{
+    const struct inquiry *q = p->q;
+    int count = 0;
+    bool may_have_devices = false;
+    EACH (const struct route, route, p->e->routes) count += route->api == api;
+    EACH (const struct adapter, adapter, p->e->adapters)
+        may_have_devices |= adapter->vendor == api->vendor;
+    EACH (const struct standing, standing, p->e->standings)
+        may_have_devices |= standing->api == api;
+    if (!may_have_devices) return;
+
+    /* The program may bring a runtime that gpuvet has not seen. A list ends at its first bad index.
+     */
+    position_list all = {0};
+    for (int i = 0; i < (count ? count : UNKNOWN_COUNT); i++) APPEND(q->arena, all, i);
+    const char *theirs = gv_inherited(q, api->mask.fallback);
+    if (theirs)
+        gv_set(q->arena, &view->setup.edits, api->mask.name, gv_or(theirs, api->mask.none));
+    else
+        view->setup.edits =
+            gv_edited(q->arena, view->setup.edits, gv_mask(&q->speller, api, false, all));
+}
+
+/* HIP reads CUDA's variable when its own is unset, and would lose its devices to it. */
+void gv_shield_fallbacks(const struct proposal *p, struct view *view)
+{
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis)
+        if (api->mask.fallback && gv_variable(view->setup.edits, api->mask.fallback) &&
+            !gv_variable(view->setup.edits, api->mask.name) && !gv_inherited(p->q, api->mask.name))
+            shield(p, view, api);
+}
+
+void gv_mask_amd_opencl(const struct proposal *p, struct view *view)
+{
+    const struct inquiry *q = p->q;
+    EACH (const struct standing, icd, p->e->standings) {
+        if (!gv_is_icd(icd, LOADER_OPENCL) || view->hidden_drivers[icd->number] ||
+            !gv_mentions(gv_base_name(icd->driver->library), "amdocl"))
+            continue;
+        route_list kept = {0};
+        bool narrowed = false;
+        EACH (const struct route, route, p->e->routes) {
+            struct route_view *its = &view->routes[route->number];
+            if (route->native != icd) continue;
+            its->hidden = its->hiding == HIDE;
+            narrowed |= its->hidden;
+            if (!its->hidden) APPEND(q->arena, kept, route);
+        }
+        position_list keep = positions_of(q->arena, gv_sort_routes(kept, by_position));
+        if (narrowed)
+            gv_set(q->arena, &view->setup.edits, AMD_OPENCL_MASK,
+                   gv_narrowed_list(&q->speller, AMD_OPENCL_MASK, keep));
+    }
+}
+
+void gv_follow_shared_masks(const struct proposal *p, struct view *view)
+{
+    EACH (const struct route, route, p->e->routes) {
+        struct route_view *its = &view->routes[route->number];
+        if (route->api->loader != LOADER_OPENCL || its->hiding == KEEP ||
+            gv_is_second_choice(route->seen.driver_name))
+            continue;
+        EACH_ROUTE (other, route->device->routes)
+            its->hidden |= other->api->mask.is_shared && view->routes[other->number].hidden;
+    }
+}

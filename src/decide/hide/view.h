@@ -1,0 +1,26 @@
+/* From a proposal to its setup, and to what the program sees under that. */
+#ifndef GPUVET_DECIDE_HIDE_VIEW_H
+#define GPUVET_DECIDE_HIDE_VIEW_H
+
+#include "decide/hide/proposal.h"
+
+struct route_view {
+    enum hiding hiding; /* what was to be achieved */
+    bool hidden;        /* and whether it was */
+    const char *label;  /* its name under the setup; absent if ggml will not list it */
+    int loader_place;   /* Vulkan: in the loader's listing, as far as that is known */
+};
+
+struct view {
+    struct setup setup;
+    bool *hidden_drivers;
+    struct route_view *routes;
+    const struct trial *failed_listing; /* the Vulkan drivers that stay cannot be listed together */
+};
+
+/* Its arrays are absent if memory ran out. */
+struct view gv_hide(const struct proposal *p);
+/* The routes as the program is offered them under the view. */
+offer_list gv_offers_in_view(const struct proposal *p, const struct view *view);
+
+#endif

@@ -1,0 +1,41 @@
+#include "decide/inquiry.h"
+
+#include "decide/recorded.h"
+#include "model/checks.h"
+
+/* What has found a failure is part of each later trial of those drivers, whichever option asked for
+ * it. Else a second look would clear a device that fails only in a deeper check. */
+static text_list with_failed_checks(const struct inquiry *q, const struct order *order)
+{
+    text_list checks = order->checks;
+    EACH (const struct trial, trial, q->survey->trials)
+        if (order->action == ACTION_CHECK && trial->order.together == order->together &&
+            gv_same_texts(trial->order.drivers, order->drivers) && gv_trial_failed(trial))
+            checks = gv_with_checks(q->arena, checks, trial->order.checks);
+    return checks;
+}
+
+const struct trial *gv_need(const struct inquiry *q, struct order order)
+{
+    if (!q->needs->wanted) return gv_recorded_trial(q->arena, q->survey, q->rules, &order);
+    order.checks = with_failed_checks(q, &order);
+    const struct trial *trial = gv_find_trial(q->survey, &order);
+    if (trial) return trial;
+    q->needs->misses++;
+    EACH (const struct order, wanted, *q->needs->wanted)
+        if (gv_covers(wanted, &order)) return NULL;
+    /* The caller may go on editing its setup. */
+    order.setup.edits = gv_edited(q->arena, order.setup.edits, (variable_list){0});
+    APPEND(q->arena, *q->needs->wanted, order);
+    return NULL;
+}
+
+bool gv_waiting(const struct inquiry *q)
+{
+    return q->arena->failed || q->needs->misses;
+}
+
+const char *gv_inherited(const struct inquiry *q, const char *name)
+{
+    return gv_value(q->survey->variables, name);
+}

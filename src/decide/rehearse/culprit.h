@@ -1,0 +1,14 @@
+/* After a failed rehearsal: finding, by halving, the least valuable thing that makes it fail. */
+#ifndef GPUVET_DECIDE_REHEARSE_CULPRIT_H
+#define GPUVET_DECIDE_REHEARSE_CULPRIT_H
+
+#include "decide/rehearse/rehearsal.h"
+
+struct culprit {
+    const struct evidence *e; /* with the culprit dropped or cured; NULL if none was found */
+    bool fails_bare;          /* it fails with everything left out */
+};
+
+struct culprit gv_find_culprit(const struct proposal *p, const struct rehearsal *failed);
+
+#endif

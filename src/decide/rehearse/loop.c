@@ -1,0 +1,83 @@
+#include "decide/rehearse/loop.h"
+
+#include "decide/rehearse/culprit.h"
+
+/* ggml gives all OpenCL devices one name, so a program that is given it takes the first. */
+static const struct route *shadow_of(const struct proposal *p, const struct view *view,
+                                     const struct route *route)
+{
+    const char *label = view->routes[route->number].label;
+    if (!label || !gv_is_selected(&p->selection, route) || !gv_can_choose(route) ||
+        p->wishes->routes[route->number].named)
+        return NULL;
+    EACH (const struct route, other, p->e->routes)
+        if (gv_same(label, view->routes[other->number].label) && other->backend == route->backend &&
+            other->position < route->position && !gv_is_selected(&p->selection, other) &&
+            gv_failed(other->verdict.outcome.status))
+            return other;
+    return NULL;
+}
+
+/* The evidence without a chosen route that cannot be named, or NULL if there is none. */
+static const struct evidence *without_shadowed(const struct proposal *p, const struct view *view)
+{
+    EACH (const struct route, route, p->e->routes) {
+        const struct route *shadow = shadow_of(p, view, route);
+        if (!shadow) continue;
+        struct route lost = *route;
+        lost.verdict.trial = NULL;
+        lost.verdict.outcome = (struct outcome){
+            STATUS_UNSUPPORTED,
+            .detail = gv_format(p->q->arena, "ggml would take %s for it, which cannot be hidden",
+                                shadow->device->facts.name)};
+        return gv_with_route(p->q->arena, p->e, lost);
+    }
+    return NULL;
+}
+
+static const struct evidence *with_busy(const struct proposal *p, const struct rehearsal *rehearsal)
+{
+    struct route route = *rehearsal->busy;
+    route.verdict = gv_settled(p->q->arena, route.verdict, rehearsal->trial, rehearsal->failure);
+    return gv_with_route(p->q->arena, p->e, route);
+}
+
+/* What to choose from next. No evidence means that the rehearsal has nothing to teach. */
+struct lesson {
+    const struct evidence *e;
+    struct resorts resorts;
+};
+
+static struct lesson learn(const struct proposal *p, const struct rehearsal *rehearsal)
+{
+    struct resorts resorts = p->resorts;
+    const struct lesson with_mask = {p->e, {.vulkan_mask = true, .mirror = resorts.mirror}};
+    const struct lesson with_mirror = {p->e, {.vulkan_mask = resorts.vulkan_mask, .mirror = true}};
+    bool failed = rehearsal->result == REHEARSAL_FAILED;
+
+    if (rehearsal->vulkan_unforeseen && !resorts.vulkan_mask) return with_mask;
+    if (failed && rehearsal->view.setup.opencl_filter && !resorts.mirror) return with_mirror;
+    const struct evidence *e = without_shadowed(p, &rehearsal->view);
+    if (!e && rehearsal->busy && !failed) e = with_busy(p, rehearsal);
+    if (e || !failed) return (struct lesson){e, resorts};
+
+    struct culprit culprit = gv_find_culprit(p, rehearsal);
+    return culprit.fails_bare && !resorts.mirror ? with_mirror
+                                                 : (struct lesson){culprit.e, resorts};
+}
+
+struct decision gv_settle(const struct inquiry *q, const struct evidence *e,
+                          const struct wishes *wishes)
+{
+    struct lesson lesson = {e, {.mirror = e->needs_mirror}};
+    /* Each turn drops a driver or a route, finds one busy, or takes up a remedy or a resort. */
+    for (size_t turns = e->standings.count + 3 * e->routes.count + sizeof(struct resorts);;
+         turns--) {
+        struct proposal p = {q,  lesson.e, wishes, gv_choose(q, lesson.e, wishes), lesson.resorts,
+                             {0}};
+        struct rehearsal rehearsal = gv_rehearse(&p);
+        if (!turns || gv_waiting(q)) return (struct decision){p, rehearsal};
+        lesson = learn(&p, &rehearsal);
+        if (!lesson.e || gv_waiting(q)) return (struct decision){p, rehearsal};
+    }
+}

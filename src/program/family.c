@@ -1,0 +1,69 @@
+#include "program/family.h"
+
+#include "base/spelling.h"
+
+/* The first that recognises a program has it. */
+static const struct family *const families[] = {&gv_llama_family, &gv_ggml_family,
+                                                &gv_plain_family};
+
+#define EACH_OPTION(option, family)                                                                \
+    for (const struct option_row *option = (family)->options; (option) && (option)->flag;          \
+         (option)++)
+
+const struct family *gv_recognise(const struct traits *traits)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT(families) && !families[i]->recognises(traits)) i++;
+    return families[i];
+}
+
+struct program gv_in_family(struct program program, const struct family *family)
+{
+    program.family = family->name;
+    program.of_first_family = family == &gv_llama_family;
+    return program;
+}
+
+const struct family *gv_family_of(const struct program *program)
+{
+    for (size_t i = 0; i < COUNT(families); i++)
+        if (gv_same(program->family, families[i]->name)) return families[i];
+    if (program->of_first_family) return &gv_llama_family;
+    return program->ggml_base ? &gv_ggml_family : &gv_plain_family;
+}
+
+const struct option_row *gv_option_in_variable(const char *name)
+{
+    for (size_t i = 0; i < COUNT(families); i++)
+        EACH_OPTION (option, families[i])
+            if (gv_same(name, option->variable)) return option;
+    return NULL;
+}
+
+const struct option_row *gv_option_in_argument(struct arena *arena, const struct family *family,
+                                               const char *argument, bool long_flags)
+{
+    /* In a long flag, `_` stands for `-`. */
+    const char *flag =
+        long_flags && gv_starts(argument, "--") ? gv_plain_word(arena, argument) : NULL;
+    EACH_OPTION (option, family)
+        if (gv_same(argument, option->short_flag) || gv_same(flag, option->flag)) return option;
+    return NULL;
+}
+
+const char *gv_program_flag(struct arena *arena, const char *argument)
+{
+    for (size_t i = 0; i < COUNT(families); i++) {
+        const struct option_row *option = gv_option_in_argument(arena, families[i], argument, true);
+        if (option) return option->flag;
+    }
+    return NULL;
+}
+
+text_list gv_program_names(struct arena *arena)
+{
+    text_list names = {0};
+    for (size_t i = 0; i < COUNT(families); i++)
+        EACH_WORD (tool, families[i]->tools) APPEND(arena, names, *tool);
+    return names;
+}

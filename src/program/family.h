@@ -1,0 +1,92 @@
+/* A family of programs is one file and one row: how it is recognised, where its engines are, what
+ * its arguments ask for, what it would choose by itself, and how it is steered. */
+#ifndef GPUVET_PROGRAM_FAMILY_H
+#define GPUVET_PROGRAM_FAMILY_H
+
+#include "model/inventory.h"
+
+/* What files show of a program. */
+struct traits {
+    const char *path, *folder; /* absent where only a folder of libraries is vetted */
+    bool is_binary;            /* and imports something */
+    /* The stems of the libraries that it imports or, if ggml is not among those, of those beside
+     * the ggml that it may open. */
+    text_list libraries;
+    bool shows_calls;                                                 /* `calls` can tell */
+    bool (*calls)(const struct traits *traits, const char *function); /* in its own code */
+    const void *files;                                                /* for `calls` */
+};
+
+enum meaning {
+    MEANS_DEVICES,       /* ggml's names of those to use */
+    MEANS_OTHER_DEVICES, /* the same, for a second model */
+    MEANS_BUFFER_TYPES,  /* such names, each after an `=` */
+    MEANS_POSITION,      /* of one device among those in use */
+    MEANS_SHARES,        /* a number for each position */
+    MEANS_MARGINS,       /* the same, or one for all */
+    MEANS_PRESETS,       /* a file with further options */
+    MEANS_SPLIT_MODE,
+    MEANS_REMOTE, /* other machines' devices */
+    MEANS_LISTING /* it prints the names, and takes no value */
+};
+
+struct option_row {
+    enum meaning meaning;
+    const char *flag, *short_flag, *variable;
+};
+
+/* A route, as a program that uses ggml comes to see it. */
+struct offer {
+    const char *name, *pci;
+    size_t device;                /* equal for the routes to one device */
+    const struct driver *backend; /* in the inventory, where they stand in loading order */
+    enum kind kind;               /* as ggml says */
+    const char *user_label;       /* its name without gpuvet */
+    const char *label;            /* and under the plan; absent if ggml will not list it */
+    size_t behind_label;          /* the offer that its user_label should lead to */
+    bool is_counted;              /* ggml always uses an accelerator, which cannot be named */
+    bool is_software, reachable, surely_loaded, selected, hidden;
+};
+typedef LIST(struct offer) offer_list;
+
+struct family {
+    const char *name;
+    const char *const *tools; /* the file names of its best-known programs */
+    bool (*recognises)(const struct traits *traits);
+    /* Where its ggml is if it imports none, and that ggml's plugins. */
+    text_list (*engine_folders)(struct arena *arena, const struct traits *traits);
+
+    /* Those that bear on devices; they end with a row that has no flag. */
+    const struct option_row *options;
+    /* If the family is only a guess, a part of the names of the programs whose long flags count. */
+    const char *guessed_from;
+    /* Whether this program lacks what makes the others read the options' variables. */
+    bool (*ignores_variables)(const struct traits *traits);
+    /* A program that runs each of several lists of devices in turn. */
+    const char *runs_each_list;
+
+    /* What it takes of the devices that ggml lists, unless it is told. Absent if that is unknown.
+     */
+    offer_list (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);
+    /* The variable by which it is told. */
+    const char *devices_variable;
+};
+
+extern const struct family gv_llama_family, gv_ggml_family, gv_plain_family;
+
+const struct family *gv_recognise(const struct traits *traits);
+/* The program with its family's name in it. */
+struct program gv_in_family(struct program program, const struct family *family);
+const struct family *gv_family_of(const struct program *program);
+
+/* The option that a family reads from this variable, or NULL. No trial reads those. */
+const struct option_row *gv_option_in_variable(const char *name);
+/* The long spelling of any family's option, or NULL. */
+const char *gv_program_flag(struct arena *arena, const char *argument);
+/* The `tools` of all families. */
+text_list gv_program_names(struct arena *arena);
+/* The option of a family that an argument gives, or NULL. */
+const struct option_row *gv_option_in_argument(struct arena *arena, const struct family *family,
+                                               const char *argument, bool long_flags);
+
+#endif

@@ -1,0 +1,29 @@
+/* Any other program. It may still open a ggml, or be a static llama.cpp or a script for one. */
+#include "program/ggml.h"
+#include "program/llama.h"
+
+/* What lies beside an interpreter in a shared folder says nothing about the script it will run. */
+static bool is_shared_interpreter(const struct traits *traits)
+{
+    static const char *const names[] = {"python*", "pypy*", "node*", "deno*", "bun",   "bun.*",
+                                        "ruby*",   "perl*", "php*",  "lua*",  "java*", "julia*",
+                                        "dotnet*", "pwsh*", "sh",    "bash*", "dash",  "zsh",
+                                        "fish",    "env",   "env.*"};
+    const char *folder = gv_base_name(traits->folder);
+    if (!gv_alike(folder, "bin") && !gv_alike(folder, "Scripts")) return false;
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (gv_matches(gv_base_name(traits->path), names[i])) return true;
+    return false;
+}
+
+static text_list engine_folders(struct arena *arena, const struct traits *traits)
+{
+    if (!traits->is_binary || is_shared_interpreter(traits)) return (text_list){0};
+    return gv_own_folder(arena, traits);
+}
+
+const struct family gv_plain_family = {.name = "plain",
+                                       .engine_folders = engine_folders,
+                                       .options = gv_llama_options,
+                                       .guessed_from = "llama",
+                                       .runs_each_list = "llama-bench"};
