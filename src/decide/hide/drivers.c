@@ -80,7 +80,7 @@ static bool needs_withholding(const struct proposal *p, const struct view *view,
     bool has_lever = api->loader || gv_can_mask(&p->q->speller, api);
     if (has_icd_that_cannot_go(p, backend)) return true;
     if (gv_must_go(p, backend)) {
-        if (gv_is_set_aside(p, backend)) return !has_lever || p->resorts.mirror;
+        if (gv_goes_unblamed(p, backend)) return !has_lever || p->resorts.mirror;
         bool lever_cures =
             api->loader ? backend->verdict.outcome.stage != STAGE_LOAD : backend->mask_cures;
         return backend->outscored || !lever_cures;

@@ -19,7 +19,7 @@ bool gv_is_in_use(const struct proposal *p, const struct route *route)
     return gv_is_selected(&p->selection, route) && !is_left_out(p, route);
 }
 
-bool gv_is_set_aside(const struct proposal *p, const struct standing *standing)
+bool gv_goes_unblamed(const struct proposal *p, const struct standing *standing)
 {
     return standing->unwanted || standing->clashes || driver_is_left_out(p, standing);
 }

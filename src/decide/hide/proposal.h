@@ -32,7 +32,7 @@ const enum hiding *gv_hidings(const struct proposal *p);
 /* Whether the route is selected, and not left out. */
 bool gv_is_in_use(const struct proposal *p, const struct route *route);
 /* Whether the driver has to go for another reason than a failure of its own. */
-bool gv_is_set_aside(const struct proposal *p, const struct standing *standing);
+bool gv_goes_unblamed(const struct proposal *p, const struct standing *standing);
 /* Whether the program should not get to any of the driver's devices. */
 bool gv_must_go(const struct proposal *p, const struct standing *standing);
 

@@ -38,7 +38,7 @@ static bool whole_api_goes(const struct proposal *p, const struct view *view, co
             standing->driver->problem.status != STATUS_UNTESTED ||
             standing->verdict.outcome.status == STATUS_MASKED)
             continue;
-        if (!gv_must_go(p, standing) || (!gv_is_set_aside(p, standing) && !standing->mask_cures))
+        if (!gv_must_go(p, standing) || (!gv_goes_unblamed(p, standing) && !standing->mask_cures))
             return false;
         goes = true;
     }
