@@ -72,6 +72,7 @@ struct intent gv_read_intent(struct arena *arena, const struct inventory *invent
     }
     const char *devices = gv_intended(&intent, MEANS_DEVICES);
     if (!family->guessed_from && !gv_alike(devices, "auto")) intent.devices = devices;
+    intent.computes_nothing = gv_alike(intent.devices, "none");
     intent.takes_all = gv_alike(gv_intended(&intent, MEANS_SPLIT_MODE), "tensor");
     return intent;
 }

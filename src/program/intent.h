@@ -21,11 +21,12 @@ struct intent {
     use_list left_over; /* variables that would stop it, by naming a device that is ruled out */
     text_list ruled_out_apis;
 
-    const char *devices; /* the user's own list, which wins */
-    bool counts_devices; /* by ggml's names for them, or by position */
-    bool loads_plugins;  /* an option makes even a linked build look for plugins */
-    bool takes_all;      /* an option skips the default choice */
-    bool is_steerable;   /* its family's variable can be relied on to choose its devices */
+    const char *devices;   /* the user's own list, which wins */
+    bool computes_nothing; /* on a GPU: it prints something and ends, or is told to use none */
+    bool counts_devices;   /* by ggml's names for them, or by position */
+    bool loads_plugins;    /* an option makes even a linked build look for plugins */
+    bool takes_all;        /* an option skips the default choice */
+    bool is_steerable;     /* its family's variable can be relied on to choose its devices */
 };
 
 /* Of the inventory, only the program has to be complete. */
