@@ -8,6 +8,9 @@ gpuvet_configure(gpuvet_static)
 target_link_libraries(gpuvet_static PUBLIC gpuvet::yyjson ${CMAKE_DL_LIBS})
 if(APPLE)
   target_link_libraries(gpuvet_static PUBLIC iconv)
+  if(NOT CMAKE_HOST_APPLE) # zig brings a stub of libSystem only
+    target_link_directories(gpuvet_static PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cmake/macos>")
+  endif()
 endif()
 
 # How the installed library finds the probe, wherever the install is moved.

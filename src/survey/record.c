@@ -188,7 +188,9 @@ const char *gv_read_record(struct arena *arena, const char *name, const char *te
 {
     if (gv_empty(text + strspn(text, " \t\r\n")))
         return gv_format(arena, "%s: the file is empty", name);
-    struct json_input json = gv_parse_json(arena, text, strlen(text), 0);
+    /* People cut entries out of a record before they share it, and say so. */
+    yyjson_read_flag edited = YYJSON_READ_ALLOW_TRAILING_COMMAS | YYJSON_READ_ALLOW_COMMENTS;
+    struct json_input json = gv_parse_json(arena, text, strlen(text), edited);
     const char *problem = json.root ? read_survey(arena, json.root, survey) : json.problem;
     gv_free_json(&json);
     if (json.line) return gv_format(arena, "%s:%zu: not valid JSON: %s", name, json.line, problem);

@@ -100,6 +100,7 @@ SAVED = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "case and spaces": lambda text: in_other_case(text).encode(),
+    "edited": lambda text: ("// cut short\n" + text.replace("\n  ]", ",\n  ]")).encode(),
     "unknown keys": lambda text: text.replace('"api":', '"later": [{}], "api":').encode(),
 }
 
