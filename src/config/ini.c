@@ -12,10 +12,15 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
+static bool is_quote(char c)
+{
+    return c == '"' || c == '\'';
+}
+
 /* The mark that closes a quotation which starts at `text`, or NULL. */
 static const char *closing_quote(const char *text)
 {
-    return *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    return is_quote(*text) ? strchr(text + 1, *text) : NULL;
 }
 
 const char *gv_unquoted(struct arena *arena, const char *text)
@@ -28,14 +33,15 @@ const char *gv_unquoted(struct arena *arena, const char *text)
  * apostrophe inside a word opens no quotation. */
 static const char *find_outside(const char *text, const char *marks)
 {
-    for (const char *c = text;; c++) {
-        const char *mark = c + strcspn(c, marks);
-        c += strcspn(c, "(\"'");
-        if (c >= mark) return mark;
-        const char *end = *c == '(' ? strchr(c, ')') : NULL;
-        if (!end && (c == text || strchr(" \t,=[", c[-1]))) end = closing_quote(c);
+    if (!strpbrk(text, marks)) return text + strlen(text);
+    const char *c = text;
+    for (bool may_close = true; *c && !strchr(marks, *c); c++) {
+        const char *end = NULL;
+        if (*c == '(' && may_close) may_close = (end = strchr(c, ')')) != NULL;
+        if (is_quote(*c) && (c == text || strchr(" \t,=[", c[-1]))) end = closing_quote(c);
         if (end) c = end;
     }
+    return c;
 }
 
 static const char *trimmed_part(struct arena *arena, const char *start, const char *end)
@@ -205,7 +211,6 @@ void gv_ini_gather_list(struct ini *ini)
         if (!is_yaml && *find_outside(line, "[]") == ']') break;
     }
     if (items.count > 1) ini->value = gv_join(ini->arena, items, ",");
-    /* Scanning a list takes longer than in proportion to its length. */
     if (strlen(ini->value) <= LONGEST_LINE) return;
     gv_ini_fail(ini, "the list is longer than the limit of 16 KiB");
     ini->value = "";
