@@ -1,8 +1,10 @@
 #include "survey/redact.h"
 
+#include "model/apis.h"
 #include "model/shapes.h"
 #include "os/file.h"
 #include "os/host.h"
+#include "program/family.h"
 #include "survey/redact_ids.h"
 
 #include <stdlib.h>
@@ -78,22 +80,36 @@ static bool names_hardware(const struct survey *survey, const char *name)
     return false;
 }
 
+static bool names_software(struct arena *arena, const char *name)
+{
+    api_list apis = gv_apis();
+    EACH (const struct api, api, apis) {
+        if (gv_alike(name, api->name)) return true;
+        EACH_WORD (alias, api->aliases)
+            if (strlen(*alias) > 3 && gv_alike(name, *alias)) return true;
+    }
+    text_list tools = gv_program_names(arena);
+    EACH (const char *, tool, tools)
+        if (gv_alike(name, gv_copy_bytes(arena, *tool, strcspn(*tool, "-")))) return true;
+    return false;
+}
+
 /* Such a name tells nothing about anyone, and taking it out of every text would change facts. */
-static bool is_everyday_word(const struct survey *survey, const char *name)
+static bool is_everyday_word(const struct redactor *redactor, const char *name)
 {
     static const char *const words[] = {
-        "user",   "root",   "host",   "localhost", "home",    "usr",    "lib",    "bin",
-        "dev",    "opt",    "tmp",    "local",     "none",    "test",   "linux",  "windows",
-        "gpu",    "cpu",    "npu",    "mig",       "nvidia",  "amd",    "intel",  "apple",
-        "arm",    "mesa",   "cuda",   "hip",       "rocm",    "vulkan", "opencl", "sycl",
-        "metal",  "ggml",   "llama",  "radeon",    "geforce", "tesla",  "rtx",    "arc",
-        "jetson", "orin",   "tegra",  "xavier",    "nano",    "thor",   "dgx",    "spark",
-        "adreno", "server", "device", "graphics",  "so",      "dll",    "json",   "icd"};
+        "user",   "root",   "host",     "localhost", "home",  "usr",   "lib",   "bin",
+        "dev",    "opt",    "tmp",      "local",     "none",  "test",  "linux", "windows",
+        "gpu",    "npu",    "mig",      "nvidia",    "amd",   "intel", "apple", "arm",
+        "mesa",   "ggml",   "radeon",   "geforce",   "tesla", "rtx",   "arc",   "jetson",
+        "orin",   "tegra",  "xavier",   "nano",      "thor",  "dgx",   "spark", "adreno",
+        "server", "device", "graphics", "so",        "dll",   "json",  "icd"};
     for (size_t i = 0; i < COUNT(words); i++)
         if (gv_alike(name, words[i])) return true;
     size_t size = strlen(name);
     bool could_be_number = size <= 4 && strspn(name, "0123456789abcdefABCDEF") == size;
-    return size < 2 || could_be_number || names_hardware(survey, name);
+    return size < 2 || could_be_number || names_hardware(redactor->survey, name) ||
+           names_software(redactor->arena, name);
 }
 
 static bool is_known(const struct redactor *redactor, const char *real)
@@ -106,7 +122,7 @@ static bool is_known(const struct redactor *redactor, const char *real)
 static void add_name(struct redactor *redactor, const char *name, const char *made_up)
 {
     if (is_known(redactor, name)) return;
-    enum reach reach = is_everyday_word(redactor->survey, name) ? REACH_HOME_NAME : REACH_WORD;
+    enum reach reach = is_everyday_word(redactor, name) ? REACH_HOME_NAME : REACH_WORD;
     APPEND(redactor->arena, redactor->replacements, (struct replacement){name, made_up, reach});
 }
 

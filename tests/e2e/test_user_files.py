@@ -66,8 +66,9 @@ def test_a_folder_that_an_option_names_is_treated_alike(machine):
     assert "a.conf: gpuvet" in warnings and "b.ini: it leads to no file" in warnings
 
 
-def test_a_bracketed_name_denies_its_device(machine):
-    machine.ggml("cuda", "name=Good,pci=0000:03:00.0", "name=Other,pci=0000:04:00.0")
-    (machine.root / "my.ini").write_text(RULE)
+@pytest.mark.parametrize("device", ['["Good"]', "C3:00.0"])
+def test_a_rule_denies_the_device_that_it_names(machine, device):
+    machine.ggml("cuda", "name=Good,pci=0000:c3:00.0", "name=Other,pci=0000:04:00.0")
+    (machine.root / "my.ini").write_text(RULE.replace('["Good"]', device))
     report = machine.scan("--for", machine.program, "--rules", "my.ini")
-    assert [device["name"] for device in report["devices"] if device["selected"]] == ["Other"]
+    assert [found["name"] for found in report["devices"] if found["selected"]] == ["Other"]

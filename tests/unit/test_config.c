@@ -195,6 +195,31 @@ static void variables_are_options_too(void **state)
     assert_mentions(gv_apply_variables(&settings, environment), "GPUVET_DEEP: \"very\"");
 }
 
+static gpuvet_plan *plan_of_freed_handles(void)
+{
+    gpuvet_request *request = gpuvet_request_new();
+    gpuvet_survey *survey = NULL;
+    gpuvet_plan *plan = NULL;
+    const char *command[] = {"llama-cli", "--telling-argument", NULL};
+    assert_false(
+        gpuvet_request_set_command(request, command) ||
+        gpuvet_survey_load(request, SOURCE_DIR "/tests/records/h100-llama.json", &survey) ||
+        gpuvet_survey_decide(request, survey, &plan));
+    gpuvet_survey_free(survey);
+    gpuvet_request_free(request);
+    return plan;
+}
+
+static void a_plan_outlasts_its_request_and_survey(void **state)
+{
+    gpuvet_plan *plan = plan_of_freed_handles();
+    /* Zeroes what has been freed. */
+    for (int i = 0; i < 1000; i++) gv_alloc(*state, 1, 1024);
+    assert_mentions(gpuvet_plan_json(plan), "--telling-argument");
+    assert_mentions(gpuvet_plan_json(plan), "\"os\": \"linux\"");
+    gpuvet_plan_free(plan);
+}
+
 #define REQUEST_TEST(function) cmocka_unit_test_setup_teardown(function, make_request, free_request)
 
 int main(void)
@@ -203,6 +228,7 @@ int main(void)
         ARENA_TEST(every_encoding_gives_the_same_text),
         ARENA_TEST(damaged_text_is_refused),
         ARENA_TEST(slips_find_their_word),
+        ARENA_TEST(a_plan_outlasts_its_request_and_survey),
         REQUEST_TEST(apis_take_aliases_and_unknown_backends),
         REQUEST_TEST(device_names_may_hold_commas),
         REQUEST_TEST(numbers_are_strict),

@@ -60,6 +60,8 @@ static void names_that_are_also_hardware_change_no_fact(void **state)
     assert_string_equal(redacted(*state, "NVIDIA H100 /home/nvidia/libnvidia-ml.so nvidia@h100",
                                  "nvidia", "h100", "/home/nvidia"),
                         "NVIDIA H100 /home/user/libnvidia-ml.so user@host");
+    assert_string_equal(redacted(*state, "/opt/rocm/llama-cli llama@rocm", "llama", "rocm", "/"),
+                        "/opt/rocm/llama-cli user@host");
     struct survey survey = survey_of(*state, NULL, NULL, 0);
     survey.trials.at[0].outcome.status = STATUS_BUSY;
     gv_set(*state, &survey.variables, "VK_DRIVER_FILES", "/srv/vk/a.json");
