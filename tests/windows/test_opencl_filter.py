@@ -152,6 +152,8 @@ def test_the_filter_agrees_with_khronos_headers(windows_build):
     slots = re.findall(r"^(OWN|STATUS|OBJECT)\((?:\w+, )?(cl\w+)(?:, (\d+))?", table, re.MULTILINE)
     dispatch = re.search(r"struct _cl_icd_dispatch {(.*?)}", without_comments("cl_icd.h"), re.S)[1]
     in_order = list(dict.fromkeys(re.findall(r"(\w+);", dispatch)))
+    newest = "clGetKernelSuggestedLocalWorkSize"  # of OpenCL 3.1, which older headers lack
+    in_order += [newest] * (newest not in in_order)
     assert [name for _, name, _ in slots] == in_order[: len(slots)]
 
     pattern = r"CL_API_ENTRY([^;(]*)CL_API_CALL\s+(cl\w+)\(([^;]*);"
@@ -165,5 +167,5 @@ def test_the_filter_agrees_with_khronos_headers(windows_build):
             assert (kind, int(count)) == (declared[name][0], declared[name][1].count(",") + 1), name
 
     listing = call("x86_64-w64-mingw32-objdump", "-p", windows_build / "filter/OpenCL.dll")
-    assert set(re.findall(r"\] (cl\w+)$", listing, re.MULTILINE)) == set(declared)
+    assert set(re.findall(r"\] (cl\w+)$", listing, re.MULTILINE)) == {*declared, newest}
     assert len(declared) > 120

@@ -6,6 +6,7 @@
  *
  * Driver line
  *   name=TEXT        the platform's name, and the devices' vendor
+ *   suffix=TEXT      the platform's ICD suffix, in place of ACME
  *   load= platforms= exit=   an ACTION or an error code; fault=platforms:hang says the same
  *   clash=NAME       it aborts when asked for platforms, if a library of this name is loaded
  *   icd2=yes         leaves its dispatch table to the loader, as version 2 of cl_khr_icd allows
@@ -94,13 +95,14 @@ static cl_int answer_text(const char *text, size_t room, void *to, size_t *neede
 static cl_int platform_info(cl_platform_id id, cl_uint what, size_t room, void *to, size_t *needed)
 {
     struct value name = setting(&runtime.driver, "name");
+    struct value suffix = setting(&runtime.driver, "suffix");
     switch (what) {
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return ANSWER_TEXT(*name.text ? name.text : "Fake OpenCL");
     case CL_PLATFORM_VERSION: return ANSWER_TEXT("OpenCL 1.2 fake");
     case CL_PLATFORM_PROFILE: return ANSWER_TEXT("FULL_PROFILE");
     case CL_PLATFORM_EXTENSIONS: return ANSWER_TEXT("cl_khr_icd");
-    case CL_PLATFORM_ICD_SUFFIX_KHR: return ANSWER_TEXT("ACME");
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return ANSWER_TEXT(*suffix.text ? suffix.text : "ACME");
     default: return CL_INVALID_VALUE;
     }
 }

@@ -3,6 +3,7 @@
 #include "model/setup.h"
 #include "os/windows/filter/dispatch.h"
 #include "os/windows/filter/marker.h"
+#include "os/windows/filter/vendors.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -21,6 +22,7 @@ static struct platform {
     char suffix[32];            /* ends the names of its extension functions */
     function table[SLOT_COUNT]; /* for a driver that leaves its table to the loader */
 } platforms[MAX_PLATFORMS];
+static struct platform *ranked[MAX_PLATFORMS]; /* as the program sees them */
 static uint32_t platform_count;
 
 EXPORT void FILTER_MARKER(void)
@@ -50,7 +52,7 @@ static void add_platform(struct object *object, find_function find)
     info_function info = (info_function)gv_slot_of(object, SLOT_clGetPlatformInfo);
     if (!info) return;
     info(object, PLATFORM_SUFFIX, sizeof platform->suffix - 1, platform->suffix, NULL);
-    platform_count++;
+    ranked[platform_count++] = platform;
 }
 
 static void add_driver(const wchar_t *path)
@@ -71,6 +73,23 @@ static void add_driver(const wchar_t *path)
     for (uint32_t i = 0; i < count; i++) add_platform(found[i], find);
 }
 
+/* Khronos' loader starts with the driver of the adapter that Windows prefers for this program,
+ * and many programs take the first platform. */
+static void rank_platforms(void)
+{
+    const char *suffixes[MAX_PLATFORMS];
+    size_t count = platform_count > 1 ? gv_preferred_vendors(suffixes, MAX_PLATFORMS) : 0;
+    uint32_t placed = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t at = 0;
+        while (at < platform_count && strcmp(ranked[at]->suffix, suffixes[i]) != 0) at++;
+        if (at < placed || at == platform_count) continue;
+        struct platform *preferred = ranked[at];
+        for (; at > placed; at--) ranked[at] = ranked[at - 1];
+        ranked[placed++] = preferred;
+    }
+}
+
 static BOOL CALLBACK load_drivers(INIT_ONCE *once, void *parameter, void **context)
 {
     static wchar_t list[VARIABLE_LIMIT];
@@ -84,6 +103,7 @@ static BOOL CALLBACK load_drivers(INIT_ONCE *once, void *parameter, void **conte
     }
     for (const wchar_t *path = list; path < end; path += wcslen(path) + 1)
         if (*path) add_driver(path);
+    rank_platforms();
     return TRUE;
 }
 
@@ -97,7 +117,7 @@ static void initialise(void)
 static struct object *or_first_platform(struct object *platform)
 {
     initialise();
-    return platform || !platform_count ? platform : platforms[0].object;
+    return platform || !platform_count ? platform : ranked[0]->object;
 }
 
 static struct object *platform_in(const word *properties)
@@ -112,8 +132,7 @@ EXPORT int32_t clGetPlatformIDs(uint32_t room, struct object **found, uint32_t *
     if (found ? !room : !count) return BAD_VALUE;
     initialise();
     if (count) *count = platform_count;
-    for (uint32_t i = 0; found && i < room && i < platform_count; i++)
-        found[i] = platforms[i].object;
+    for (uint32_t i = 0; found && i < room && i < platform_count; i++) found[i] = ranked[i]->object;
     return platform_count ? 0 : NO_PLATFORM_FOUND;
 }
 
