@@ -23,7 +23,8 @@ static bool judge(struct probe *probe, const struct hip_device *self, const char
     return gv_judge(probe, codes, COUNT(codes), function, result);
 }
 
-/* A rocBLAS of another release would bring a second runtime into the process. */
+/* A rocBLAS of another release works through a second runtime, which does not know the first one's
+ * memory. On Windows all releases have one name, and only its imports tell. */
 static const char *library_names(struct probe *probe, int major)
 {
     const char *names = major > 5 ? gv_format(probe->arena, "librocblas.so.%d", major - 2)
@@ -66,7 +67,8 @@ bool gv_rocblas_open(struct probe *probe, void *device)
     struct hip_device *self = device;
     gv_enter(probe, STAGE_COMPILE, CHECK_BLAS);
     const char *path = NULL, *names = library_names(probe, self->hip->major);
-    void *library = gv_open_companion(probe, self->hip->path, names, &path);
+    void *library =
+        gv_open_companion_of(probe, self->hip->library, "hipMalloc", self->hip->path, names, &path);
     self->blas = gv_import(probe, library, imports, COUNT(imports), sizeof *self->blas);
     if (!self->blas) return false;
     const char *folder = kernel_folder(probe->arena, path);

@@ -67,18 +67,30 @@ static const char *loaded_path(struct arena *arena, const char *name)
     return name;
 }
 
-void *gv_open_companion(struct probe *probe, const char *beside, const char *patterns,
-                        const char **path)
+static bool has_other_runtime(void *library, void *runtime, const char *function)
+{
+    any_function imported = runtime ? gv_library_function(library, function) : NULL;
+    return imported && imported != gv_library_function(runtime, function);
+}
+
+void *gv_open_companion_of(struct probe *probe, void *runtime, const char *function,
+                           const char *beside, const char *patterns, const char **path)
 {
     text_list paths = companion_paths(probe, beside, gv_split(probe->arena, patterns, ':'));
     EACH (const char *, candidate, paths) {
         const char *problem = NULL;
         void *library = gv_library_open(probe->arena, *candidate, &problem);
-        if (!library) continue;
+        if (!library || has_other_runtime(library, runtime, function)) continue;
         if (path) *path = loaded_path(probe->arena, *candidate);
         return library;
     }
     return NULL;
+}
+
+void *gv_open_companion(struct probe *probe, const char *beside, const char *patterns,
+                        const char **path)
+{
+    return gv_open_companion_of(probe, NULL, NULL, beside, patterns, path);
 }
 
 const char *gv_names_here(const struct probe *probe, const char *windows, const char *elsewhere)

@@ -24,6 +24,10 @@ void *gv_open_loader(struct probe *probe, const char *api);
  * will load. */
 void *gv_open_companion(struct probe *probe, const char *beside, const char *patterns,
                         const char **path);
+/* The same for one that imports `function` from the loaded `runtime`. A copy that gets it from
+ * another runtime is passed over. */
+void *gv_open_companion_of(struct probe *probe, void *runtime, const char *function,
+                           const char *beside, const char *patterns, const char **path);
 /* Picks between the names that a library has on Windows and elsewhere. */
 const char *gv_names_here(const struct probe *probe, const char *windows, const char *elsewhere);
 
