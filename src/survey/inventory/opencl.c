@@ -21,10 +21,16 @@ struct opencl {
 
 static void add_driver(const struct opencl *opencl, struct driver driver)
 {
-    EACH (const struct driver, known, opencl->inventory->drivers) {
-        if (gv_same(known->id, driver.id)) return;
+    EACH (struct driver, known, opencl->inventory->drivers) {
         if (known->form != FORM_NATIVE || !gv_same(known->api, "opencl")) continue;
-        if (gv_same_file(opencl->arena, known->library, driver.library)) return;
+        if (!gv_same(known->id, driver.id) &&
+            !gv_same_file(opencl->arena, known->library, driver.library))
+            continue;
+        /* Windows has only Khronos' loader, which takes a library once. */
+        if (opencl->finder->format == FORMAT_PE) return;
+        /* Where the loader is unknown, one manifest is met once for each loader that it may be. */
+        known->listed_again |= !driver.manifest || !gv_same(known->manifest, driver.manifest);
+        return;
     }
     APPEND(opencl->arena, opencl->inventory->drivers, driver);
 }
