@@ -196,14 +196,12 @@ def hung(bench: Bench) -> Iterator[Figure]:
 
     command = [str(bench.gpuvet), "run", "--verbose", "--timeout", str(timeout), "--", "true"]
     began = time.monotonic()
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as first:
-        retried = [time.monotonic() for line in first.stderr or [] if "again, alone" in line]
-    if len(retried) != count:
-        raise Unavailable(f"{len(retried)} of {count} drivers timed out")
-    taken, whole = retried[-1] - began, time.monotonic() - began
-    name = f"{count} hung drivers: until all have timed out once / one timeout"
+    first = subprocess.run(command, env=env, stderr=subprocess.PIPE, text=True, check=False)
+    taken, timeouts = time.monotonic() - began, first.stderr.count(" ms): timeout")
+    if timeouts != count:
+        raise Unavailable(f"{timeouts} of {count} drivers timed out")
+    name = f"{count} hung drivers: the first launch / one timeout"
     yield Figure(name, taken / timeout, f"{taken:.2f} s / {timeout} s", most=2)
-    yield Figure("With the retries / one timeout", whole / timeout, f"{whole:.1f} s / {timeout} s")
     ours, theirs = bench.compare(50, command, ["env", "true"], envs=[env, env])
     yield ratio("The repeat launch / `env true`", ours, theirs)
 

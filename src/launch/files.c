@@ -1,5 +1,6 @@
 #include "launch/files.h"
 
+#include "launch/upkeep.h"
 #include "os/file.h"
 #include "os/host.h"
 
@@ -8,8 +9,6 @@
 
 /* A folder that has been tampered with stays, and the next of this many names is used. */
 enum { NAMES_TRIED = 4 };
-#define DRAFT_PREFIX "draft-"
-#define ABANDONED_NS (UINT64_C(24) * 3600 * 1000000000)
 
 const char *gv_cache_folder(struct arena *arena, variable_list environment)
 {
@@ -91,44 +90,38 @@ static const char *fill(struct arena *arena, const char *folder, const struct co
     return holds(arena, folder, contents) && !arena->failed ? NULL : "files made there do not work";
 }
 
-/* What was left by a gpuvet that got killed. A new draft's time serves as the time of day. */
-static void remove_old_drafts(struct arena *arena, const char *root, const char *new_draft)
-{
-    uint64_t now_ns = gv_file_facts(new_draft).modified_ns;
-    text_list names = gv_list_folder(arena, root);
-    EACH (const char *, name, names) {
-        const char *path = within(arena, root, *name);
-        if (gv_starts(*name, DRAFT_PREFIX) &&
-            gv_file_facts(path).modified_ns + ABANDONED_NS < now_ns)
-            gv_remove(arena, path);
-    }
-}
-
 static const char *make(struct arena *arena, const char *root, const char *folder,
                         const struct contents *contents)
 {
     const char *draft = gv_format(arena, "%s/" DRAFT_PREFIX "%016" PRIx64, root, gv_random_seed());
     const char *problem = fill(arena, draft, contents);
-    remove_old_drafts(arena, root, draft);
     if (!problem && !arena->failed) problem = gv_rename(arena, draft, folder);
-    if (!problem) return NULL;
+    if (!problem) {
+        gv_remove_unneeded(root, gv_base_name(folder), contents->kind);
+        return NULL;
+    }
     gv_remove(arena, draft);
     /* Another gpuvet may have been faster. */
     return holds(arena, folder, contents) ? NULL : problem;
 }
 
-static const char *provide_in(struct arena *arena, const char *root,
+static const char *provide_in(struct launch *launch, const char *root,
                               const struct contents *contents, const char **problem)
 {
+    struct arena *arena = launch->arena;
     *problem = gv_private_folder(arena, root);
-    const char *first = within(arena, root, name_of(arena, contents));
+    const char *first = name_of(arena, contents);
     for (int i = 0; i < NAMES_TRIED && !*problem && !arena->failed; i++) {
-        const char *folder = i ? gv_format(arena, "%s-%d", first, i) : first;
-        if (!gv_file_facts(folder).exists)
-            *problem = make(arena, root, folder, contents);
-        else if (!holds(arena, folder, contents))
-            continue;
-        if (!*problem) return within(arena, folder, contents->inner);
+        const char *name = i ? gv_format(arena, "%s-%d", first, i) : first;
+        const char *folder = within(arena, root, name);
+        struct lease lease = gv_note_use(arena, root, name);
+        bool exists = gv_file_facts(folder).exists;
+        if (!exists) *problem = make(arena, root, folder, contents);
+        if (exists ? holds(arena, folder, contents) : !*problem) {
+            if (lease.is_held) launch->lease = lease;
+            return within(arena, folder, contents->inner);
+        }
+        gv_end_lease(lease);
     }
     *problem = gv_format(arena, "%s: %s", root, gv_or(*problem, "its files have been changed"));
     return NULL;
@@ -160,7 +153,7 @@ const char *gv_provide(struct launch *launch, const struct contents *contents, c
 
     *problem = cache ? gv_private_folder(arena, cache) : "this user has no cache folder";
     if (!*problem)
-        path = provide_in(arena, root, contents, problem);
+        path = provide_in(launch, root, contents, problem);
     else if (cache)
         *problem = gv_format(arena, "%s: %s", cache, *problem);
     if (path) return path;
@@ -168,7 +161,7 @@ const char *gv_provide(struct launch *launch, const struct contents *contents, c
     const char *second = "there is no temporary folder";
     for (enum user_folder which = FOLDER_TEMPORARY; !path && which <= FOLDER_RUNTIME; which++) {
         root = temporary_root(arena, launch->environment, which);
-        if (root) path = provide_in(arena, root, contents, &second);
+        if (root) path = provide_in(launch, root, contents, &second);
     }
     *problem = path ? NULL : gv_format(arena, "%s; %s", *problem, second);
     return path;

@@ -1,5 +1,5 @@
 /* The folders that a setup needs. Each is named by its content, appears all at once, and is never
- * changed or removed, since nobody knows which programs are using it. */
+ * changed. launch/upkeep.h says when it goes. */
 #ifndef GPUVET_LAUNCH_FILES_H
 #define GPUVET_LAUNCH_FILES_H
 

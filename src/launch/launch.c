@@ -115,6 +115,24 @@ static void drop_relative_folders(struct arena *arena, variable_list *environmen
     }
 }
 
+static const char *joined(struct arena *arena, text_list folders)
+{
+    return gv_join(arena, folders, (char[]){gv_os_names.list_separator, '\0'});
+}
+
+variable_list gv_with_folders(struct arena *arena, variable_list environment,
+                              const struct surroundings *surroundings)
+{
+    variable_list edits = {0};
+    if (!surroundings->folders.count) return environment;
+    text_list parts = {0};
+    const char *inherited = gv_value(environment, surroundings->variable);
+    APPEND(arena, parts, joined(arena, surroundings->folders));
+    if (!gv_empty(inherited)) APPEND(arena, parts, inherited);
+    gv_set(arena, &edits, surroundings->variable, joined(arena, parts));
+    return gv_edited(arena, environment, edits);
+}
+
 struct start gv_launch_probe(struct launch *launch, const char *probe, bool runs_command)
 {
     struct arena *arena = launch->arena;
@@ -132,24 +150,19 @@ struct start gv_launch_probe(struct launch *launch, const char *probe, bool runs
         gv_set(arena, &environment, ORIGINAL_VARIABLE, NULL);
         gv_set(arena, &environment, INSIDE_CHECK_VARIABLE, "1");
     }
-    start.environment = entries_of(arena, environment);
+    start.environment =
+        entries_of(arena, gv_with_folders(arena, environment, &launch->surroundings));
+    start.lent_folders = joined(arena, launch->surroundings.folders);
+    start.preloaded = launch->surroundings.libraries;
 
     /* Elsewhere a probe loads plugins by their paths, and has no use for a mirror. */
-    if (gv_loads_dlls()) start.dll_folder = gv_mirror(launch, 0);
+    if (gv_loads_dlls()) start.dll_folder = gv_mirror(launch);
+    start.lease = launch->lease;
     if (!start.dll_folder) start.dll_folder = gv_filter_folder(launch);
     return start;
 }
 
 /* ---- The program ---- */
-
-/* ggml also takes plugins from the current folder. */
-static bool plugins_are_here(struct launch *launch)
-{
-    struct arena *arena = launch->arena;
-    if (!launch->setup->withheld.count || !launch->program || !launch->program->path) return false;
-    const char *here = gv_real_path(arena, ".");
-    return here && gv_same(here, gv_real_path(arena, gv_folder_of(arena, launch->program->path)));
-}
 
 struct start gv_launch_wrapper(struct launch *launch, text_list command)
 {
@@ -165,20 +178,10 @@ struct start gv_launch_program(struct launch *launch, text_list command)
     struct start start = gv_launch_wrapper(launch, command);
     start.dll_folder = gv_filter_folder(launch);
 
-    bool moving = plugins_are_here(launch);
-    const char *mirror = gv_mirror(launch, moving ? gv_reach_of_arguments(command) : 0);
+    const char *mirror = gv_mirror(launch);
     if (!mirror) return start;
     start.executable = gv_format(arena, "%s/%s", mirror, gv_base_name(launch->program->path));
-    if (!moving) return start;
-
-    start.folder = mirror;
-    APPEND(
-        arena, launch->remarks,
-        gv_format(
-            arena,
-            "the current folder holds a plugin that must not be loaded, so the program works in a "
-            "mirror of it, %s, and its new files go there. Start it from another folder to avoid "
-            "this",
-            mirror));
+    start.lease = launch->lease;
+    gv_warn_of_current_folder(launch);
     return start;
 }

@@ -25,17 +25,30 @@ const char *gv_cache_folder(struct arena *arena, variable_list environment);
 /* Makes a folder if need be. Gives NULL, or why it cannot be trusted with this user's files. */
 const char *gv_private_folder(struct arena *arena, const char *path);
 
+/* What makes a probe get the libraries that the program would. */
+struct surroundings {
+    const char *variable; /* of the dynamic loader's, at whose front `folders` go */
+    text_list folders;
+    text_list libraries; /* to be loaded first, in this order */
+};
+/* A new list, in which the variable has those folders. */
+variable_list gv_with_folders(struct arena *arena, variable_list environment,
+                              const struct surroundings *surroundings);
+
 struct launch {
     struct arena *arena;
     const struct setup *setup;
     const struct program *program;
-    variable_list environment; /* the one to be edited, which may be under an earlier plan */
-    renaming_list renamings;   /* of the command that is started */
-    bool dry;                  /* name the files, but make none */
+    variable_list environment;        /* the one to be edited, which may be under an earlier plan */
+    renaming_list renamings;          /* of the command that is started */
+    struct surroundings surroundings; /* of a probe */
+    bool dry;                         /* name the files, but make none */
 
     /* Filled in by the functions below, as sentences for the user. They still do what they can. */
     text_list problems; /* parts of the setup that could not be carried out */
     text_list remarks;  /* side effects of those that could */
+
+    struct lease lease; /* on a mirror; the start takes it over */
 };
 
 /* The setup's edits with real paths, those that undo the rest of an earlier plan, and

@@ -1,6 +1,7 @@
 #include "launch/mirror.h"
 
 #include "launch/files.h"
+#include "launch/upkeep.h"
 #include "os/file.h"
 #include "os/host.h"
 
@@ -42,18 +43,6 @@ const char *gv_filter_folder(struct launch *launch)
 
 /* ---- The folders above ---- */
 
-size_t gv_reach_of_arguments(text_list arguments)
-{
-    size_t most = 0;
-    EACH (const char *, argument, arguments) {
-        size_t steps = 0;
-        for (const char *dots = *argument; (dots = strstr(dots, "..")) != NULL; dots += 2)
-            steps += !dots[2] || dots[2] == '/' || dots[2] == '\\';
-        if (steps > most) most = steps;
-    }
-    return most;
-}
-
 /* A folder that shares more than the root with the program's may have been named from $ORIGIN. */
 static size_t reach_of_search(struct arena *arena, text_list parts, text_list search, size_t most)
 {
@@ -69,8 +58,9 @@ static size_t reach_of_search(struct arena *arena, text_list parts, text_list se
 }
 
 /* The last parts of the program's folder, which the mirror repeats as real folders. */
-static text_list inner_parts(struct launch *launch, const char *folder, size_t reach)
+static text_list inner_parts(struct launch *launch, const char *folder)
 {
+    size_t reach = 0;
     text_list parts = gv_split(launch->arena, folder, '/');
     if (!gv_loads_dlls()) {
         reach = reach_of_search(launch->arena, parts, launch->program->search_first, reach);
@@ -103,6 +93,38 @@ static void link_surroundings(struct arena *arena, const char *folder, const cha
     }
 }
 
+/* ---- The current folder ---- */
+
+/* After the executable's folder, ggml searches the current one. Of the files libggml-NAME.so it
+ * tries only the first, so an empty one in the mirror ends the search. But it loads every
+ * libggml-NAME-VARIANT.so in both, to score them. */
+static bool is_variant(const char *name)
+{
+    return gv_matches(name, "*ggml-*-*");
+}
+
+static bool is_in_current_folder(const char *name)
+{
+    return gv_quick_file_facts(name).exists;
+}
+
+void gv_warn_of_current_folder(struct launch *launch)
+{
+    struct arena *arena = launch->arena;
+    text_list exposed = {0};
+    EACH (const char *, plugin, launch->setup->withheld) {
+        const char *name = gv_base_name(*plugin);
+        if (is_variant(name) && is_in_current_folder(name)) APPEND(arena, exposed, name);
+    }
+    if (exposed.count)
+        APPEND(arena, launch->problems,
+               gv_format(arena,
+                         "cannot withhold %s, since ggml also searches the current folder; the "
+                         "program is started there all the same, and may fail. Start it from "
+                         "another folder",
+                         gv_join(arena, exposed, ", ")));
+}
+
 /* ---- The program's folder ---- */
 
 /* A plugin may be in the folder under several names, through links. */
@@ -128,7 +150,10 @@ static void describe_folder(struct launch *launch, const char *folder, struct co
         entry.as_file = same_name(*name, gv_base_name(launch->program->path));
         if (filtered && gv_alike(*name, OPENCL_FILTER_FILE)) continue;
         if (is_withheld(launch, *name, entry.source)) {
-            APPEND(arena, contents->absent, *name);
+            if (!is_variant(*name) && is_in_current_folder(*name))
+                APPEND(arena, contents->entries, (struct entry){.name = *name, .bytes = ""});
+            else
+                APPEND(arena, contents->absent, *name);
             continue;
         }
         APPEND(arena, contents->entries, entry);
@@ -149,30 +174,32 @@ static bool has_executable(const struct contents *contents)
     return false;
 }
 
-static const char *make_mirror(struct launch *launch, size_t reach, const char **problem)
+static const char *make_mirror(struct launch *launch, const char **problem)
 {
     struct arena *arena = launch->arena;
     const char *folder = gv_folder_of(arena, launch->program->path);
-    struct contents contents = {.kind = "mirror"};
+    /* A new mirror takes the place of the same program's earlier ones. */
+    struct contents contents = {.kind = gv_format(arena, MIRROR_PREFIX "%08" PRIx64,
+                                                  gv_hash(0, launch->program->path) >> 32)};
     describe_folder(launch, folder, &contents);
     *problem = "it cannot be read";
     if (!has_executable(&contents)) return NULL;
 
-    text_list inner = inner_parts(launch, folder, reach);
+    text_list inner = inner_parts(launch, folder);
     if (inner.count) contents.inner = gv_join(arena, inner, "/");
     const char *mirror = gv_provide(launch, &contents, problem);
     if (mirror && !launch->dry) link_surroundings(arena, folder, mirror, inner.count);
     return mirror;
 }
 
-const char *gv_mirror(struct launch *launch, size_t reach)
+const char *gv_mirror(struct launch *launch)
 {
     struct arena *arena = launch->arena;
     const struct setup *setup = launch->setup;
     if (!setup->withheld.count && setup->opencl_filter != FILTER_MIRROR) return NULL;
     if (!launch->program || !launch->program->path) return NULL;
 
-    const char *problem = NULL, *mirror = make_mirror(launch, reach, &problem);
+    const char *problem = NULL, *mirror = make_mirror(launch, &problem);
     if (mirror) return mirror;
     text_list exposed = {0};
     EACH (const char *, plugin, setup->withheld) APPEND(arena, exposed, gv_base_name(*plugin));

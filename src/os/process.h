@@ -2,7 +2,7 @@
 #ifndef GPUVET_OS_PROCESS_H
 #define GPUVET_OS_PROCESS_H
 
-#include "base/text.h"
+#include "os/lease.h"
 
 /* What to start. Paths are final: launch/ has made whatever files they name. */
 struct start {
@@ -10,7 +10,11 @@ struct start {
     text_list arguments;    /* from argv[0] */
     text_list environment;  /* "NAME=VALUE" */
     const char *dll_folder; /* Windows: searched for DLLs before the system's folders */
-    const char *folder;     /* for gv_exec: the working folder, if it is not to be this process's */
+    struct lease lease;     /* on the files that it needs; gv_exec ends it if it returns */
+    /* For a probe, except on Windows. The front of the library path, which is for its own loader
+     * and not for the tools that a driver starts; and the libraries to load before any other. */
+    const char *lent_folders;
+    text_list preloaded;
 };
 
 /* ---- Probe children ---- */
@@ -35,8 +39,11 @@ struct child *gv_child_start(struct arena *arena, const struct start *start, con
 void gv_children_wait(struct child *const *children, size_t count, uint32_t milliseconds);
 /* Never blocks; 0 if there is nothing to read now. */
 size_t gv_child_read(struct child *child, enum child_stream stream, char *bytes, size_t room);
-/* The processor time that it and its descendants have used. */
+/* The processor time used by it, its descendants and the system's compiler service, if there is
+ * one. It can fall, when one of those ends. */
 uint64_t gv_child_cpu_ms(struct child *child);
+/* Whether one of their threads is running, or waits only for a processor. */
+bool gv_child_is_runnable(struct child *child);
 /* Never blocks. What the child wrote can still be read afterwards. */
 bool gv_child_ended(struct arena *arena, struct child *child, struct child_end *end);
 /* Ends the child and its descendants, without waiting. */

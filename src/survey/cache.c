@@ -1,20 +1,14 @@
 #include "survey/cache.h"
 
 #include "launch/launch.h"
+#include "model/checks.h"
 #include "os/file.h"
 #include "os/host.h"
 #include "os/system.h"
 #include "survey/cache_folder.h"
 #include "survey/libraries.h"
 #include "survey/sighting.h"
-
-enum {
-    LOCK_FILES = 256, /* they are never removed, so surveys share them */
-    LOCK_POLL_MS = 20,
-    PULSE_MS = 500,
-    PULSE_PATIENCE_MS = 5000, /* after which the lock's holder is taken to be stopped */
-    LONGEST_WAIT_MS = 600000,
-};
+#include "survey/surroundings.h"
 
 void gv_cache_open(struct cache *cache, struct surveyor *surveyor)
 {
@@ -22,15 +16,13 @@ void gv_cache_open(struct cache *cache, struct surveyor *surveyor)
     if (surveyor->probe) cache->root = gv_cache_folder(surveyor->arena, surveyor->environment);
     if (!cache->root) return;
     cache->folder = gv_trials_folder(surveyor->arena, cache->root);
-    cache->readable = !surveyor->request->fresh && gv_file_facts(cache->folder).is_private;
+    cache->is_private = gv_file_facts(cache->folder).is_private;
     cache->search_folders = gv_search_folders(surveyor);
     gv_start_stamping(&cache->stamper, surveyor);
 }
 
 void gv_cache_close(struct cache *cache)
 {
-    gv_close_file(cache->lock);
-    cache->lock = NULL;
     if (cache->has_written) gv_prune_cache(cache->folder);
 }
 
@@ -71,14 +63,19 @@ static uint64_t stamp_entry(struct cache *cache, const struct cache_entry *entry
 
 static uint64_t stamp_folders(struct cache *cache)
 {
-    return gv_stamp_files(&cache->stamper, 0, cache->search_folders);
+    const struct program *program = &cache->surveyor->survey->inventory.program;
+    const char *path = program->path;
+    size_t count = path && gv_has_own_folders(program);
+    uint64_t hash = gv_stamp_files(&cache->stamper, 0, (text_list){&path, count, count});
+    return gv_stamp_files(&cache->stamper, hash, cache->search_folders);
 }
 
-/* A library that appears in a search folder takes the place of the system's. */
-static uint64_t stamp_rivals(struct cache *cache, text_list libraries)
+/* A library that appears in a search folder, or that the program imports, takes the place of the
+ * system's. */
+static uint64_t stamp_rivals(struct cache *cache, const struct order *order, text_list libraries)
 {
     struct arena scratch = {0};
-    text_list rivals = {0};
+    text_list rivals = gv_surroundings(&scratch, cache->surveyor, order).libraries;
     EACH (const char *, folder, cache->search_folders) {
         EACH (const char *, library, libraries)
             APPEND(&scratch, rivals, gv_format(&scratch, "%s/%s", *folder, gv_base_name(*library)));
@@ -117,22 +114,40 @@ static bool still_holds(struct cache *cache, struct cache_entry *entry)
     if (entry->files != stamp_entry(cache, entry)) return false;
     uint64_t folders = stamp_folders(cache);
     if (entry->folders == folders) return true;
-    if (entry->rivals != stamp_rivals(cache, entry->libraries)) return false;
+    if (entry->rivals != stamp_rivals(cache, &entry->trial.order, entry->libraries)) return false;
     /* The change was harmless. Spare later launches the longer look. */
     entry->folders = folders;
     write_entry(cache, entry);
     return true;
 }
 
+static bool read_entry(const struct cache *cache, struct arena *arena, uint64_t key,
+                       struct cache_entry *entry)
+{
+    return cache->is_private &&
+           gv_read_entry(arena, gv_entry_path(arena, cache->folder, key), entry) &&
+           entry->key == key;
+}
+
+static bool is_timely(const struct cache *cache, const struct cache_entry *entry)
+{
+    uint64_t now = gv_now_ms();
+    if (!cache->only_recent) return !gv_is_due(entry, now);
+    return entry->made_ms >= cache->surveyor->began_ms && entry->made_ms <= now;
+}
+
 bool gv_cache_find(struct cache *cache, struct trial *trial)
 {
-    if (!cache->readable) return false;
-    struct arena *arena = cache->surveyor->arena;
-    uint64_t key = gv_order_key(&cache->stamper, &trial->order);
+    if (!cache->is_private || cache->surveyor->request->fresh) return false;
     struct cache_entry entry;
-    if (!gv_read_entry(arena, gv_entry_path(arena, cache->folder, key), &entry)) return false;
+    uint64_t key = gv_order_key(&cache->stamper, &trial->order);
+    if (!read_entry(cache, cache->surveyor->arena, key, &entry)) return false;
+    text_list checks = entry.trial.order.checks;
     entry.trial.order = trial->order;
-    if (entry.key != key || !still_holds(cache, &entry)) return false;
+    entry.trial.order.checks = checks;
+    if (!gv_has_checks(checks, trial->order.checks) || !is_timely(cache, &entry) ||
+        !still_holds(cache, &entry))
+        return false;
     *trial = entry.trial;
     trial->cached = true;
     EACH (struct sighting, sighting, trial->sightings) sighting->free_bytes = 0;
@@ -141,92 +156,101 @@ bool gv_cache_find(struct cache *cache, struct trial *trial)
 
 /* ---- Probing once ---- */
 
-static void await_lock(struct cache *cache, const char *path)
+static void prepare_folder(struct cache *cache)
 {
-    struct surveyor *surveyor = cache->surveyor;
-    uint64_t began = gv_now_ms(), pulse = 0, silent_ms = 0;
-    for (;;) {
-        if (gv_try_lock(surveyor->arena, path, &cache->lock) != LOCK_HELD) return;
-        /* The holder may be the gpuvet that is waiting for this one. */
-        if (surveyor->request->fresh || gv_value(surveyor->environment, INSIDE_CHECK_VARIABLE))
-            return;
-        uint64_t waited = gv_now_ms() - began, latest = gv_file_facts(cache->pulse).modified_ns;
-        silent_ms = latest == pulse ? silent_ms + LOCK_POLL_MS : 0;
-        pulse = latest;
-        if (silent_ms > PULSE_PATIENCE_MS || waited > LONGEST_WAIT_MS) {
-            gv_log(surveyor, LEVEL_DETAIL, "no longer waiting for the process that holds %s", path);
-            return;
-        }
-        gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers", waited);
-        if (surveyor->cancelled) return;
-        gv_sleep_ms(LOCK_POLL_MS);
-    }
-}
-
-bool gv_cache_claim(struct cache *cache)
-{
-    if (!cache->root || cache->has_claimed) return false;
-    cache->has_claimed = true;
+    if (!cache->root || cache->is_prepared) return;
     struct surveyor *surveyor = cache->surveyor;
     struct arena *arena = surveyor->arena;
     const char *problem = gv_private_folder(arena, cache->root);
     if (!problem) problem = gv_private_folder(arena, cache->folder);
-    if (problem) {
-        /* A read-only home is often meant. A folder with the wrong rights seldom is. */
-        const char *distrust = gv_cache_distrust(arena, cache->root);
-        if (distrust)
-            gv_log(surveyor, LEVEL_WARNING, "%s", distrust);
-        else
-            gv_log(surveyor, LEVEL_DETAIL, "keeping no results in %s: %s", cache->root, problem);
-        *cache = (struct cache){.surveyor = surveyor};
-        return false;
-    }
-    unsigned number = (unsigned)(gv_survey_key(&cache->stamper) % LOCK_FILES);
-    cache->pulse = gv_format(arena, "%s/%02x.pulse", cache->folder, number);
-    await_lock(cache, gv_format(arena, "%s/%02x.lock", cache->folder, number));
-    cache->pulse_ms = 0;
-    gv_cache_pulse(cache);
-    gv_forget_stamps(&cache->stamper);
-    cache->readable = !surveyor->request->fresh;
-    return cache->readable;
+    cache->is_prepared = cache->is_private = !problem;
+    if (!problem) return;
+    /* A read-only home is often meant. A folder with the wrong rights seldom is. */
+    const char *distrust = gv_cache_distrust(arena, cache->root);
+    if (distrust)
+        gv_log(surveyor, LEVEL_WARNING, "%s", distrust);
+    else
+        gv_log(surveyor, LEVEL_DETAIL, "keeping no results in %s: %s", cache->root, problem);
+    *cache = (struct cache){.surveyor = surveyor};
 }
 
-void gv_cache_pulse(struct cache *cache)
+static uint64_t stamp_ticket(struct cache *cache, const struct order *order)
 {
-    uint64_t now = gv_now_ms();
-    if (!cache->lock || now - cache->pulse_ms < PULSE_MS) return;
-    cache->pulse_ms = now;
-    struct arena scratch = {0};
-    gv_write_file(&scratch, cache->pulse, "", 0);
-    gv_arena_free(&scratch);
+    return stamp_indexes(cache, stamp_order(cache, order));
+}
+
+static bool is_monitoring(const struct cache *cache)
+{
+    return cache->surveyor->request->purpose == PURPOSE_MONITOR;
+}
+
+enum claim gv_cache_claim(struct cache *cache, struct cache_ticket *ticket, struct trial *trial)
+{
+    prepare_folder(cache);
+    if (!cache->root || ticket->is_granted) return CLAIM_GRANTED;
+    const struct surveyor *surveyor = cache->surveyor;
+    struct arena *arena = surveyor->arena;
+    if (!ticket->lock.path) {
+        ticket->key = gv_order_key(&cache->stamper, &trial->order);
+        ticket->lock = gv_trial_lock(arena, gv_entry_path(arena, cache->folder, ticket->key));
+    }
+    /* Inside a --check, the holder may be the gpuvet that is waiting for this one. */
+    bool waits =
+        !surveyor->request->fresh && !gv_value(surveyor->environment, INSIDE_CHECK_VARIABLE);
+    if (!gv_try_trial_lock(arena, &ticket->lock) && waits) return CLAIM_AWAITED;
+    gv_forget_stamps(&cache->stamper);
+    if (gv_cache_find(cache, trial)) return CLAIM_NEEDLESS;
+
+    /* A monitor runs beside jobs, and must stay brief. */
+    struct cache_entry old;
+    if (!is_monitoring(cache) && read_entry(cache, arena, ticket->key, &old) &&
+        gv_has_failure(&old.trial))
+        trial->order.checks = gv_with_checks(arena, trial->order.checks, old.trial.order.checks);
+    ticket->files = stamp_ticket(cache, &trial->order);
+    ticket->is_granted = true;
+    return CLAIM_GRANTED;
 }
 
 /* ---- Keeping ---- */
 
-struct cache_ticket gv_cache_ticket(struct cache *cache, const struct order *order)
+/* Whether the old trial tells more than the new one, which lacks some of its checks. */
+static bool outweighs(const struct cache *cache, const struct trial *old, const struct trial *trial)
 {
-    if (!cache->root) return (struct cache_ticket){0};
-    return (struct cache_ticket){gv_order_key(&cache->stamper, order),
-                                 stamp_indexes(cache, stamp_order(cache, order))};
+    if (gv_has_checks(trial->order.checks, old->order.checks)) return false;
+    if (gv_has_failure(old)) return true;
+    return is_monitoring(cache) && !gv_may_pass(trial) &&
+           old->sightings.count == trial->sightings.count;
 }
 
-void gv_cache_keep(struct cache *cache, struct cache_ticket ticket, const struct trial *trial,
-                   text_list loaded)
+static bool write_trial(struct cache *cache, struct arena *scratch, struct cache_entry entry,
+                        const struct cache_entry *old, text_list loaded)
+{
+    const struct trial *trial = &entry.trial;
+    entry.limits = cache->surveyor->limits;
+    entry.libraries = gv_trial_libraries(scratch, cache->surveyor, trial, loaded);
+    entry.files = stamp_entry(cache, &entry);
+    entry.folders = stamp_folders(cache);
+    entry.rivals = stamp_rivals(cache, &trial->order, entry.libraries);
+    entry.made_ms = entry.since_ms = gv_now_ms();
+    if (old && old->files == entry.files && old->since_ms < entry.made_ms &&
+        gv_may_pass(&old->trial) && gv_has_failure(&old->trial) == gv_has_failure(trial))
+        entry.since_ms = old->since_ms;
+    return !scratch->failed && write_entry(cache, &entry);
+}
+
+void gv_cache_keep(struct cache *cache, const struct cache_ticket *ticket,
+                   const struct trial *trial, text_list loaded)
 {
     if (!cache->root) return;
-    struct surveyor *surveyor = cache->surveyor;
     struct arena scratch = {0};
-    gv_forget_stamps(&cache->stamper);
-    bool kept = false;
-    if (gv_is_lasting(trial) && gv_cache_ticket(cache, &trial->order).files == ticket.files) {
-        struct cache_entry entry = {.key = ticket.key, .limits = surveyor->limits, .trial = *trial};
-        entry.libraries = gv_trial_libraries(&scratch, surveyor, trial, loaded);
-        entry.files = stamp_entry(cache, &entry);
-        entry.folders = stamp_folders(cache);
-        entry.rivals = stamp_rivals(cache, entry.libraries);
-        kept = !scratch.failed && write_entry(cache, &entry);
+    struct cache_entry old, entry = {.key = ticket->key, .trial = *trial};
+    bool has_old = read_entry(cache, &scratch, ticket->key, &old);
+    if (!has_old || !outweighs(cache, &old.trial, trial)) {
+        gv_forget_stamps(&cache->stamper);
+        bool kept = gv_is_lasting(trial) && stamp_ticket(cache, &trial->order) == ticket->files &&
+                    write_trial(cache, &scratch, entry, has_old ? &old : NULL, loaded);
+        cache->has_written |= kept;
+        if (!kept) gv_remove(&scratch, gv_entry_path(&scratch, cache->folder, ticket->key));
     }
-    cache->has_written |= kept;
-    if (!kept) gv_remove(&scratch, gv_entry_path(&scratch, cache->folder, ticket.key));
     gv_arena_free(&scratch);
 }

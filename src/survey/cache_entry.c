@@ -19,16 +19,16 @@ static const char *checksum(struct arena *arena, text_list texts)
 const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, size_t *size)
 {
     const struct limits *limits = &entry->limits;
-    const uint64_t numbers[] = {entry->key,    entry->files,     entry->folders,
-                                entry->rivals, limits->stall,    limits->load_stall,
-                                limits->busy,  limits->long_busy};
+    const uint64_t numbers[] = {
+        entry->key,         entry->files, entry->folders,    entry->rivals,  limits->stall,
+        limits->load_stall, limits->busy, limits->long_busy, entry->made_ms, entry->since_ms};
     text_list words = {0}, texts = {0};
     for (size_t i = 0; i < COUNT(numbers); i++)
         APPEND(arena, words, gv_format(arena, "%" PRIx64, numbers[i]));
     APPEND(arena, texts, "");
     APPEND(arena, texts, gv_join(arena, words, " "));
     struct trial results = entry->trial;
-    results.order = (struct order){0};
+    results.order = (struct order){.checks = entry->trial.order.checks};
     APPEND(arena, texts, gv_encode(arena, &gv_order_shape, &entry->trial.order));
     APPEND(arena, texts, gv_encode(arena, &gv_trial_shape, &results));
     EACH (const char *, library, entry->libraries) APPEND(arena, texts, *library);
@@ -51,9 +51,9 @@ const char *gv_pack_entry(struct arena *arena, const struct cache_entry *entry, 
 static void read_numbers(const char *text, struct cache_entry *entry)
 {
     struct limits *limits = &entry->limits;
-    uint64_t *numbers[] = {&entry->key,    &entry->files,     &entry->folders,
-                           &entry->rivals, &limits->stall,    &limits->load_stall,
-                           &limits->busy,  &limits->long_busy};
+    uint64_t *numbers[] = {
+        &entry->key,         &entry->files, &entry->folders,    &entry->rivals,  &limits->stall,
+        &limits->load_stall, &limits->busy, &limits->long_busy, &entry->made_ms, &entry->since_ms};
     for (size_t i = 0; i < COUNT(numbers); i++) {
         char *end;
         *numbers[i] = strtoull(text, &end, 16);
@@ -82,70 +82,10 @@ bool gv_unpack_entry(struct arena *arena, const char *bytes, size_t size, struct
 
 /* ---- What may be kept ---- */
 
-/* How systems and drivers say that they are short of something, or that someone else ended them. */
-static bool sounds_passing(const char *text)
-{
-    static const char *const patterns[] = {
-        "*out of memory*",
-        "*OUT_OF_MEMORY*",
-        "*OutOfMemory*",
-        "*OUT_OF_HOST_MEMORY*",
-        "*OUT_OF_DEVICE_MEMORY*",
-        "*OutOfHostMemory*",
-        "*OutOfDeviceMemory*",
-        "*ALLOC_FAILED*",
-        "*ALLOCATION_FAILURE*",
-        "*bad_alloc*",
-        "*cannot allocate memory*",
-        "*not enough memory*",
-        "*failed to map segment*",
-        "*paging file is too small*",
-        "*0xC0000017*",
-        "*0xC000012D*",
-        "*temporarily unavailable*",
-        "*too many open files*",
-        "*no space left*",
-        "*disk quota exceeded*",
-        "*resource busy*",
-        "*busy or unavailable*",
-        "*DEVICE_UNAVAILABLE*",
-        "*SYSTEM_NOT_READY*",
-        "*not yet initialized*",
-        "*error 999*",
-        "*permission denied*",
-        "*access is denied*",
-        "*SIGKILL*",
-        "*SIGTERM*",
-        "*SIGINT*",
-        "*SIGHUP*",
-        "*SIGXCPU*",
-        "*SIGXFSZ*",
-        "*0xC000013A*",
-    };
-    for (size_t i = 0; i < COUNT(patterns); i++)
-        if (gv_matches(text, patterns[i])) return true;
-    return false;
-}
-
-static bool failed_in_passing(struct outcome outcome, const char *output)
-{
-    /* Whatever a hung driver has printed, no launch should wait for it twice. */
-    return gv_failed(outcome.status) && outcome.status != STATUS_TIMEOUT &&
-           (sounds_passing(outcome.detail) || sounds_passing(output));
-}
-
-bool gv_failed_in_passing(const struct trial *trial)
-{
-    EACH (const struct sighting, sighting, trial->sightings)
-        if (failed_in_passing(sighting->outcome, trial->output)) return true;
-    return failed_in_passing(trial->outcome, trial->output);
-}
-
-static bool is_lasting_outcome(struct outcome outcome, const char *output)
+static bool is_lasting_outcome(struct outcome outcome)
 {
     if (outcome.status == STATUS_BUSY || outcome.status == STATUS_NO_PERMISSION) return false;
-    if (outcome.status == STATUS_UNTESTED) return !outcome.detail;
-    return !failed_in_passing(outcome, output);
+    return outcome.status != STATUS_UNTESTED || !outcome.detail;
 }
 
 bool gv_is_lasting(const struct trial *trial)
@@ -153,9 +93,40 @@ bool gv_is_lasting(const struct trial *trial)
     if (trial->outcome.status == STATUS_UNTESTED) return false;
     EACH (const struct sighting, sighting, trial->sightings) {
         if (sighting->pinned == STATUS_BUSY || sighting->host_compute == STATUS_BUSY) return false;
-        if (!is_lasting_outcome(sighting->outcome, trial->output)) return false;
+        if (!is_lasting_outcome(sighting->outcome)) return false;
     }
-    return is_lasting_outcome(trial->outcome, trial->output);
+    return is_lasting_outcome(trial->outcome);
+}
+
+bool gv_has_failure(const struct trial *trial)
+{
+    EACH (const struct sighting, sighting, trial->sightings)
+        if (gv_failed(sighting->pinned) || gv_failed(sighting->host_compute)) return true;
+    return gv_trial_failed(trial);
+}
+
+bool gv_may_pass(const struct trial *trial)
+{
+    return gv_has_failure(trial) || trial->outcome.status == STATUS_NO_DEVICES;
+}
+
+static uint64_t within(uint64_t value, uint64_t least, uint64_t most)
+{
+    return value > most ? most : value < least ? least : value;
+}
+
+/* The wait is twice as long as the failure has lasted, within bounds that grow with its cost. Most
+ * machines have drivers for hardware that they lack, so those come to wait the longest. */
+bool gv_is_due(const struct cache_entry *entry, uint64_t now_ms)
+{
+    enum { SECOND = 1000, MINUTE = 60 * SECOND, DAY = 24 * 60 * MINUTE };
+    enum { LEAST_COSTS = 20, MOST_COSTS = 5000 };
+    if (!gv_may_pass(&entry->trial)) return false;
+    if (now_ms < entry->made_ms || entry->made_ms < entry->since_ms) return true;
+    uint64_t cost = entry->trial.milliseconds, lasted = entry->made_ms - entry->since_ms;
+    uint64_t least = within(cost * LEAST_COSTS, (uint64_t)10 * SECOND, DAY), most = DAY;
+    if (gv_has_failure(&entry->trial)) most = within(cost * MOST_COSTS, (uint64_t)10 * MINUTE, DAY);
+    return now_ms - entry->made_ms >= within(2 * lasted, least, most);
 }
 
 static bool lacks_library(struct outcome outcome)

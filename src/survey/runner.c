@@ -4,16 +4,13 @@
 #include "model/message.h"
 #include "model/shapes.h"
 #include "os/host.h"
-#include "survey/cache_entry.h"
 #include "survey/sighting.h"
+#include "survey/surroundings.h"
 
 enum {
     MAX_WORKING = 8,
     MAX_WORKING_BESIDE_JOBS = 2,
-    RUNNING_PER_WORKING = 4, /* the others are stalled, and cost next to nothing */
-    MAX_RUNNING = MAX_WORKING * RUNNING_PER_WORKING,
-    ASLEEP_MS = 500,
-    STALLED_MS = 2000,
+    CLAIM_POLL_MS = 20,
     KILL_WAIT_MS = 1000,
     READ_BYTES = 16 * 1024,
     READS_PER_TURN = 80, /* empties any pipe, yet a flood cannot keep the watchdog away */
@@ -22,10 +19,11 @@ enum {
 struct job {
     size_t index;
     struct child *child;
+    struct lease lease;
     struct transcript transcript;
     struct watchdog watchdog;
     uint64_t started_ms, watched_ms;
-    bool had_company;
+    bool had_company, is_retry;
 
     const char *condemned; /* why it was killed */
     uint64_t killed_ms;
@@ -35,10 +33,14 @@ struct runner {
     struct surveyor *surveyor;
     const struct runner_hooks *hooks;
     order_list orders;
-    variable_list environment, library_environment;
-    struct job *jobs[MAX_RUNNING];
+    variable_list environment;
+    size_t *unstarted, unstarted_count; /* positions in `orders` */
+    struct job **jobs;
+    struct child **children; /* room for those of the jobs */
     size_t running;
+    uint64_t began_ms;
     bool exhausted; /* a start failed, which may mend when a child ends */
+    bool is_shared; /* another launch is running some of the orders */
     LIST(size_t) retries;
 };
 
@@ -49,61 +51,34 @@ static bool must_stop(const struct runner *runner)
 
 /* ---- Starting ---- */
 
-/* The child is not the program, so it has to be told where the program finds its libraries. */
-static variable_list with_program_folders(struct arena *arena, variable_list environment,
-                                          const struct program *program)
-{
-    if (!program->search_first.count && !program->search_last.count) return environment;
-    const char *name = gv_os_names.library_path, *inherited = gv_value(environment, name);
-    const char separator[] = {gv_os_names.list_separator, '\0'};
-    text_list folders = {0};
-    EACH (const char *, folder, program->search_first)
-        if (!gv_empty(*folder)) APPEND(arena, folders, *folder);
-    if (!gv_empty(inherited)) APPEND(arena, folders, inherited);
-    EACH (const char *, folder, program->search_last)
-        if (!gv_empty(*folder)) APPEND(arena, folders, *folder);
-    variable_list edited = gv_edited(arena, environment, (variable_list){0});
-    gv_set(arena, &edited, name, gv_join(arena, folders, separator));
-    return edited;
-}
-
-static void prepare_environments(struct runner *runner)
-{
-    const struct surveyor *surveyor = runner->surveyor;
-    runner->environment = gv_edited(surveyor->arena, surveyor->environment, (variable_list){0});
-    /* Or ggml would start a debugger on each abort. */
-    gv_set(surveyor->arena, &runner->environment, "GGML_NO_BACKTRACE", "1");
-    runner->library_environment = with_program_folders(surveyor->arena, runner->environment,
-                                                       &surveyor->survey->inventory.program);
-}
-
 /* Gives NULL, or why there is no child. */
 static const char *start_child(struct runner *runner, const struct order *order,
-                               struct arena *scratch, struct child **child)
+                               struct arena *scratch, struct job *job)
 {
     const struct surveyor *surveyor = runner->surveyor;
     const struct inventory *inventory = &surveyor->survey->inventory;
     if (!surveyor->probe)
         return "the gpuvet executable was not found beside the program or on PATH";
 
-    /* A user's command finds its own libraries, and the program's could break it. */
     struct launch launch = {.arena = scratch,
                             .setup = &order->setup,
                             .program = &inventory->program,
-                            .environment = order->action == ACTION_COMMAND
-                                               ? runner->environment
-                                               : runner->library_environment};
+                            .environment = runner->environment,
+                            .surroundings = gv_surroundings(scratch, surveyor, order)};
     struct start start = gv_launch_probe(&launch, surveyor->probe, order->action == ACTION_COMMAND);
     struct briefing briefing = {PROTOCOL_VERSION, *order, *inventory};
     const char *line = gv_encode(scratch, &gv_briefing_shape, &briefing);
-    if (scratch->failed) return "out of memory";
     /* The trial would not be of the order that it is kept under. */
-    if (launch.problems.count) return launch.problems.at[0];
-    if (launch.remarks.count) return launch.remarks.at[0];
-
+    const char *refusal = scratch->failed         ? "out of memory"
+                          : launch.problems.count ? launch.problems.at[0]
+                          : launch.remarks.count  ? launch.remarks.at[0]
+                                                  : NULL;
     const char *problem = NULL;
-    *child = gv_child_start(surveyor->arena, &start, line, &problem);
-    if (*child) return NULL;
+    if (!refusal) job->child = gv_child_start(surveyor->arena, &start, line, &problem);
+    job->lease = start.lease;
+    if (job->child) return NULL;
+    gv_end_lease(start.lease);
+    if (refusal) return refusal;
     return gv_format(scratch, "cannot start %s: %s", surveyor->probe, gv_or(problem, "no reason"));
 }
 
@@ -122,7 +97,7 @@ static bool start_job(struct runner *runner, size_t index)
     const struct order *order = &runner->orders.at[index];
     struct job *job = NEW(arena, struct job);
     if (!job) return false;
-    const char *problem = gv_copy(arena, start_child(runner, order, &scratch, &job->child));
+    const char *problem = gv_copy(arena, start_child(runner, order, &scratch, job));
     arena->failed |= scratch.failed;
     gv_arena_free(&scratch);
 
@@ -130,6 +105,8 @@ static bool start_job(struct runner *runner, size_t index)
         job->index = index;
         job->transcript.arena = arena;
         job->transcript.trial.order = *order;
+        job->watchdog.limits =
+            gv_order_limits(runner->surveyor->request, &runner->surveyor->survey->inventory, order);
         add_job(runner, job);
     } else if (runner->running) {
         runner->exhausted = true;
@@ -141,18 +118,32 @@ static bool start_job(struct runner *runner, size_t index)
     return true;
 }
 
+/* A child that seems stuck makes room for two, so that any number of them soon wait together. */
 static bool has_room(const struct runner *runner)
 {
-    const struct surveyor *surveyor = runner->surveyor;
-    bool monitors = surveyor->request->purpose == PURPOSE_MONITOR;
-    size_t most = monitors ? MAX_WORKING_BESIDE_JOBS : MAX_WORKING, working = 0;
-    for (size_t i = 0; i < runner->running; i++) {
-        /* One that gets only a little processor time may be starved, and more would starve it more.
-         */
-        const struct watchdog *watchdog = &runner->jobs[i]->watchdog;
-        if (watchdog->asleep_ms < ASLEEP_MS && watchdog->quiet_ms < STALLED_MS) working++;
-    }
-    return !runner->exhausted && working < most && runner->running < most * RUNNING_PER_WORKING;
+    bool monitors = runner->surveyor->request->purpose == PURPOSE_MONITOR;
+    size_t room = monitors ? MAX_WORKING_BESIDE_JOBS : MAX_WORKING;
+    for (size_t i = 0; i < runner->running; i++)
+        if (gv_seems_stuck(&runner->jobs[i]->watchdog, &runner->jobs[i]->transcript)) room += 2;
+    return !runner->exhausted && runner->running < room;
+}
+
+/* Gives whether the order is dealt with. */
+static bool try_order(struct runner *runner, size_t index)
+{
+    if (must_stop(runner) || !has_room(runner)) return false;
+    enum claim claim = runner->hooks->claim(runner->hooks->user, index, &runner->orders.at[index]);
+    runner->is_shared |= claim != CLAIM_GRANTED;
+    return claim == CLAIM_NEEDLESS || (claim == CLAIM_GRANTED && start_job(runner, index));
+}
+
+static void start_orders(struct runner *runner)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < runner->unstarted_count; i++)
+        if (!try_order(runner, runner->unstarted[i]))
+            runner->unstarted[left++] = runner->unstarted[i];
+    runner->unstarted_count = left;
 }
 
 /* ---- Watching ---- */
@@ -170,17 +161,25 @@ static void listen_to(struct job *job)
     }
 }
 
+static struct look look_at(const struct runner *runner, const struct job *job, uint64_t passed_ms)
+{
+    struct look look = {.passed_ms = passed_ms, .cpu_ms = job->watchdog.cpu_ms};
+    /* Looking at a family of processes is not cheap, and a child that reports is alive. */
+    if (job->transcript.stages != job->watchdog.stages) return look;
+    look.cpu_ms = gv_child_cpu_ms(job->child);
+    look.runnable = gv_child_is_runnable(job->child);
+    for (size_t i = 0; i < runner->running; i++)
+        if (runner->jobs[i] != job) look.others_percent += runner->jobs[i]->watchdog.percent;
+    return look;
+}
+
 static void watch(const struct runner *runner, struct job *job, uint64_t now)
 {
     uint64_t passed = now - job->watched_ms;
     if (job->transcript.overflowed) {
         job->condemned = "it reported without end";
     } else if (passed >= TICK_MS * 9 / 10) {
-        /* Adding up a family's processor time is not cheap, and a child that reports is alive. */
-        bool reported = job->transcript.stages != job->watchdog.stages;
-        uint64_t cpu_ms = reported ? job->watchdog.cpu_ms : gv_child_cpu_ms(job->child);
-        job->condemned =
-            gv_watch(&job->watchdog, &runner->surveyor->limits, &job->transcript, passed, cpu_ms);
+        job->condemned = gv_watch(&job->watchdog, &job->transcript, look_at(runner, job, passed));
         job->watched_ms = now;
     }
     if (!job->condemned) return;
@@ -199,8 +198,12 @@ static bool attend(const struct runner *runner, struct job *job)
     if (!ended && !job->condemned) watch(runner, job, now);
     if (!ended && (!job->condemned || now - job->killed_ms < KILL_WAIT_MS)) return false;
 
+    enum sentence sentence = job->watchdog.sentence;
+    transcript->trial.spun = sentence == SENTENCE_SPUN;
     if (job->condemned)
-        gv_transcript_end(transcript, STATUS_TIMEOUT, job->condemned);
+        gv_transcript_end(transcript,
+                          sentence == SENTENCE_STARVED ? STATUS_UNTESTED : STATUS_TIMEOUT,
+                          job->condemned);
     else
         gv_transcript_end(transcript, end.clean ? STATUS_OK : STATUS_CRASHED,
                           gv_or(end.how, "it ended"));
@@ -209,15 +212,13 @@ static bool attend(const struct runner *runner, struct job *job)
     return true;
 }
 
-/* Other probes may have held the lock, the memory or the exclusive device that it needed. */
+/* Other probes may have held the memory, or the exclusive device, that it needed. */
 static const char *reason_to_retry(const struct runner *runner, const struct job *job)
 {
     const struct transcript *transcript = &job->transcript;
-    if (!job->had_company) return NULL;
-    if (job->condemned && !transcript->done)
-        return runner->surveyor->request->purpose == PURPOSE_MONITOR ? NULL : job->condemned;
+    if (job->is_retry || !(job->had_company || runner->is_shared)) return NULL;
+    if (job->condemned && !transcript->done) return NULL;
     if (!transcript->stages && !transcript->done) return "the probe did not start";
-    if (gv_failed_in_passing(&transcript->trial)) return "it was short of something";
     return gv_trial_has(&transcript->trial, STATUS_BUSY) ? "a device was busy" : NULL;
 }
 
@@ -241,7 +242,11 @@ static void tell_progress(const struct runner *runner)
     static const char *const doing[] = {"starting",  "loading",   "listing devices", "opening",
                                         "compiling", "computing", "closing"};
     struct surveyor *surveyor = runner->surveyor;
-    if (!runner->running || !surveyor->observer->progress) return;
+    if (!runner->running) {
+        gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers",
+                         gv_now_ms() - runner->began_ms);
+        return;
+    }
     const struct job *oldest = runner->jobs[0];
     const struct transcript *transcript = &oldest->transcript;
     const struct sighting *device = gv_transcript_current(transcript);
@@ -253,49 +258,81 @@ static void tell_progress(const struct runner *runner)
     if (transcript->trial.order.action != ACTION_COMMAND)
         subject = gv_format(&scratch, "%s (%s)", subject,
                             doing[transcript->done ? STAGE_TEARDOWN : transcript->stage]);
+    if (runner->running > 1)
+        subject = gv_format(&scratch, "%s and %zu more", subject, runner->running - 1);
     gv_tell_progress(surveyor, subject, gv_now_ms() - oldest->started_ms);
     gv_arena_free(&scratch);
+}
+
+static void close_job(struct job *job)
+{
+    gv_child_close(job->child);
+    gv_end_lease(job->lease);
+    job->child = NULL;
 }
 
 static void take_turn(struct runner *runner)
 {
     tell_progress(runner);
     if (must_stop(runner)) return;
-    struct child *children[MAX_RUNNING];
-    for (size_t i = 0; i < runner->running; i++) children[i] = runner->jobs[i]->child;
-    gv_children_wait(children, runner->running, TICK_MS);
+    for (size_t i = 0; i < runner->running; i++) runner->children[i] = runner->jobs[i]->child;
+    bool awaits_others = runner->is_shared && runner->unstarted_count;
+    gv_children_wait(runner->children, runner->running, awaits_others ? CLAIM_POLL_MS : TICK_MS);
 
+    bool any_got_through = false;
+    for (size_t i = 0; i < runner->running; i++) {
+        struct job *job = runner->jobs[i];
+        if (!attend(runner, job)) continue;
+        close_job(job);
+        any_got_through |= !job->condemned;
+        runner->exhausted = false;
+        conclude(runner, job);
+    }
     size_t left = 0;
     for (size_t i = 0; i < runner->running; i++) {
         struct job *job = runner->jobs[i];
-        if (!attend(runner, job)) {
-            runner->jobs[left++] = job;
-            continue;
-        }
-        gv_child_close(job->child);
-        runner->exhausted = false;
-        conclude(runner, job);
+        if (job->child) runner->jobs[left++] = job;
+        if (any_got_through) gv_note_others_end(&job->watchdog, &job->transcript);
     }
     runner->running = left;
     runner->hooks->still_running(runner->hooks->user);
 }
 
+static void retry_alone(struct runner *runner, size_t index)
+{
+    start_job(runner, index);
+    if (runner->running) runner->jobs[0]->is_retry = true;
+    while (runner->running && !must_stop(runner)) take_turn(runner);
+}
+
 void gv_run_orders(struct surveyor *surveyor, order_list orders, const struct runner_hooks *hooks)
 {
-    struct runner runner = {.surveyor = surveyor, .hooks = hooks, .orders = orders};
-    prepare_environments(&runner);
-    size_t started = 0, retried = 0;
+    struct arena *arena = surveyor->arena;
+    struct runner runner = {
+        .surveyor = surveyor,
+        .hooks = hooks,
+        .orders = orders,
+        .environment = gv_edited(arena, surveyor->environment, (variable_list){0}),
+        .unstarted = gv_alloc(arena, orders.count, sizeof(size_t)),
+        .jobs = gv_alloc(arena, orders.count, sizeof(struct job *)),
+        .children = gv_alloc(arena, orders.count, sizeof(struct child *)),
+        .began_ms = gv_now_ms(),
+    };
+    /* Or ggml would start a debugger on each abort. */
+    gv_set(arena, &runner.environment, "GGML_NO_BACKTRACE", "1");
+    if (!runner.unstarted || !runner.jobs || !runner.children) return;
+    for (size_t i = 0; i < orders.count; i++) runner.unstarted[runner.unstarted_count++] = i;
+
+    size_t retried = 0;
     while (!must_stop(&runner)) {
-        if (started < orders.count && has_room(&runner)) {
-            if (start_job(&runner, started)) started++;
-        } else if (runner.running) {
+        start_orders(&runner);
+        if (!runner.running && retried < runner.retries.count)
+            retry_alone(&runner, runner.retries.at[retried++]);
+        else if (runner.running || runner.unstarted_count)
             take_turn(&runner);
-        } else if (retried < runner.retries.count) {
-            start_job(&runner, runner.retries.at[retried++]);
-        } else {
+        else
             break;
-        }
     }
     for (size_t i = 0; i < runner.running; i++) gv_child_kill(runner.jobs[i]->child);
-    for (size_t i = 0; i < runner.running; i++) gv_child_close(runner.jobs[i]->child);
+    for (size_t i = 0; i < runner.running; i++) close_job(runner.jobs[i]);
 }

@@ -99,16 +99,6 @@ void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor)
     stamper->machine = hash;
 }
 
-uint64_t gv_survey_key(const struct stamper *stamper)
-{
-    uint64_t hash = stamper->machine;
-    EACH (const struct variable, variable, stamper->surveyor->survey->variables) {
-        if (!gv_option_in_variable(variable->name))
-            hash = gv_hash(gv_hash(hash, variable->name), variable->value);
-    }
-    return hash;
-}
-
 /* Whether the child finds drivers as the program does, rather than loading those it is given. */
 static bool discovers(const struct order *order)
 {
@@ -127,7 +117,7 @@ static bool reaches(const struct inventory *inventory, const struct order *order
 static uint64_t hash_order(uint64_t hash, const struct order *order)
 {
     hash = gv_hash_number(hash, order->action);
-    hash = hash_texts(gv_hash_number(hash, order->together), order->checks);
+    hash = gv_hash_number(hash, order->together);
     hash = gv_hash_number(gv_hash(hash, order->command), order->setup.opencl_filter);
     hash = hash_texts(hash_texts(hash, order->drivers), order->only);
     EACH (const struct variable, edit, order->setup.edits)

@@ -24,8 +24,7 @@ void gv_forget_stamps(struct stamper *stamper);
 /* Adds the files' paths, sizes, times and rights, or their absence, to a hash. */
 uint64_t gv_stamp_files(struct stamper *stamper, uint64_t hash, text_list paths);
 
-/* Equal for surveys that will want the same trials. */
-uint64_t gv_survey_key(const struct stamper *stamper);
+/* It leaves out the checks: one entry serves all orders whose checks it includes. */
 uint64_t gv_order_key(const struct stamper *stamper, const struct order *order);
 /* The files that an order depends on, as far as they are known before it runs. */
 text_list gv_order_files(const struct surveyor *surveyor, const struct order *order);

@@ -2,6 +2,7 @@
 
 #include "decide/decide.h"
 #include "model/shapes.h"
+#include "os/host.h"
 #include "survey/cache.h"
 #include "survey/inventory.h"
 #include "survey/probe_path.h"
@@ -20,17 +21,31 @@ struct round {
     LIST(struct cache_ticket) tickets;
 };
 
+static enum claim claim_trial(void *user, size_t index, struct order *order)
+{
+    struct round *round = user;
+    struct trial *trial = &round->survey->trials.at[round->missing.at[index]];
+    enum claim claim = gv_cache_claim(round->cache, &round->tickets.at[index], trial);
+    *order = trial->order;
+    if (claim != CLAIM_NEEDLESS) return claim;
+    gv_release_trial_lock(&round->tickets.at[index].lock);
+    gv_log_trial(round->surveyor, trial);
+    return claim;
+}
+
 static void trial_finished(void *user, size_t index, const struct trial *trial, text_list loaded)
 {
     struct round *round = user;
     round->survey->trials.at[round->missing.at[index]] = *trial;
-    gv_cache_keep(round->cache, round->tickets.at[index], trial, loaded);
+    gv_cache_keep(round->cache, &round->tickets.at[index], trial, loaded);
+    gv_release_trial_lock(&round->tickets.at[index].lock);
     gv_log_trial(round->surveyor, trial);
 }
 
 static void still_running(void *user)
 {
-    gv_cache_pulse(((struct round *)user)->cache);
+    struct round *round = user;
+    EACH (struct cache_ticket, ticket, round->tickets) gv_pulse_trial_lock(&ticket->lock);
 }
 
 static void take_from_cache(struct round *round)
@@ -51,12 +66,12 @@ static void run_missing(struct round *round)
     struct arena *arena = round->surveyor->arena;
     order_list orders = {0};
     EACH (const size_t, position, round->missing) {
-        const struct order *order = &round->survey->trials.at[*position].order;
-        APPEND(arena, orders, *order);
-        APPEND(arena, round->tickets, gv_cache_ticket(round->cache, order));
+        APPEND(arena, orders, round->survey->trials.at[*position].order);
+        APPEND(arena, round->tickets, (struct cache_ticket){0});
     }
-    struct runner_hooks hooks = {trial_finished, still_running, round};
+    struct runner_hooks hooks = {claim_trial, trial_finished, still_running, round};
     if (orders.count) gv_run_orders(round->surveyor, orders, &hooks);
+    EACH (struct cache_ticket, ticket, round->tickets) gv_release_trial_lock(&ticket->lock);
 }
 
 /* A monitor has a deadline of its own. It waits for a hung driver once, and once more for the sake
@@ -90,7 +105,6 @@ static bool take_round(struct round *round, order_list wanted)
     }
     if (survey->trials.count == before || arena->failed) return false;
     take_from_cache(round);
-    if (round->missing.count && gv_cache_claim(round->cache)) take_from_cache(round);
     run_missing(round);
     return true;
 }
@@ -120,6 +134,29 @@ static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_l
     decide_anew(surveyor, rules, NULL, last);
 }
 
+/* Gives whether there were any. */
+static bool drop_cached_trials(struct survey *survey)
+{
+    size_t before = survey->trials.count, left = 0;
+    EACH (const struct trial, trial, survey->trials)
+        if (!trial->cached) survey->trials.at[left++] = *trial;
+    survey->trials.count = left;
+    return left < before;
+}
+
+/* Even a trial that passed may be why: a device can be missing from a listing. */
+static void refuse_only_on_new_trials(struct surveyor *surveyor, struct survey *survey,
+                                      rule_list rules, struct cache *cache, struct last_plan *last)
+{
+    bool refuses = last->plan.refusal || last->plan.bad_request;
+    if (!surveyor->request->require_gpu || !refuses || surveyor->cancelled ||
+        surveyor->arena->failed || !drop_cached_trials(survey))
+        return;
+    gv_log(surveyor, LEVEL_DETAIL, "checking again, so as not to refuse on kept results");
+    cache->only_recent = true;
+    take_rounds(surveyor, survey, rules, cache, last);
+}
+
 enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
                                   rule_list rules, variable_list environment,
                                   const struct observer *observer, struct survey *survey,
@@ -136,10 +173,12 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
                                 .observer = observer,
                                 .environment = environment,
                                 .probe = gv_find_probe(arena, request, environment),
-                                .limits = gv_limits(request)};
+                                .limits = gv_limits(request),
+                                .began_ms = gv_now_ms()};
     struct cache cache;
     gv_cache_open(&cache, &surveyor);
     if (!arena->failed) take_rounds(&surveyor, survey, rules, &cache, last);
+    refuse_only_on_new_trials(&surveyor, survey, rules, &cache, last);
     gv_cache_close(&cache);
     gv_end_progress(&surveyor);
     if (arena->failed) return SURVEY_NO_MEMORY;

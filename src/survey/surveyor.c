@@ -3,10 +3,23 @@
 #include "os/host.h"
 #include "survey/variables.h"
 
+enum { FIRST_LINE_MS = 5000, NEXT_LINE_MS = 60000, NOTABLE_WAIT_MS = 1000 };
+
+static void log_wait(struct surveyor *surveyor, const char *waiting_for, uint64_t now)
+{
+    uint64_t waited = now - surveyor->began_ms;
+    if (surveyor->logged_ms ? now - surveyor->logged_ms < NEXT_LINE_MS : waited < FIRST_LINE_MS)
+        return;
+    surveyor->logged_ms = now;
+    gv_log(surveyor, LEVEL_INFO, "after %u s, still waiting for %s", (unsigned)(waited / 1000),
+           waiting_for);
+}
+
 void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds)
 {
     const struct observer *observer = surveyor->observer;
     uint64_t now = gv_now_ms();
+    if (milliseconds >= NOTABLE_WAIT_MS) log_wait(surveyor, waiting_for, now);
     if (!observer->progress || surveyor->cancelled) return;
     if (surveyor->has_waited && now - surveyor->told_ms < TICK_MS * 9 / 10) return;
     surveyor->has_waited = true;

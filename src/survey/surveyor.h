@@ -8,6 +8,9 @@
 /* How often children are looked at, and the caller is told. */
 enum { TICK_MS = 100 };
 
+/* Whether this launch is to run a trial. */
+enum claim { CLAIM_GRANTED, CLAIM_AWAITED /* another is at it */, CLAIM_NEEDLESS /* it is done */ };
+
 struct surveyor {
     struct arena *arena; /* the survey's */
     const struct request *request;
@@ -18,10 +21,11 @@ struct surveyor {
     struct limits limits;
 
     bool has_waited, cancelled;
-    uint64_t told_ms;
+    uint64_t began_ms, told_ms, logged_ms;
 };
 
-/* Tells the caller what is being waited for, unless it has just been told. It may cancel. */
+/* Tells the caller what is being waited for, unless it has just been told. It may cancel. A long
+ * wait also gets a line in the log. */
 void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds);
 /* Tells the caller that the waiting is over, if there was any. */
 void gv_end_progress(struct surveyor *surveyor);

@@ -14,6 +14,16 @@ enum {
     WORK_US = 30000,
     LONGEST_BURST_MS = 1000,
     LONG_STAGES_PER_DEVICE = 10,
+    /* Of a processor. If all children together get less, other programs are starving them. */
+    FAIR_PERCENT = 50,
+    MOST_STARVED_MS = 300000,
+    /* Metal compiles in a service of the system, for 11 to 21 s the first time. */
+    METAL_STALL_MS = 60000,
+    /* A child seems stuck after these times, or these parts of its limits. */
+    STUCK_ASLEEP_MS = 500,
+    STUCK_QUIET_MS = 2000,
+    STUCK_PART = 16,
+    QUEUEING_PART = 4, /* of its limit, that is left to a stalled child after another's end */
 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -28,6 +38,51 @@ struct limits gv_limits(const struct request *request)
     if (request->timeout_ms) limits.stall = limits.load_stall = request->timeout_ms;
     if (request->busy_timeout_ms) limits.busy = limits.long_busy = request->busy_timeout_ms;
     return limits;
+}
+
+struct limits gv_order_limits(const struct request *request, const struct inventory *inventory,
+                              const struct order *order)
+{
+    struct limits limits = gv_limits(request);
+    EACH (const char *const, id, order->drivers) {
+        const struct driver *driver = gv_find_driver(inventory, *id);
+        if (!driver || !gv_same(driver->api, "metal")) continue;
+        if (!request->timeout_ms) limits.stall = limits.load_stall = METAL_STALL_MS;
+        /* It compiles as it starts. */
+        limits.busy = limits.long_busy;
+    }
+    return limits;
+}
+
+static uint64_t stall_limit(const struct watchdog *watchdog, const struct transcript *transcript)
+{
+    return transcript->stage <= STAGE_LOAD ? watchdog->limits.load_stall : watchdog->limits.stall;
+}
+
+static uint64_t busy_limit(const struct watchdog *watchdog, const struct transcript *transcript)
+{
+    bool is_long = transcript->stage == STAGE_COMPILE || transcript->stage == STAGE_COMPUTE;
+    return is_long ? watchdog->limits.long_busy : watchdog->limits.busy;
+}
+
+/* Time lost to gpuvet's other children counts, or many that spin would take many timeouts. */
+static void count_time(struct watchdog *watchdog, struct look look, uint64_t step_ms)
+{
+    uint64_t used_ms = look.cpu_ms - least(look.cpu_ms, watchdog->cpu_ms);
+    watchdog->percent = look.passed_ms ? used_ms * 100 / look.passed_ms : 0;
+    if (look.runnable && !watchdog->done) {
+        uint64_t supply = least(watchdog->percent + look.others_percent, FAIR_PERCENT);
+        uint64_t counted_ms = step_ms * supply / FAIR_PERCENT;
+        watchdog->starved_ms += step_ms - counted_ms;
+        watchdog->busy_ms += counted_ms;
+        watchdog->asleep_ms = 0;
+        step_ms = counted_ms;
+    } else {
+        watchdog->quiet_ms += step_ms;
+        watchdog->asleep_ms += step_ms;
+    }
+    watchdog->total_ms += step_ms;
+    watchdog->stage_ms += step_ms;
 }
 
 static void count_work(struct watchdog *watchdog, uint64_t passed_ms, uint64_t cpu_ms)
@@ -54,35 +109,55 @@ static void count_reports(struct watchdog *watchdog, const struct transcript *tr
     watchdog->done = transcript->done;
 }
 
-static const char *after(struct arena *arena, const char *what, uint64_t milliseconds)
+static const char *condemn(struct watchdog *watchdog, struct arena *arena, enum sentence sentence,
+                           const char *what, uint64_t milliseconds)
 {
+    watchdog->sentence = sentence;
     return gv_format(arena, "%s %.10g s", what, (double)milliseconds / 1000);
 }
 
-const char *gv_watch(struct watchdog *watchdog, const struct limits *limits,
-                     const struct transcript *transcript, uint64_t passed_ms, uint64_t cpu_ms)
+const char *gv_watch(struct watchdog *watchdog, const struct transcript *transcript,
+                     struct look look)
 {
-    passed_ms = least(passed_ms, LONGEST_STEP_MS);
-    watchdog->total_ms += passed_ms;
-    watchdog->stage_ms += passed_ms;
-    watchdog->quiet_ms += passed_ms;
-    watchdog->asleep_ms += passed_ms;
-    count_work(watchdog, passed_ms, cpu_ms);
+    uint64_t step_ms = least(look.passed_ms, LONGEST_STEP_MS);
+    count_time(watchdog, look, step_ms);
+    count_work(watchdog, step_ms, look.cpu_ms);
     count_reports(watchdog, transcript);
 
     struct arena *arena = transcript->arena;
-    enum stage stage = transcript->stage;
-    uint64_t stall = stage <= STAGE_LOAD ? limits->load_stall : limits->stall;
-    uint64_t busy =
-        stage == STAGE_COMPILE || stage == STAGE_COMPUTE ? limits->long_busy : limits->busy;
+    const struct limits *limits = &watchdog->limits;
     if (transcript->done) {
         uint64_t grace = least(TEARDOWN_MS, limits->stall);
-        return watchdog->stage_ms >= grace ? after(arena, "still running after", grace) : NULL;
+        if (watchdog->stage_ms < grace) return NULL;
+        return condemn(watchdog, arena, SENTENCE_STALLED, "still running after", grace);
     }
-    if (watchdog->quiet_ms >= stall) return after(arena, "no progress for", stall);
-    if (watchdog->busy_ms >= busy || watchdog->stage_ms >= busy + stall)
-        return after(arena, "still busy after", busy);
+    uint64_t stall = stall_limit(watchdog, transcript), busy = busy_limit(watchdog, transcript);
     uint64_t whole = limits->load_stall + limits->long_busy * LONG_STAGES_PER_DEVICE *
                                               (transcript->trial.sightings.count + 1);
-    return watchdog->total_ms >= whole ? after(arena, "not finished after", whole) : NULL;
+    if (watchdog->quiet_ms >= stall)
+        return condemn(watchdog, arena, SENTENCE_STALLED, "no progress for", stall);
+    if (watchdog->busy_ms >= busy || watchdog->stage_ms >= busy + stall)
+        return condemn(watchdog, arena, SENTENCE_SPUN, "still busy after", busy);
+    if (watchdog->total_ms >= whole)
+        return condemn(watchdog, arena, SENTENCE_SPUN, "not finished after", whole);
+    if (watchdog->starved_ms < MOST_STARVED_MS) return NULL;
+    return condemn(watchdog, arena, SENTENCE_STARVED, "other programs kept the processor for",
+                   MOST_STARVED_MS);
+}
+
+bool gv_seems_stuck(const struct watchdog *watchdog, const struct transcript *transcript)
+{
+    uint64_t stall = stall_limit(watchdog, transcript);
+    return watchdog->asleep_ms > least(STUCK_ASLEEP_MS, stall / STUCK_PART) ||
+           watchdog->quiet_ms > least(STUCK_QUIET_MS, 2 * stall / STUCK_PART) ||
+           watchdog->busy_ms > busy_limit(watchdog, transcript) / STUCK_PART;
+}
+
+void gv_note_others_end(struct watchdog *watchdog, const struct transcript *transcript)
+{
+    uint64_t stall = stall_limit(watchdog, transcript);
+    uint64_t forgiven =
+        watchdog->quiet_ms - least(watchdog->quiet_ms, stall - stall / QUEUEING_PART);
+    watchdog->quiet_ms -= forgiven;
+    watchdog->stage_ms -= least(watchdog->stage_ms, forgiven);
 }

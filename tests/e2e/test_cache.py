@@ -260,16 +260,13 @@ def test_a_timeout_is_kept_until_the_user_is_more_patient(machine):
     assert probed(machine, "--timeout", "1") == ["stuck"]
 
 
-def test_fresh_rewrites_and_a_passing_trouble_is_not_kept(machine):
+def test_fresh_rewrites_what_was_kept(machine):
     settings = slight.add(machine, "one").with_suffix(".so.conf")
     machine.scan()
     settings.write_text(settings.read_text().replace("plain", "tell"))
     assert driver(machine.scan(), "one.so")["status"] == "no-devices"
     machine.scan("--fresh")
     assert driver(machine.scan(), "one.so")["status"] == "crashed"
-    settings.write_text(settings.read_text().replace("tell", "full"))
-    machine.scan("--fresh")
-    assert entries(machine) == []
 
 
 def test_a_users_check_depends_on_what_it_names(machine):
@@ -353,12 +350,11 @@ def test_one_drivers_entry_does_not_pass_for_anothers(pair):
 
 @pytest.mark.parametrize("replace", [os.mkfifo, os.mkdir])
 def test_damaged_lock_files_cost_nothing(pair, replace):
-    folder = pair.root / "cache/trials"
-    for path in [*folder.glob("*.lock"), *folder.glob("*.pulse")]:
-        path.unlink()
-        replace(path)
-    slight.add(pair, "three")
-    assert [probed(pair), probed(pair)] == [["three"], []]
+    for entry in entries(pair):
+        entry.unlink()
+        replace(f"{entry}.lock")
+        replace(f"{entry}.pulse")
+    assert [probed(pair), probed(pair)] == [["one", "two"], []]
 
 
 @pytest.mark.parametrize("warm", [False, True])

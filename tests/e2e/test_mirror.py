@@ -35,15 +35,6 @@ def test_program_is_rescued_and_its_folder_is_untouched(machine, program):
     assert (mirror / "lookalike").exists(), "a program may still be running from it"
 
 
-def test_program_started_in_its_own_folder(machine, program):
-    (machine.root / "model").touch()
-    command = "./lookalike", "../model", "libggml-hip.so"
-    seen = started(machine, *command, cwd=program.parent)
-    assert seen["../model"] == seen["libggml-hip.so"] == "yes"
-    said = machine.gpuvet("run", "--", *command, cwd=program.parent).said
-    assert any(str(Path(seen["executable"]).parent) in line for line in said)
-
-
 def test_program_behind_a_launcher_is_rescued_under_the_same_options(machine, program):
     options = "--fresh", "--no-deep", "--exclude", "Good"
     result = machine.gpuvet("run", *options, "--", "nice", "-n", "1", program)

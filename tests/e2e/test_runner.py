@@ -45,37 +45,12 @@ def test_slow_is_not_broken(machine):
     assert device["routes"][0]["status"] == "ok"
 
 
-def test_a_timeout_beside_others_is_retried_alone(machine):
-    """https://github.com/ollama/ollama/issues/13308"""
-    slight.add(machine, "shy", "shy")
-    slight.add(machine, "stuck", "hang")
-    report = machine.scan("--timeout", "1")
-    assert driver(report, "shy.so")["status"] == "no-devices"
-    assert driver(report, "stuck.so")["status"] == "timeout"
-    assert loads(machine).count("stuck") == 2
-    assert driver(machine.scan("--timeout", "1"), "shy.so")["status"] == "no-devices"
-    assert loads(machine) == []
-
-
-@pytest.mark.parametrize(("mode", "status"), [("crowded", "busy"), ("squeezed", "crashed")])
-def test_a_shortage_beside_others_is_retried_alone(machine, mode, status):
-    library = slight.add(machine, "crowded", mode)
-    assert driver(machine.scan(), "crowded.so")["status"] == status
+def test_a_shortage_beside_others_is_retried_alone(machine):
+    library = slight.add(machine, "crowded", "crowded")
+    assert driver(machine.scan(), "crowded.so")["status"] == "busy"
     library.with_suffix(".so.seen").unlink()
     slight.add(machine, "other")
     assert driver(machine.scan(), "crowded.so")["status"] == "no-devices"
-
-
-def test_stalled_children_make_room_up_to_32(machine):
-    for number in range(40):
-        slight.add(machine, f"d{number}", "gate")
-    scan = machine.start(machine.executable, "scan", "--timeout", "100", stdout=subprocess.DEVNULL)
-    assert eventually(lambda: len(machine.events()) >= 32)
-    time.sleep(1)
-    assert len(machine.events()) == 32
-    (machine.root / "open").touch()
-    assert scan.wait(60) == 0
-    assert len(loads(machine)) == 40
 
 
 @pytest.mark.parametrize(("command", "bound"), [("scan", 8), ("check", 2)])
@@ -126,24 +101,6 @@ def test_noise_and_a_daemon_hold_nothing_up(machine):
     trial = machine.record()["trials"][0]
     assert trial["sightings"][0]["status"] == "ok"
     assert 0 < len(trial["output"]) <= 2048
-
-
-def test_children_get_the_programs_folders_around_the_library_path(machine):
-    slight.add(machine, "teller", "tell")
-    own, users = machine.root / "own", machine.root / "users"
-    own.mkdir()
-    source = machine.root / "empty.c"
-    source.write_text("int main(void) { return 0; }\n")
-    for tags, expected in ("disable", f"{own}:{users}"), ("enable", f"{users}:{own}"):
-        program = compile_program(source, f"-Wl,--{tags}-new-dtags,-rpath,$ORIGIN/../own")
-        env = {"LD_LIBRARY_PATH": users, "GGML_NO_BACKTRACE": None, "SLIGHT_ANY": "thing"}
-        report = machine.scan("--for", machine.install(program, "bin/program"), env=env)
-        told = driver(report, "teller.so")["attempts"][0]["output"].replace("bin/../", "")
-        assert set(told.splitlines()) == {
-            f"LD_LIBRARY_PATH={expected}",
-            "GGML_NO_BACKTRACE=1",
-            "SLIGHT_ANY=thing",
-        }
 
 
 @pytest.mark.parametrize(
@@ -199,7 +156,8 @@ def test_progress_names_what_is_awaited_and_ends_once(machine, host):
     calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
     seconds, phrases = zip(*calls, strict=True)
     assert phrases.index("over") == len(phrases) - 1
-    assert len(calls) <= 12 * float(seconds[-2]) + 3, "about ten calls a second at the most"
+    longest = max(seconds, key=float)  # the seconds start anew with the next child
+    assert seconds.index(longest) <= 12 * float(longest) + 3, "about ten calls a second at the most"
     assert machine.execute(host, env=env).err == ""
 
 

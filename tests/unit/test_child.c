@@ -148,6 +148,20 @@ static void a_host_may_have_closed_its_standard_streams(void **state)
     assert_string_equal(text(&run, STREAM_REPORTS), "passed\n");
 }
 
+/* Linux marks a process that has forked and not yet started an executable. */
+static void the_worker_is_no_mere_copy(void **state)
+{
+    enum { FLAGS_FIELD = 8, FORKED_WITHOUT_EXEC = 0x40 };
+    if (*EMULATOR) skip();
+    struct run run = begin(*state, "hang");
+    const char *stat = NULL, *path = gv_format(*state, "/proc/%d/stat", await_pid(&run));
+    size_t size = 0;
+    assert_null(gv_read_file(*state, path, 4096, &stat, &size));
+    gv_child_close(run.child);
+    unsigned long flags = strtoul(gv_split(*state, stat, ' ').at[FLAGS_FIELD], NULL, 10);
+    assert_int_equal(flags & FORKED_WITHOUT_EXEC, 0);
+}
+
 static void endings_are_named(void **state)
 {
     struct run run = finish(begin(*state, "exit 3"));
@@ -259,6 +273,8 @@ static void processor_time_counts_threads_and_descendants(void **state)
         uint64_t enough = *EMULATOR ? 800 : 200;
         for (uint64_t deadline = gv_now_ms() + PATIENCE_MS; gv_child_cpu_ms(run.child) < enough;)
             assert_false(step(&run, deadline));
+        for (uint64_t deadline = gv_now_ms() + PATIENCE_MS; !gv_child_is_runnable(run.child);)
+            assert_false(step(&run, deadline));
         gv_child_close(run.child);
     }
     struct run run = begin(*state, "hang");
@@ -266,6 +282,8 @@ static void processor_time_counts_threads_and_descendants(void **state)
     uint64_t before = gv_child_cpu_ms(run.child);
     gv_sleep_ms(300);
     assert_in_range(gv_child_cpu_ms(run.child), before, before + 20);
+    for (uint64_t deadline = gv_now_ms() + PATIENCE_MS; gv_child_is_runnable(run.child);)
+        assert_false(step(&run, deadline));
     gv_child_close(run.child);
 }
 
@@ -335,6 +353,7 @@ int main(void)
         ARENA_TEST(a_long_briefing_arrives_and_nothing_is_left),
         ARENA_TEST(the_child_inherits_nothing),
         ARENA_TEST(a_host_may_have_closed_its_standard_streams),
+        ARENA_TEST(the_worker_is_no_mere_copy),
         ARENA_TEST(endings_are_named),
         ARENA_TEST(a_host_may_ignore_sigchld),
         ARENA_TEST(a_host_may_reap_the_child_first),

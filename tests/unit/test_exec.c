@@ -22,9 +22,9 @@ static void programs_are_found_as_a_shell_finds_them(void **state)
 }
 
 /* The program's exit status, or 100 plus what gv_exec gave. */
-static int status_of(struct arena *arena, const char *executable, const char *folder)
+static int status_of(struct arena *arena, const char *executable)
 {
-    struct start start = {.executable = executable, .folder = folder};
+    struct start start = {.executable = executable};
     APPEND(arena, start.arguments, "name");
     APPEND(arena, start.arguments, "7");
     uint32_t code = 0;
@@ -41,12 +41,11 @@ static void programs_are_started_as_env_starts_them(void **state)
     put_file(*state, "bare", "exit $1", 0700);
     put_file(*state, "locked", "exit $1", 0600);
     put_file(*state, "orphan", "#!/no/such/shell\n", 0700);
-    put_file(*state, "inner/script", "#!/bin/sh\ntest -f script", 0700);
-    assert_int_equal(status_of(*state, "./bare", NULL), 7);
-    assert_int_equal(status_of(*state, "./locked", NULL), 100 + EXEC_NOT_EXECUTABLE);
-    assert_int_equal(status_of(*state, "./inner", NULL), 100 + EXEC_NOT_EXECUTABLE);
-    assert_int_equal(status_of(*state, "./orphan", NULL), 100 + EXEC_NOT_FOUND);
-    assert_int_equal(status_of(*state, gv_real_path(*state, "inner/script"), "inner"), 0);
+    gv_make_folder(*state, "inner");
+    assert_int_equal(status_of(*state, "./bare"), 7);
+    assert_int_equal(status_of(*state, "./locked"), 100 + EXEC_NOT_EXECUTABLE);
+    assert_int_equal(status_of(*state, "./inner"), 100 + EXEC_NOT_EXECUTABLE);
+    assert_int_equal(status_of(*state, "./orphan"), 100 + EXEC_NOT_FOUND);
 }
 
 int main(void)

@@ -4,9 +4,11 @@
 #include "launch/launch.h"
 #include "os/file.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define VENDORS "OCL_ICD_VENDORS"
@@ -139,7 +141,36 @@ static void vendors_folders_are_named_by_content(void **state)
     assert_string_equal(vendors(scene, "/b.so\n/a.so"), named);
     assert_string_equal(icds(*state, vendors(scene, "")), "");
     assert_string_equal(icds(*state, named), "/b.so\n/a.so\n");
-    assert_int_equal(gv_list_folder(*state, "cache/files").count, 2);
+    assert_int_equal(gv_list_matching(*state, "cache/files", "vendors-*").count, 2);
+}
+
+static void age(const char *path, uint64_t seconds)
+{
+    struct timespec then = {.tv_sec = time(NULL) - (time_t)seconds};
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
+}
+
+static const char *aged_vendors(struct scene *scene, const char *libraries, uint64_t seconds)
+{
+    struct arena *arena = scene->launch.arena;
+    const char *folder = gv_real_path(arena, vendors(scene, libraries));
+    age(folder, seconds);
+    age(gv_format(arena, "cache/files/leases/%s", gv_base_name(folder)), seconds);
+    return folder;
+}
+
+static void a_vendors_folder_goes_when_it_has_long_been_unused(void **state)
+{
+    const uint64_t day = UINT64_C(24) * 3600, long_ago = gv_seconds_since_boot() + 40 * day;
+    struct scene *scene = new_scene(*state);
+    const char *recent = aged_vendors(scene, "/recent.so", 20 * day);
+    const char *reused = aged_vendors(scene, "/reused.so", long_ago);
+    vendors(scene, "/reused.so");
+    const char *old = aged_vendors(scene, "/old.so", long_ago);
+    vendors(scene, "/new.so");
+    assert_true(gv_file_facts(recent).exists && gv_file_facts(reused).exists);
+    assert_false(gv_file_facts(old).exists);
+    assert_int_equal(gv_list_folder(*state, "cache/files/leases").count, 3);
 }
 
 static void a_folder_that_was_changed_is_left_and_not_used(void **state)
@@ -216,7 +247,6 @@ static void a_mirror_lacks_only_what_is_withheld(void **state)
     APPEND(*state, scene->program.search_last, absolute(*state, "opt/lib"));
     struct start start = start_of(scene, "typed -x");
     assert_string_equal(gv_join(*state, start.arguments, " "), "typed -x");
-    assert_null(start.folder);
     assert_null(beside(*state, start, "libggml-bad.so"));
     assert_string_equal(beside(*state, start, "libggml-good.so"), "good");
     assert_string_equal(beside(*state, start, "../lib/libggml.so"), "near");
@@ -224,7 +254,7 @@ static void a_mirror_lacks_only_what_is_withheld(void **state)
     assert_int_equal(gv_list_folder(*state, "opt/app/bin").count, 4);
 }
 
-static void a_mirror_is_renewed_and_the_old_one_stays(void **state)
+static void a_mirror_is_renewed_and_one_in_use_stays(void **state)
 {
     struct scene *scene = installed_program(*state);
     struct start first = start_of(scene, "program");
@@ -239,15 +269,54 @@ static void a_mirror_is_renewed_and_the_old_one_stays(void **state)
     assert_string_equal(beside(*state, first, "program"), "one");
 }
 
-static void a_program_started_in_its_own_folder_works_in_the_mirror(void **state)
+/* The start of a program that has ended since, after a change to its folder. */
+static struct start past_start(struct scene *scene, const char *new_file)
+{
+    struct arena *arena = scene->launch.arena;
+    put_file(arena, gv_format(arena, "opt/app/bin/%s", new_file), "text", 0600);
+    struct start start = start_of(scene, "program");
+    gv_end_lease(start.lease);
+    return start;
+}
+
+static void an_idle_mirror_goes_unless_the_program_wrote_to_it(void **state)
 {
     struct scene *scene = installed_program(*state);
-    put_file(*state, "model", "weights", 0600);
+    struct start written = past_start(scene, "one");
+    put_file(*state, gv_format(*state, "%s.log", written.executable), "lines", 0600);
+    struct start idle = past_start(scene, "two");
+    past_start(scene, "three");
+    assert_false(gv_file_facts(idle.executable).exists);
+    assert_string_equal(beside(*state, written, "program.log"), "lines");
+    assert_int_equal(gv_list_matching(*state, "cache/files", "mirror-*").count, 2);
+    assert_string_equal(file_text(*state, "opt/app/lib/libggml.so"), "near");
+}
+
+static void another_programs_mirror_stays_for_a_week(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    struct start first = past_start(scene, "one");
+    const char *name = gv_list_matching(*state, "cache/files", "mirror-*").at[0];
+    put_file(*state, "opt/app/bin/other", "other", 0700);
+    scene->program.path = absolute(*state, "opt/app/bin/other");
+    past_start(scene, "two");
+    assert_true(gv_file_facts(first.executable).exists);
+    age(gv_format(*state, "cache/files/%s", name), UINT64_C(8) * 24 * 3600);
+    past_start(scene, "three");
+    assert_false(gv_file_facts(first.executable).exists);
+}
+
+static void a_variant_in_the_current_folder_cannot_be_withheld(void **state)
+{
+    struct scene *scene = installed_program(*state);
+    put_file(*state, "opt/app/bin/libggml-cuda-v12.so", "bad", 0600);
+    APPEND(*state, scene->setup.withheld, absolute(*state, "opt/app/bin/libggml-cuda-v12.so"));
+    start_of(scene, "program");
+    assert_int_equal(scene->launch.problems.count, 0);
     assert_int_equal(chdir("opt/app/bin"), 0);
-    struct start start = start_of(scene, "./program -m ../../../model");
-    assert_string_equal(start.folder, gv_folder_of(*state, start.executable));
-    assert_string_equal(beside(*state, start, "../../../model"), "weights");
-    assert_int_equal(scene->launch.remarks.count, 1);
+    assert_string_equal(beside(*state, start_of(scene, "./program"), "libggml-bad.so"), "");
+    assert_int_equal(scene->launch.problems.count, 1);
+    assert_mentions(scene->launch.problems.at[0], "cannot withhold libggml-cuda-v12.so,");
 }
 
 static void without_a_mirror_the_program_still_starts(void **state)
@@ -268,12 +337,15 @@ int main(void)
         FOLDER_TEST(a_damaged_original_restores_only_its_sound_entries),
         FOLDER_TEST(a_plain_scan_searches_no_relative_folder),
         FOLDER_TEST(vendors_folders_are_named_by_content),
+        FOLDER_TEST(a_vendors_folder_goes_when_it_has_long_been_unused),
         FOLDER_TEST(a_folder_that_was_changed_is_left_and_not_used),
         FOLDER_TEST(an_unfit_cache_gives_way_to_a_temporary_folder),
         FOLDER_TEST(with_no_place_for_files_variables_name_the_drivers),
         FOLDER_TEST(a_mirror_lacks_only_what_is_withheld),
-        FOLDER_TEST(a_mirror_is_renewed_and_the_old_one_stays),
-        FOLDER_TEST(a_program_started_in_its_own_folder_works_in_the_mirror),
+        FOLDER_TEST(a_mirror_is_renewed_and_one_in_use_stays),
+        FOLDER_TEST(an_idle_mirror_goes_unless_the_program_wrote_to_it),
+        FOLDER_TEST(another_programs_mirror_stays_for_a_week),
+        FOLDER_TEST(a_variant_in_the_current_folder_cannot_be_withheld),
         FOLDER_TEST(without_a_mirror_the_program_still_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

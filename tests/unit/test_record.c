@@ -215,7 +215,7 @@ static bool lasts(enum status status, const char *detail, const char *output)
         .outcome.status = STATUS_OK, .sightings = {&sighting, 1, 0}, .output = output});
 }
 
-static void passing_troubles_are_not_kept(void **state)
+static void only_verdicts_are_kept(void **state)
 {
     (void)state;
     assert_true(lasts(STATUS_CRASHED, "SIGSEGV", "no kernels"));
@@ -225,8 +225,7 @@ static void passing_troubles_are_not_kept(void **state)
     assert_false(lasts(STATUS_BUSY, NULL, NULL));
     assert_false(lasts(STATUS_NO_PERMISSION, NULL, NULL));
     assert_false(lasts(STATUS_UNTESTED, "the probe ran out of memory", NULL));
-    assert_false(lasts(STATUS_CRASHED, "SIGKILL", NULL));
-    assert_false(lasts(STATUS_CRASHED, "SIGABRT", "CUDA error: out of memory\nin ggml"));
+    assert_true(lasts(STATUS_CRASHED, "SIGABRT", "cannot write the cache: Permission denied"));
 }
 
 int main(void)
@@ -241,7 +240,7 @@ int main(void)
         ARENA_TEST(values_get_their_one_spelling),
         ARENA_TEST(only_variables_that_can_matter_are_kept),
         ARENA_TEST(any_damage_to_a_cache_entry_is_noticed),
-        ARENA_TEST(passing_troubles_are_not_kept),
+        ARENA_TEST(only_verdicts_are_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,7 @@ const struct os_names gv_os_names = {
     .library_prefix = "lib",
 };
 const char *const gv_home_cache = ".cache";
-const int gv_waking_clock = CLOCK_MONOTONIC;
+const int gv_boot_clock = CLOCK_BOOTTIME, gv_waking_clock = CLOCK_MONOTONIC;
 
 char **gv_environ(void)
 {

@@ -1,10 +1,12 @@
-/* The parts of os/posix/child.h that POSIX leaves to each system. */
+/* The parts of os/posix/child.h and os/lease.h that POSIX leaves to each system. */
 #include "os/posix/child.h"
 
 #include "os/file.h"
+#include "os/lease.h"
 #include "os/linux/libc.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -112,4 +114,34 @@ uint64_t gv_cpu_time_ms(struct arena *arena, pid_t process)
     uint64_t ticks = stat_field(stat, STAT_REAPED_USER) + stat_field(stat, STAT_REAPED_SYSTEM);
     return (uint64_t)own.tv_sec * 1000 + (uint64_t)own.tv_nsec / 1000000 +
            ticks * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+bool gv_is_runnable(struct arena *arena, pid_t process)
+{
+    const char *folder = gv_format(arena, "/proc/%d/task", process);
+    text_list threads = proc_is_ours() ? gv_list_folder(arena, folder) : (text_list){0};
+    EACH (const char *, thread, threads) {
+        const char *stat = read_proc(arena, gv_format(arena, "%s/%s/stat", folder, *thread));
+        if (stat && gv_starts(strrchr(stat, ')'), ") R")) return true;
+    }
+    return false;
+}
+
+/* Drivers compile in their own process here, or in one that they start. */
+pid_list gv_compiler_services(struct arena *arena)
+{
+    (void)arena;
+    return (pid_list){0};
+}
+
+text_list gv_running_executables(struct arena *arena)
+{
+    text_list paths = {0}, names = gv_list_folder(arena, "/proc");
+    EACH (const char *, name, names) {
+        if (!to_pid(*name)) continue;
+        char path[PATH_MAX];
+        ssize_t size = readlink(gv_format(arena, "/proc/%s/exe", *name), path, sizeof path);
+        if (size > 0) APPEND(arena, paths, gv_copy_bytes(arena, path, (size_t)size));
+    }
+    return paths;
 }

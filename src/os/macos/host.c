@@ -21,7 +21,7 @@ const struct os_names gv_os_names = {
 };
 const char *const gv_home_cache = "Library/Caches";
 /* Here CLOCK_MONOTONIC runs on during sleep. */
-const int gv_waking_clock = CLOCK_UPTIME_RAW;
+const int gv_boot_clock = CLOCK_MONOTONIC, gv_waking_clock = CLOCK_UPTIME_RAW;
 
 /* A shared library cannot name `environ` itself. */
 char **gv_environ(void)

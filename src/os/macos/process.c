@@ -1,5 +1,7 @@
-/* The parts of os/posix/child.h that POSIX leaves to each system. */
+/* The parts of os/posix/child.h and os/lease.h that POSIX leaves to each system. */
 #include "os/posix/child.h"
+
+#include "os/lease.h"
 
 #include <fcntl.h>
 #include <libproc.h>
@@ -8,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_CHILDREN = 1024 };
+enum { MOST_CHILDREN = 1024, MOST_PROCESSES = 16384 };
 
 const short gv_spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;
 
@@ -69,4 +71,43 @@ uint64_t gv_cpu_time_ms(struct arena *arena, pid_t process)
     uint64_t ticks = usage.ri_user_time + usage.ri_system_time + usage.ri_child_user_time +
                      usage.ri_child_system_time;
     return ticks * tick.numer / tick.denom / 1000000;
+}
+
+bool gv_is_runnable(struct arena *arena, pid_t process)
+{
+    (void)arena;
+    struct proc_taskinfo task;
+    return proc_pidinfo(process, PROC_PIDTASKINFO, 0, &task, sizeof task) > 0 &&
+           task.pti_numrunning > 0;
+}
+
+static pid_list all_processes(struct arena *arena)
+{
+    pid_t *found = gv_alloc(arena, MOST_PROCESSES, sizeof *found);
+    int count = found ? proc_listallpids(found, MOST_PROCESSES * sizeof *found) : 0;
+    return (pid_list){found, count > 0 ? (size_t)count : 0, MOST_PROCESSES};
+}
+
+/* launchd starts them, and nothing tells which of them serves whom. */
+pid_list gv_compiler_services(struct arena *arena)
+{
+    pid_list services = {0}, processes = all_processes(arena);
+    EACH (const pid_t, process, processes) {
+        char name[64] = "";
+        if (proc_name(*process, name, sizeof name) > 0 && gv_starts(name, "MTLCompiler"))
+            APPEND(arena, services, *process);
+    }
+    return services;
+}
+
+text_list gv_running_executables(struct arena *arena)
+{
+    text_list paths = {0};
+    pid_list processes = all_processes(arena);
+    EACH (const pid_t, process, processes) {
+        char path[PROC_PIDPATHINFO_MAXSIZE];
+        if (proc_pidpath(*process, path, sizeof path) > 0)
+            APPEND(arena, paths, gv_copy(arena, path));
+    }
+    return paths;
 }

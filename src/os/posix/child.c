@@ -97,7 +97,11 @@ static int isolate(posix_spawnattr_t *attributes)
 static int spawn(struct arena *arena, const struct start *start, const int theirs[LINKS],
                  pid_t *pid)
 {
-    char **arguments = gv_vector(arena, start->arguments);
+    text_list words = {0};
+    EACH (const char *, argument, start->arguments) APPEND(arena, words, *argument);
+    APPEND(arena, words, gv_or(start->lent_folders, ""));
+    EACH (const char *, library, start->preloaded) APPEND(arena, words, *library);
+    char **arguments = gv_vector(arena, words);
     char **environment = gv_vector(arena, start->environment);
     if (arena->failed) return ENOMEM;
     if (!start->executable) return ENOENT;
@@ -224,20 +228,39 @@ void gv_children_wait(struct child *const *children, size_t count, uint32_t mill
         gv_sleep_ms(GLANCE_MS);
 }
 
-uint64_t gv_child_cpu_ms(struct child *child)
+/* The processes that work for the child; none once it has ended. */
+static pid_list workers_of(struct arena *arena, struct child *child)
 {
     catch_up(child);
-    if (child->gone || has_status(child)) return child->cpu_ms;
-    struct arena scratch = {0};
-    pid_list processes = gv_descendants(&scratch, child->keeper);
+    if (child->gone || has_status(child)) return (pid_list){0};
+    pid_list processes = gv_descendants(arena, child->keeper);
     /* The worker is known even where the system will not list descendants. */
     if (!processes.count)
-        APPEND(&scratch, processes, has_worker(child) ? child->news.worker : child->keeper);
-    uint64_t sum = 0;
-    EACH (const pid_t, process, processes) sum += gv_cpu_time_ms(&scratch, *process);
+        APPEND(arena, processes, has_worker(child) ? child->news.worker : child->keeper);
+    pid_list services = gv_compiler_services(arena);
+    EACH (const pid_t, service, services) APPEND(arena, processes, *service);
+    return processes;
+}
+
+uint64_t gv_child_cpu_ms(struct child *child)
+{
+    struct arena scratch = {0};
+    pid_list processes = workers_of(&scratch, child);
+    if (processes.count) child->cpu_ms = 0;
+    EACH (const pid_t, process, processes) child->cpu_ms += gv_cpu_time_ms(&scratch, *process);
     gv_arena_free(&scratch);
-    if (sum > child->cpu_ms) child->cpu_ms = sum;
     return child->cpu_ms;
+}
+
+bool gv_child_is_runnable(struct child *child)
+{
+    struct arena scratch = {0};
+    pid_list processes = workers_of(&scratch, child);
+    bool runnable = false;
+    EACH (const pid_t, process, processes)
+        runnable = runnable || gv_is_runnable(&scratch, *process);
+    gv_arena_free(&scratch);
+    return runnable;
 }
 
 bool gv_child_ended(struct arena *arena, struct child *child, struct child_end *end)

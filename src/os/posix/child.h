@@ -1,9 +1,12 @@
 /* How a probe child is put together on POSIX systems.
  *
  * The process that the parent starts forks once. The original is the keeper, which runs no driver
- * code; the copy is the worker. The keeper ends the worker and all its descendants when the worker
- * has ended, or the parent asks or goes away. It tells the parent how the worker ended, so the
- * parent needs neither SIGCHLD nor waitpid, which belong to the library's host. */
+ * code; the copy starts the executable anew, and is the worker. The keeper ends the worker and all
+ * its descendants when the worker has ended, or the parent asks or goes away. It tells the parent
+ * how the worker ended, so the parent needs neither SIGCHLD nor waitpid, which belong to the
+ * library's host.
+ *
+ * The arguments after PROBE_ARGUMENT are the start's `lent_folders`, then its `preloaded`. */
 #ifndef GPUVET_OS_POSIX_CHILD_H
 #define GPUVET_OS_POSIX_CHILD_H
 
@@ -48,5 +51,8 @@ int gv_spawn_close_from(posix_spawn_file_actions_t *actions, int first);
 pid_list gv_children_of(struct arena *arena, pid_t parent);
 /* The processor time of all its threads, and that of the children which it has waited for. */
 uint64_t gv_cpu_time_ms(struct arena *arena, pid_t process);
+bool gv_is_runnable(struct arena *arena, pid_t process);
+/* The processes in which the system compiles kernels for others. */
+pid_list gv_compiler_services(struct arena *arena);
 
 #endif

@@ -5,7 +5,6 @@
 #include "os/posix/posix.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,22 +56,12 @@ static int replace_process(struct arena *arena, const struct start *start)
     return errno;
 }
 
-static int replace_process_elsewhere(struct arena *arena, const struct start *start)
-{
-    int here = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = chdir(start->folder) == 0 ? replace_process(arena, start) : errno;
-    if (here >= 0 && fchdir(here) != 0) error = errno;
-    if (here >= 0) close(here);
-    return error;
-}
-
 enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_t *exit_code,
                          const char **problem)
 {
     (void)exit_code;
-    int error = !start->executable ? ENOENT
-                : start->folder    ? replace_process_elsewhere(arena, start)
-                                   : replace_process(arena, start);
+    int error = start->executable ? replace_process(arena, start) : ENOENT;
+    gv_end_lease(start->lease);
     *problem = gv_error_text(arena, error);
     return error == ENOENT ? EXEC_NOT_FOUND : EXEC_NOT_EXECUTABLE;
 }

@@ -5,6 +5,7 @@
 #include "os/windows/spawn.h"
 
 #include <string.h>
+#include <winternl.h>
 
 enum { PIPE_BYTES = 256 * 1024, POLL_MS = 10, LAST_WAIT_MS = 500, KILLED = 1 };
 
@@ -171,6 +172,58 @@ uint64_t gv_child_cpu_ms(struct child *child)
     if (!ticks && GetThreadTimes(child->process.hThread, &began, &ended, &kernel, &user))
         ticks = ticks_of(kernel) + ticks_of(user);
     return ticks / TICKS_PER_MS;
+}
+
+/* Every process, each followed by its threads; or NULL. */
+static const char *system_processes(struct arena *arena)
+{
+    enum { FIRST_BYTES = 1 << 19, MOST_BYTES = 1 << 26 };
+    typedef LONG(WINAPI * query_function)(int, void *, ULONG, ULONG *);
+    query_function query = (query_function)(void (*)(void))GetProcAddress(
+        GetModuleHandleW(L"ntdll.dll"), "NtQuerySystemInformation");
+    for (ULONG room = FIRST_BYTES; query && room <= MOST_BYTES; room *= 4) {
+        char *bytes = gv_alloc(arena, room, 1);
+        if (!bytes || query(SystemProcessInformation, bytes, room, NULL) >= 0) return bytes;
+    }
+    return NULL;
+}
+
+static bool has_runnable_thread(const SYSTEM_PROCESS_INFORMATION *process)
+{
+    enum { READY = 1, RUNNING = 2, STANDBY = 3, DEFERRED_READY = 7 };
+    const SYSTEM_THREAD_INFORMATION *threads = (const void *)(process + 1);
+    for (ULONG i = 0; i < process->NumberOfThreads; i++) {
+        ULONG state = threads[i].ThreadState;
+        if (state == READY || state == RUNNING || state == STANDBY || state == DEFERRED_READY)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_job(HANDLE job, HANDLE process_id)
+{
+    struct {
+        JOBOBJECT_BASIC_PROCESS_ID_LIST list;
+        ULONG_PTR more[63];
+    } members = {0};
+    QueryInformationJobObject(job, JobObjectBasicProcessIdList, &members, sizeof members, NULL);
+    const char *ids = (char *)&members + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList);
+    for (DWORD i = 0; i < members.list.NumberOfProcessIdsInList; i++)
+        if (memcmp(ids + i * sizeof process_id, &process_id, sizeof process_id) == 0) return true;
+    return false;
+}
+
+bool gv_child_is_runnable(struct child *child)
+{
+    struct arena scratch = {0};
+    bool runnable = false;
+    for (const char *at = system_processes(&scratch); at && !runnable;) {
+        const SYSTEM_PROCESS_INFORMATION *process = (const void *)at;
+        runnable = has_runnable_thread(process) && is_in_job(child->job, process->UniqueProcessId);
+        at = process->NextEntryOffset ? at + process->NextEntryOffset : NULL;
+    }
+    gv_arena_free(&scratch);
+    return runnable;
 }
 
 bool gv_child_ended(struct arena *arena, struct child *child, struct child_end *end)

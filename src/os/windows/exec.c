@@ -31,8 +31,8 @@ const char *gv_find_executable(struct arena *arena, const char *name, const char
     return found;
 }
 
-enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_t *exit_code,
-                         const char **problem)
+static enum exec_result run_to_end(struct arena *arena, const struct start *start,
+                                   uint32_t *exit_code, const char **problem)
 {
     /* Windows drops dots and spaces from a name's end, and would hand "a.bat." to cmd.exe itself.
      */
@@ -49,11 +49,18 @@ enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_
     }
     spawn.environment = &start->environment;
     spawn.dll_folder = start->dll_folder;
-    spawn.working_folder = start->folder;
 
     DWORD code = 0, error = gv_spawn_and_wait(arena, spawn, &code);
     *exit_code = code;
     if (!error) return EXEC_FINISHED;
     *problem = gv_error_words(arena, error);
     return gv_file_facts(file).exists ? EXEC_NOT_EXECUTABLE : EXEC_NOT_FOUND;
+}
+
+enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_t *exit_code,
+                         const char **problem)
+{
+    enum exec_result result = run_to_end(arena, start, exit_code, problem);
+    gv_end_lease(start->lease);
+    return result;
 }

@@ -56,8 +56,6 @@ static DWORD create_suspended(struct arena *arena, const struct spawn *spawn,
     wchar_t *block = spawn->environment ? environment_block(arena, *spawn->environment) : NULL;
     const wchar_t *folder = spawn->dll_folder ? gv_module_path(arena, spawn->dll_folder) : NULL;
     wchar_t *before = folder ? gv_alloc(arena, WIDE_LIMIT, sizeof *before) : NULL;
-    const wchar_t *working =
-        spawn->working_folder ? gv_module_path(arena, spawn->working_folder) : NULL;
     if (arena->failed) return ERROR_NOT_ENOUGH_MEMORY;
     if (wcslen(line) >= WIDE_LIMIT - 1) return ERROR_FILENAME_EXCED_RANGE;
     DWORD flags = spawn->flags | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT;
@@ -67,7 +65,7 @@ static DWORD create_suspended(struct arena *arena, const struct spawn *spawn,
         GetDllDirectoryW(WIDE_LIMIT, before);
         SetDllDirectoryW(folder);
     }
-    BOOL created = CreateProcessW(executable, line, NULL, NULL, TRUE, flags, block, working,
+    BOOL created = CreateProcessW(executable, line, NULL, NULL, TRUE, flags, block, NULL,
                                   &startup->StartupInfo, process);
     DWORD error = created ? 0 : GetLastError();
     if (before) SetDllDirectoryW(*before ? before : NULL);

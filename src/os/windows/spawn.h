@@ -8,7 +8,7 @@
 struct spawn {
     const char *executable, *command_line;
     const text_list *environment; /* NULL for this process's own */
-    const char *dll_folder, *working_folder;
+    const char *dll_folder;
     DWORD flags;
     HANDLE input, output, errors; /* inheritable */
     /* If there are any, the only handles that it inherits. */

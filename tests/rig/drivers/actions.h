@@ -13,7 +13,7 @@
  *   noise      prints many lines that look like a probe's report
  *   full       says that it is out of memory, and aborts
  *   tell       prints some of its environment, and aborts
- *   shy squeezed crowded   hang, full and error, but only until LIBRARY.seen has been made
+ *   crowded    an error, but only until LIBRARY.seen has been made
  * Linux
  *   poll       hangs, but wakes 50 times a second, as does a daemon that it starts
  *   closer     closes every descriptor after the standard three
@@ -86,8 +86,6 @@ ACTION(gate, while (!exists(joined(getenv("HOME"), "/open"))) sleep_for(POLL_SEC
 ACTION(chatter, for (;; sleep_for(POLL_SECONDS)) fputs("still waiting\n", stderr))
 ACTION(noise, for (int i = 0; i < 20000; i++) puts("{\"type\": \"done\"} and other chatter"))
 ACTION(full, fputs("slight: out of memory\n", stderr); abort())
-ACTION(shy, if (is_first_time()) act_hang())
-ACTION(squeezed, if (is_first_time()) act_full())
 /* clang-format on */
 
 static inline bool act_tell(void)
@@ -148,7 +146,7 @@ static inline action *find_action(const char *name)
     } actions[] = {
         ROW(segv), ROW(abort), ROW(exit0), ROW(error), ROW(hang), ROW(spin), ROW(plain), ROW(nap),
         ROW(work), ROW(busy), ROW(scanned), ROW(deep), ROW(gate), ROW(chatter), ROW(noise),
-        ROW(full), ROW(tell), ROW(shy), ROW(squeezed), {"crowded", is_first_time},
+        ROW(full), ROW(tell), {"crowded", is_first_time},
 #ifdef _WIN32
         ROW(daemon), ROW(curious), ROW(missing), {"fail-fast", act_fail_fast},
 #else

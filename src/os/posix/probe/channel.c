@@ -2,6 +2,7 @@
 #include "os/probe.h"
 
 #include "os/posix/probe/keeper.h"
+#include "os/posix/probe/library.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,13 +75,14 @@ static int set_aside(int descriptor)
 
 struct channel *gv_channel_open(struct arena *arena, text_list arguments)
 {
-    (void)arena;
-    (void)arguments;
-    for (int descriptor = CHANNEL_DESCRIPTOR; descriptor < FIRST_FREE_DESCRIPTOR; descriptor++)
-        if (!is_socket(descriptor)) return NULL;
-    gv_close_descriptors_from(FIRST_FREE_DESCRIPTOR);
-    forbid_core_files();
-    gv_fork_worker();
+    if (!gv_is_worker()) {
+        for (int descriptor = CHANNEL_DESCRIPTOR; descriptor < FIRST_FREE_DESCRIPTOR; descriptor++)
+            if (!is_socket(descriptor)) return NULL;
+        gv_close_descriptors_from(FIRST_FREE_DESCRIPTOR);
+        forbid_core_files();
+        gv_fork_worker(arena, arguments);
+    }
+    gv_take_surroundings(arguments);
     the_channel.reports = set_aside(CHANNEL_DESCRIPTOR);
     the_channel.loaded = set_aside(LOADED_DESCRIPTOR);
     the_channel.worker = getpid();

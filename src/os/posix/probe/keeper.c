@@ -1,12 +1,15 @@
 #include "os/posix/probe/keeper.h"
 
+#include "model/message.h"
 #include "os/host.h"
+#include "os/posix/posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,6 +18,9 @@
 /* What any driver may expect to be able to have. */
 enum { SPARE_DESCRIPTORS = 16, SPARE_PROCESSES = 4 };
 enum { PARENT_CHECK_MS = 200, REAP_CHECK_MS = 10 };
+
+/* Holds the worker's pid while it starts, so that no inherited value can be taken for it. */
+#define WORKER_VARIABLE "GPUVET_WORKER"
 
 static const int caught_signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static int wakeup[2];
@@ -128,7 +134,34 @@ static _Noreturn void keep(pid_t worker, pid_t parent)
     _exit(0);
 }
 
-void gv_fork_worker(void)
+bool gv_is_worker(void)
+{
+    uint64_t pid = 0;
+    bool is_named = gv_parse_number(getenv(WORKER_VARIABLE), &pid) && pid == (uint64_t)getpid();
+    unsetenv(WORKER_VARIABLE);
+    return is_named;
+}
+
+/* A mere copy of a process cannot reach macOS's services, such as Metal's compiler. On any system
+ * it lacks the threads that a preloaded library has started. */
+static void start_anew(struct arena *arena, text_list arguments)
+{
+    const char *executable = gv_or(gv_host_executable(arena), "");
+    text_list words = {0};
+    APPEND(arena, words, executable);
+    APPEND(arena, words, PROBE_ARGUMENT);
+    EACH (const char *, argument, arguments) APPEND(arena, words, *argument);
+    char **vector = gv_vector(arena, words);
+    const char *pid = gv_format(arena, "%ld", (long)getpid());
+    errno = ENOMEM;
+    if (!arena->failed && setenv(WORKER_VARIABLE, pid, 1) == 0) execv(executable, vector);
+    /* Under an emulator, the kernel does not know the executable's format. */
+    if (errno == ENOEXEC && gv_is_worker()) return;
+    fprintf(stderr, "cannot start the probe's worker: %s\n", strerror(errno));
+    _exit(1);
+}
+
+void gv_fork_worker(struct arena *arena, text_list arguments)
 {
     pid_t parent = getppid(), keeper = getpid();
     require_room();
@@ -147,4 +180,5 @@ void gv_fork_worker(void)
     close(wakeup[0]);
     close(wakeup[1]);
     close(KEEPER_DESCRIPTOR);
+    start_anew(arena, arguments);
 }

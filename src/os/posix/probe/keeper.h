@@ -4,8 +4,11 @@
 
 #include "os/posix/child.h"
 
-/* Forks, and returns in the worker only. */
-void gv_fork_worker(void);
+/* Whether a keeper has started this process. To be asked once. */
+bool gv_is_worker(void);
+/* Forks, and starts the executable anew in the copy, with these arguments after PROBE_ARGUMENT. It
+ * returns only in a copy that has to be the worker as it is. */
+void gv_fork_worker(struct arena *arena, text_list arguments);
 
 /* ---- From os/linux/probe or os/macos/probe ---- */
 
