@@ -12,6 +12,8 @@ struct device_wish {
 struct route_wish {
     bool named;     /* in the program's own list of devices */
     bool mentioned; /* there or in another of its options */
+    /* It stays in view, though unused, so that the others keep their names. */
+    bool holds_place;
 };
 
 struct wishes {
