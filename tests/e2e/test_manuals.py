@@ -101,8 +101,14 @@ def test_every_key_of_a_file_is_documented(machine, text, page, docs):
 def test_the_man_pages_are_well_formed(machine):
     mandoc = need_program("mandoc")
     assert machine.execute(mandoc, "-Tlint", "-Wwarning", *MAN.iterdir()) == (0, "", "")
+
+
+def test_the_librarys_man_page_has_the_headers_functions_and_no_other_names():
     header = (REPOSITORY / "include/gpuvet.h").read_text()
-    assert [n for n in re.findall(r"gpuvet_\w+", man_page("libgpuvet.3")) if n not in header] == []
+    functions = set(re.findall(r"\b(gpuvet_\w+)\(", header))
+    named = set(re.findall(r"gpuvet_\w+", man_page("libgpuvet.3")))
+    assert len(functions) >= 30 and functions - named == set()
+    assert named - set(re.findall(r"gpuvet_\w+", header)) == set()
 
 
 @pytest.mark.parametrize("shell", SHELLS)

@@ -1,6 +1,6 @@
 """gpuvet when it is itself short of something, is killed, or is started among untrusted files.
 
-The sweeps here take a sample. tests/full/test_sweeps.py leaves nothing out.
+The sweeps here take a sample. tests/full/test_sweeps.py has them whole.
 """
 
 import json
@@ -19,12 +19,12 @@ from rig.report import GOOD
     [
         (scarce.check_scan, 10),
         (scarce.check_probes, 15),
-        (scarce.check_cached_run, 150),
-        (scarce.check_replay, 150),
+        (scarce.check_cached_run, 100),
+        (scarce.check_replay, 100),
     ],
 )
 def test_allocations_fail_in_turn(machine, check, most):
-    check(scarce.fit_out(machine), most=most)
+    check(scarce.fit_out(machine), depth=scarce.WHOLE_PATH, most=most)
 
 
 def test_killed_at_any_moment(machine):

@@ -10,6 +10,7 @@ import rig
 from rig.cross import BUILDS, build, build_gpuvet, source_of
 from rig.parts import call
 
+UNOPTIMISED = "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0 -g0 -fno-sanitize=all"  # for zig
 QEMU = "qemu-aarch64"
 
 
@@ -29,7 +30,7 @@ def test_macos_arm64_links(zig):
         wrapper.chmod(0o755)
         options.append(f"-DCMAKE_{variable}={wrapper}")
     # CMake insists on this tool, which only installing uses.
-    build_gpuvet(folder.name, *options, "-DCMAKE_INSTALL_NAME_TOOL=false")
+    build_gpuvet(folder.name, *options, "-DCMAKE_INSTALL_NAME_TOOL=false", *UNOPTIMISED)
 
     mach_o, arm64, executable, library = 0xFEEDFACF, 0x0100000C, 2, 6
     for name, kind in ("gpuvet", executable), ("libgpuvet.dylib", library):
@@ -61,6 +62,7 @@ def aarch64():
         "linux-aarch64",
         *cross,
         f"-DCMAKE_CROSSCOMPILING_EMULATOR={emulator}",
+        "-DCMAKE_BUILD_TYPE=None",
         "-DGPUVET_TESTS=ON",
         f"-DCMOCKA_LIBRARY={cmocka}/src/libcmocka.so",
         f"-DCMAKE_C_FLAGS=-isystem {source}/include",

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from rig import CACHE, REPOSITORY, docs, llama_prefix
+from rig.parts import USER_CACHE
 
 
 def shown(program):
@@ -29,12 +30,13 @@ def build_by_hand(machine, checkout, script):
 
 
 def run_all_checks(machine, checkout, script):
-    """The real linters and builds, with a few tests, so that this one does not run itself."""
+    """With a few tests, no optimising and one check of clang-tidy's. The outer run has the rest."""
     for test in checkout.glob("tests/*/test_*"):
         if test.name not in ("test_child.c", "test_real_records.py"):
             test.unlink()
     (checkout / "tests/windows/test_one.py").write_text("def test_it():\n    assert True\n")
-    env = {"GPUVET_RIG_CACHE": CACHE, "LLAMA_PREFIX": llama_prefix()}
+    (checkout / ".clang-tidy").write_text("Checks: '-*,readability-duplicate-include'\n")
+    env = {"GPUVET_RIG_CACHE": CACHE, "LLAMA_PREFIX": llama_prefix(), "CMAKE_BUILD_TYPE": "None"}
 
     out = docs.run(machine, script, cwd=checkout, env=env, limit=1800).out
     parts = re.findall(r"^== \[[\d:]+\] (.*)", out, re.M)
@@ -95,4 +97,5 @@ RUNNERS = {
 def test_it_runs_in_a_fresh_checkout(machine, program):
     ignored = shutil.ignore_patterns("build", "build-*", ".git", ".*_cache", "__pycache__")
     checkout = shutil.copytree(REPOSITORY, machine.root / "checkout", ignore=ignored)
+    machine.env["XDG_CACHE_HOME"] = str(USER_CACHE)  # where the source of yyjson is kept
     RUNNERS[program](machine, checkout, shown(program))

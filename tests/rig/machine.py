@@ -1,6 +1,7 @@
 """One pretend machine in a folder. The faults are simulated; the reactions to them are real."""
 
 import contextlib
+import ctypes.util
 import functools
 import json
 import os
@@ -193,7 +194,8 @@ class Machine:
 
     def pocl(self):
         """Add the host's PoCL, a real OpenCL driver that compiles kernels for the CPU."""
-        (self.root / "vendors/pocl.icd").write_text("libpocl.so.2\n")
+        library = parts.need(ctypes.util.find_library("pocl"), "PoCL")
+        (self.root / "vendors/pocl.icd").write_text(f"{library}\n")
 
     def ggml(self, backend, *devices, driver="", folder="bin"):
         """Add or replace the stand-in for a ggml backend plugin, and return its path."""

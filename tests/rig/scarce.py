@@ -3,9 +3,12 @@
 import json
 import re
 import shutil
+from collections import Counter
 
 from . import parts, users
 from .report import BAD, GOOD
+
+WHOLE_PATH = 1000  # as a depth
 
 
 def build(executable):
@@ -16,7 +19,11 @@ def build(executable):
     objects = parts.need([path for path in objects if path.exists()], "gpuvet's build folder")
     source = parts.source("scarce.c").read_text()
     wrapped = re.findall(r"(?:__wrap_|^MORTAL\(\w+, )(\w+)", source, re.M)
-    flags = [f"-I{parts.REPOSITORY}/src", *(f"-Wl,--wrap={name}" for name in wrapped)]
+    flags = [
+        f"-I{parts.REPOSITORY}/src",
+        "-static-libgcc",
+        *(f"-Wl,--wrap={name}" for name in wrapped),
+    ]
     yyjson = next(executable.parent.glob("libgpuvet_yyjson.a"), "-lyyjson")
     libraries = executable.parent / "libgpuvet.a", yyjson, "-ldl", "-lm"
     return parts.compile_program("scarce.c", *flags, *objects, *libraries)
@@ -49,31 +56,48 @@ def forget(machine):
     shutil.rmtree(machine.root / "cache", ignore_errors=True)
 
 
-def sweep(machine, what, arguments, most=None, cold=False, share=(0, 1)):
-    """Yield (number, result) for each failure in turn, or for `most` that are evenly spread.
+def events(machine, arguments, env):
+    """The events of an undisturbed run that are to fail, as (call path, number on that path)."""
+    log = machine.root / "events-of-gpuvet"
+    log.unlink(missing_ok=True)
+    assert machine.gpuvet(*arguments, env={**env, "SCARCE_LOG": log}).status == 0
+    totals = Counter()
+    for (_, path), count in Counter(
+        tuple(line.split()) for line in log.read_text().splitlines()
+    ).items():
+        totals[path] = max(totals[path], count)
+    assert totals.total() > 10, "nothing is being intercepted"
+    if not env["SCARCE_DEPTH"]:
+        return [("0", number) for number in range(1, totals["0"] + 1)]
+    return sorted({(path, number) for path, total in totals.items() for number in (1, total)})
 
-    With `share` (k, n), only the k-th of every n, so that n runs can divide the work.
+
+def sweep(machine, what, arguments, depth=0, most=None, cold=False, share=(0, 1)):
+    """Yield (where, result) for each failure in turn, or for `most` that are evenly spread.
+
+    With a `depth`, only the first and last event fails on each path of so many calls. With `share`
+    (k, n), only the k-th n-th of the paths, so that n runs can divide the work.
     """
-    env = {"SCARCE": what}
-    counts = machine.root / "counts"
-    counts.unlink(missing_ok=True)
+    env = {"SCARCE": what, "SCARCE_DEPTH": depth}
     if cold:
         forget(machine)
-    assert machine.gpuvet(*arguments, env={**env, "SCARCE_COUNT": counts}).status == 0
-    total = max(map(int, counts.read_text().split()))
-    assert total > 10, "nothing is being intercepted"
-    step = -(-total // (most or total))
-    for number in range(1, total + 1, step)[share[0] :: share[1]]:
+    found = [
+        (path, at)
+        for path, at in events(machine, arguments, env)
+        if int(path) % share[1] == share[0]
+    ]
+    for path, at in found[:: -(-len(found) // (most or len(found)))]:
         if cold:
             forget(machine)
-        yield number, machine.gpuvet(*arguments, env={**env, "SCARCE_AT": number})
+        where = {"SCARCE_PATH": path, "SCARCE_AT": at}
+        yield where, machine.gpuvet(*arguments, env={**env, **where})
 
 
 def check_memory(machine, arguments, read, **options):
     """Without memory gpuvet says so, or gives the right answer; and the cache stays right."""
     wanted, refusals = read(machine.gpuvet(*arguments).out), 0
-    for number, result in sweep(machine, "memory", arguments, **options):
-        where = f"allocation {number}: {result.err[-1000:]}"
+    for point, result in sweep(machine, "memory", arguments, **options):
+        where = f"{point}: {result.err[-1000:]}"
         if result.status == 0:
             assert read(result.out) == wanted, where
         else:
@@ -102,11 +126,11 @@ def check_probes(machine, **options):
     """A probe that runs out of memory gets no driver blamed or cleared."""
     arguments = "scan", "--json", "--for", machine.program
     wanted, untested = verdicts(machine.gpuvet(*arguments).out), 0
-    for number, result in sweep(machine, "probe-memory", arguments, cold=True, **options):
-        assert result.status == 0, f"allocation {number}: {result.err}"
+    for point, result in sweep(machine, "probe-memory", arguments, cold=True, **options):
+        assert result.status == 0, f"{point}: {result.err}"
         for name, status in verdicts(result.out).items():
-            assert status in (wanted.get(name), "untested"), f"allocation {number}: {name}"
+            assert status in (wanted.get(name), "untested"), f"{point}: {name}"
             untested += status != wanted.get(name)
         if not options.get("most"):
-            assert verdicts(machine.gpuvet(*arguments).out) == wanted, f"after allocation {number}"
+            assert verdicts(machine.gpuvet(*arguments).out) == wanted, f"after {point}"
     assert untested

@@ -5,7 +5,9 @@
  *   SCARCE=probe-memory  the same in each probe, from arenas only, since malloc serves drivers too
  *   SCARCE=life          SIGKILL comes just before the SCARCE_AT-th change to files or processes
  *   SCARCE=processes     no process can be started; with SCARCE_AT=2, only probes cannot start any
- *   SCARCE_COUNT=FILE    each process that counts appends its total at its exit
+ *   SCARCE_DEPTH=N       a call path is the innermost N calls of gpuvet's that lead to an event
+ *   SCARCE_PATH=NUMBER   only the events on this call path count
+ *   SCARCE_LOG=FILE      gets a line "PID PATH" for each event
  */
 #define _GNU_SOURCE
 #include "base/arena.h"
@@ -14,50 +16,77 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <unwind.h>
 
 static enum { PLENTY, MEMORY, PROBE_MEMORY, LIFE, PROCESSES } lacking;
-static long fatal, count;
+static unsigned long fatal, count, depth, fatal_path;
+static const char *log_file;
 
-static bool is_due(void)
+extern const char __executable_start[], etext[];
+ssize_t __real_write(int file, const void *bytes, size_t size);
+
+struct walk {
+    unsigned long left, path;
+};
+
+static _Unwind_Reason_Code add_call(struct _Unwind_Context *frame, void *state)
 {
-    return ++count == fatal;
+    struct walk *walk = state;
+    uintptr_t offset = _Unwind_GetIP(frame) - (uintptr_t)__executable_start;
+    if (offset >= (uintptr_t)etext - (uintptr_t)__executable_start) return _URC_NO_REASON;
+    walk->path = walk->path * 1099511628211U + offset;
+    return --walk->left ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static void write_count(void)
+__attribute__((noinline)) static bool is_due(void)
 {
-    const char *path = getenv("SCARCE_COUNT");
-    if (path) dprintf(open(path, O_WRONLY | O_CREAT | O_APPEND, 0600), "%ld\n", count);
+    if (!log_file && count >= fatal) return false;
+    struct walk walk = {.left = depth + 2}; /* this function, and the wrapper */
+    if (depth) _Unwind_Backtrace(add_call, &walk);
+    if (log_file) {
+        char line[64];
+        int kept = errno, file = open(log_file, O_WRONLY | O_CREAT | O_APPEND, 0600);
+        int size = snprintf(line, sizeof line, "%d %lu\n", (int)getpid(), walk.path);
+        __real_write(file, line, (size_t)size);
+        close(file);
+        errno = kept;
+    }
+    return walk.path == fatal_path && ++count == fatal;
+}
+
+static unsigned long number(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtoul(text, NULL, 10) : 0;
 }
 
 int __real_main(int argc, char **argv);
 int __wrap_main(int argc, char **argv)
 {
-    const char *what = getenv("SCARCE"), *at = getenv("SCARCE_AT");
+    const char *what = getenv("SCARCE");
     if (!what) return __real_main(argc, argv);
     bool probe = argc > 1 && strcmp(argv[1], "--probe-child") == 0;
-    fatal = at ? strtol(at, NULL, 10) : 0;
+    fatal = number("SCARCE_AT");
+    depth = number("SCARCE_DEPTH");
+    fatal_path = number("SCARCE_PATH");
+    log_file = getenv("SCARCE_LOG");
     if (!probe && strcmp(what, "memory") == 0) lacking = MEMORY;
     if (probe && strcmp(what, "probe-memory") == 0) lacking = PROBE_MEMORY;
     if (!probe && strcmp(what, "life") == 0) lacking = LIFE;
     if (probe == (fatal == 2) && strcmp(what, "processes") == 0) lacking = PROCESSES;
-    if (lacking) atexit(write_count);
     return __real_main(argc, argv);
 }
 
-int __real_execve(const char *path, char *const *arguments, char *const *environment);
-int __wrap_execve(const char *path, char *const *arguments, char *const *environment)
-{
-    write_count();
-    return __real_execve(path, arguments, environment);
-}
+#define IN_WRAPPER __attribute__((always_inline)) static inline
 
 /* ---- memory ---- */
 
-static bool arena_fails(struct arena *arena)
+IN_WRAPPER bool arena_fails(struct arena *arena)
 {
     if ((lacking != MEMORY && lacking != PROBE_MEMORY) || !is_due()) return false;
     return arena->failed = true;
@@ -76,7 +105,7 @@ void *__wrap_gv_list_grow(struct arena *arena, void *items, size_t used, size_t 
     return __real_gv_list_grow(arena, items, used, room, size);
 }
 
-static bool heap_fails(void)
+IN_WRAPPER bool heap_fails(void)
 {
     if (lacking != MEMORY || !is_due()) return false;
     errno = ENOMEM;
@@ -104,7 +133,7 @@ void *realloc(void *ptr, size_t size)
 
 /* ---- life and processes ---- */
 
-static void may_be_killed(void)
+IN_WRAPPER void may_be_killed(void)
 {
     if (lacking == LIFE && is_due()) raise(SIGKILL);
 }
