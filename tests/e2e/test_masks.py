@@ -151,6 +151,7 @@ def use_khronos_loader(machine):
     package = need(importlib.util.find_spec("nvidia"), what)
     folder = Path(package.submodule_search_locations[0]) / "cuda_opencl/lib"
     need(folder.is_dir(), what)
+    folder = machine.install(folder / "libOpenCL.so.1", "toolkit/libOpenCL.so.1").parent
     machine.env.update(LD_LIBRARY_PATH=folder, OCL_ICD_VENDORS=f"{machine.root}/vendors/")
 
 
