@@ -38,7 +38,8 @@ def test_a_program_cannot_load_the_hosts_runtime(machine, library):
 )
 def test_vendors_libraries_exist_only_in_the_tests_folders(machine, name):
     library = machine.install(compile_library("marker.c", "-ldl"), f"toolkit/{name}")
-    assert loads(machine, name, LD_LIBRARY_PATH=library.parent)
+    # The search goes on past a folder of the host's.
+    assert loads(machine, name, LD_LIBRARY_PATH=f"/usr:{library.parent}")
     library.with_name(f"{name}.loaded").unlink()
     elsewhere = {"LD_LIBRARY_PATH": library.parent, "PRETEND_OWN": "/elsewhere/"}
     loads(machine, name, **elsewhere)

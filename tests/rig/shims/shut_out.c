@@ -74,11 +74,11 @@ EXPORT unsigned la_version(unsigned version)
     return version;
 }
 
-/* NULL has the loader pass over a candidate. */
+/* Not NULL: that sets no errno, so the loader may give up the rest of a search path. */
 EXPORT const char *la_objsearch(const char *path, const uintptr_t *cookie, unsigned origin)
 {
     (void)cookie, (void)origin;
-    return is_the_hosts(path) ? NULL : path;
+    return is_the_hosts(path) ? "/nonexistent/library" : path;
 }
 
 /* ---- Files ---- */
