@@ -1,12 +1,13 @@
 #include "api/handles.h"
 
-#include "launch/launch.h"
+#include "launch/files.h"
 #include "model/codec.h"
 #include "model/plan_json.h"
 #include "os/host.h"
 #include "survey/probe_path.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void gpuvet_plan_free(gpuvet_plan *plan)
 {
@@ -71,15 +72,45 @@ const char *gpuvet_plan_error(const gpuvet_plan *plan)
 
 /* ---- Carrying out ---- */
 
+/* Makes the file, and has the plan name it in place of the user's. */
+static void provide_copy(struct plan *plan, struct launch *launch)
+{
+    struct arena *arena = launch->arena;
+    const struct file_copy copy = plan->copy;
+    struct contents contents = {.kind = "options", .exact = true};
+    APPEND(arena, contents.entries,
+           (struct entry){"translated.ini", .bytes = copy.text, .size = strlen(copy.text)});
+    const char *problem = NULL, *folder = gv_provide(launch, &contents, &problem);
+    if (!folder) {
+        APPEND(arena, launch->problems,
+               gv_format(arena,
+                         "cannot make the copy for %s (%s), so the program reads your file, "
+                         "in which devices may now mean others. " FILES_ADVICE,
+                         copy.flag, problem));
+        return;
+    }
+    const char *path = gv_format(arena, "%s/translated.ini", folder);
+    plan->copy.text = NULL;
+    if (copy.argument) {
+        APPEND(arena, plan->renamings,
+               (struct renaming){copy.flag, plan->command.at[copy.argument], path});
+        plan->command.at[copy.argument] = path;
+    } else {
+        gv_set(arena, &plan->setup.edits, copy.variable, path);
+    }
+}
+
 static struct launch launch_of(gpuvet_plan *plan)
 {
     variable_list environment =
         gv_edited(&plan->arena, gv_host_environment(&plan->arena), plan->way_in.line.given);
-    return (struct launch){.arena = &plan->arena,
-                           .setup = &plan->plan.setup,
-                           .program = &plan->survey.inventory.program,
-                           .environment = environment,
-                           .dry = plan->replayed};
+    struct launch launch = {.arena = &plan->arena,
+                            .setup = &plan->plan.setup,
+                            .program = &plan->survey.inventory.program,
+                            .environment = environment,
+                            .dry = plan->replayed};
+    if (plan->plan.copy.text && !plan->arena.failed) provide_copy(&plan->plan, &launch);
+    return launch;
 }
 
 /* The plan's edits, over those of a leading `env`. */
@@ -262,10 +293,10 @@ gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code)
     text_list command = plan->plan.command;
     if (!command.count) return conclude(plan, "the request names no program", GPUVET_BAD_REQUEST);
     const struct command_line *line = &plan->way_in.line;
+    struct launch launch = launch_of(plan); /* which may put a copy's path in the command */
     if (line->form == COMMAND_WRAPPED)
         return execute_wrapper(plan, gv_planned_words(&plan->arena, line, command), exit_code);
 
-    struct launch launch = launch_of(plan);
     launch.renamings = plan->plan.renamings;
     struct start start = gv_launch_program(&launch, command);
     if (line->form == COMMAND_LAUNCHED) start = behind_launchers(plan, launch.environment, start);

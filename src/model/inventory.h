@@ -47,6 +47,15 @@ struct adapter {
     text_list denied_nodes; /* device nodes that this user may not open */
 };
 
+/* An option that bears on devices, in a file that the program reads. */
+struct stored_option {
+    const char *flag, *value;
+    bool is_preset;   /* in the file of presets; else in one that is read before all else */
+    uint32_t section; /* counts the presets; 0 for what holds for all */
+    size_t at, size;  /* where its value stands in the file; a record does not keep that */
+};
+typedef LIST(struct stored_option) stored_list;
+
 struct program {
     const char *path;       /* symlinks resolved; absent for --ggml alone and for a plain scan */
     const char *folder;     /* the folder whose plugins a mirror can withhold */
@@ -59,6 +68,10 @@ struct program {
     bool of_first_family;   /* all that a record of 0.1 says of that */
     bool ignores_variables; /* those that its family usually reads */
     bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
+    bool is_script;         /* or anything else that is no binary */
+    stored_list stored;     /* in the order in which it applies them */
+    bool has_read_presets;
+    const char *presets; /* the text of that file, which a record does not keep */
 };
 
 /* A library through which a program reaches ICDs: the copy that this program would get. */

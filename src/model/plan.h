@@ -63,6 +63,7 @@ struct plan {
     struct setup setup;
     text_list command; /* the request's, with its device names translated */
     renaming_list renamings;
+    struct file_copy copy;
     text_list backends; /* the ggml plugins that are safe and needed, in loading order */
     const char *ggml_version;
     bool rehearsed;

@@ -25,6 +25,13 @@ struct renaming {
 };
 typedef LIST(struct renaming) renaming_list;
 
+/* A translated copy of a file that one of the program's options names. */
+struct file_copy {
+    const char *text; /* absent if none is needed */
+    const char *flag, *variable;
+    size_t argument; /* where its path goes in the command; 0 for the variable */
+};
+
 struct setup {
     variable_list edits; /* sorted by name */
     text_list withheld;  /* plugins left out of a mirror of the program's folder */

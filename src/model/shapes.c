@@ -64,6 +64,14 @@ static const struct field adapter_fields[] = {
 };
 static const struct shape adapter_shape = SHAPE(adapter, adapter_fields);
 
+static const struct field stored_fields[] = {
+    FIELD(stored_option, flag, TEXT, .flags = FIELD_REQUIRED),
+    FIELD(stored_option, value, TEXT, .flags = FIELD_REQUIRED),
+    FIELD(stored_option, is_preset, BOOL, .flags = 0),
+    FIELD(stored_option, section, U32, .flags = 0),
+};
+static const struct shape stored_shape = SHAPE(stored_option, stored_fields);
+
 static const struct field program_fields[] = {
     FIELD(program, path, TEXT, .flags = 0),
     FIELD(program, folder, TEXT, .flags = 0),
@@ -76,6 +84,9 @@ static const struct field program_fields[] = {
     {.key = "is_llama", .type = FIELD_BOOL, .offset = offsetof(struct program, of_first_family)},
     FIELD(program, ignores_variables, BOOL, .flags = 0),
     FIELD(program, loads_plugins, BOOL, .flags = 0),
+    FIELD(program, is_script, BOOL, .flags = 0),
+    FIELD(program, stored, LIST, .shape = &stored_shape),
+    FIELD(program, has_read_presets, BOOL, .flags = 0),
 };
 static const struct shape program_shape = SHAPE(program, program_fields);
 

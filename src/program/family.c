@@ -2,13 +2,11 @@
 
 #include "base/spelling.h"
 
-/* The first that recognises a program has it. */
-static const struct family *const families[] = {&gv_llama_family, &gv_ggml_family,
-                                                &gv_plain_family};
+#include <string.h>
 
-#define EACH_OPTION(option, family)                                                                \
-    for (const struct option_row *option = (family)->options; (option) && (option)->flag;          \
-         (option)++)
+/* The first that recognises a program has it. */
+static const struct family *const families[] = {&gv_rpc_server_family, &gv_llama_family,
+                                                &gv_ggml_family, &gv_plain_family};
 
 const struct family *gv_recognise(const struct traits *traits)
 {
@@ -47,8 +45,30 @@ const struct option_row *gv_option_in_argument(struct arena *arena, const struct
     const char *flag =
         long_flags && gv_starts(argument, "--") ? gv_plain_word(arena, argument) : NULL;
     EACH_OPTION (option, family)
-        if (gv_same(argument, option->short_flag) || gv_same(flag, option->flag)) return option;
+        if (gv_same(argument, option->short_flag) || gv_same(flag, option->flag) ||
+            (flag && gv_same(flag, option->other_flag)))
+            return option;
     return NULL;
+}
+
+const struct option_row *gv_option_in_key(const struct family *family, const char *key)
+{
+    EACH_OPTION (option, family) {
+        const char *names[] = {option->flag, option->short_flag, option->other_flag,
+                               option->variable};
+        for (size_t i = 0; i < COUNT(names); i++)
+            if (names[i] && gv_same(key, names[i] + strspn(names[i], "-"))) return option;
+    }
+    return NULL;
+}
+
+const char *gv_public_value(struct arena *arena, const struct option_row *option, const char *value)
+{
+    if (option->meaning != MEANS_REMOTE) return value;
+    /* Only their number matters. */
+    text_list machines = gv_split(arena, value, ',');
+    EACH (const char *, machine, machines) *machine = "(set)";
+    return gv_join(arena, machines, ",");
 }
 
 const char *gv_program_flag(struct arena *arena, const char *argument)
@@ -64,6 +84,6 @@ text_list gv_program_names(struct arena *arena)
 {
     text_list names = {0};
     for (size_t i = 0; i < COUNT(families); i++)
-        EACH_WORD (tool, families[i]->tools) APPEND(arena, names, *tool);
+        EACH_WORD (tool, families[i]->tools) gv_add_once(arena, &names, *tool);
     return names;
 }

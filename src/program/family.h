@@ -21,23 +21,36 @@ enum meaning {
     MEANS_DEVICES,       /* ggml's names of those to use */
     MEANS_OTHER_DEVICES, /* the same, for a second model */
     MEANS_BUFFER_TYPES,  /* such names, each after an `=` */
-    MEANS_POSITION,      /* of one device among those in use */
+    MEANS_POSITION,      /* of the main device among those taken */
     MEANS_SHARES,        /* a number for each position */
     MEANS_MARGINS,       /* the same, or one for all */
-    MEANS_PRESETS,       /* a file with further options */
-    MEANS_SPLIT_MODE,
-    MEANS_REMOTE, /* other machines' devices */
-    MEANS_LISTING /* it prints the names, and takes no value */
+    MEANS_SPLIT_MODE,    /* "none" for the main device alone, "tensor" for all that are listed */
+    MEANS_LAYERS,        /* how much of the model goes to devices */
+    MEANS_PRESETS,       /* a file with further options for each of several models */
+    MEANS_REMOTE,        /* other machines, whose devices come first */
+    MEANS_SECOND_MODEL,  /* which may go to a device whatever the first does */
+    /* These take no value. The program prints something, and ends. */
+    MEANS_LISTING, /* the names of devices */
+    MEANS_PRINTING
 };
 
 struct option_row {
     enum meaning meaning;
-    const char *flag, *short_flag, *variable;
+    const char *flag, *short_flag, *variable, *other_flag;
+    const char *fallback; /* what stands for an entry that is left out, or for a mode that fails */
+    bool adds_up;         /* else the last use takes the place of the others */
+    const char *only_for; /* a pattern for the tools that heed it in a variable or a file */
 };
+
+#define EACH_OPTION(option, family)                                                                \
+    for (const struct option_row *option = (family)->options; (option) && (option)->flag;          \
+         (option)++)
 
 /* A route, as a program that uses ggml comes to see it. */
 struct offer {
+    size_t number; /* its place among all offers */
     const char *name, *pci;
+    uint64_t memory_bytes;
     size_t device;                /* equal for the routes to one device */
     const struct driver *backend; /* in the inventory, where they stand in loading order */
     enum kind kind;               /* as ggml says */
@@ -48,6 +61,12 @@ struct offer {
     bool is_software, reachable, surely_loaded, selected, hidden;
 };
 typedef LIST(struct offer) offer_list;
+
+/* What a program takes of the devices that ggml lists. */
+struct own_choice {
+    offer_list taken;
+    bool varies; /* from one release or build to another */
+};
 
 struct family {
     const char *name;
@@ -62,17 +81,24 @@ struct family {
     const char *guessed_from;
     /* Whether this program lacks what makes the others read the options' variables. */
     bool (*ignores_variables)(const struct traits *traits);
-    /* A program that runs each of several lists of devices in turn. */
-    const char *runs_each_list;
-
-    /* What it takes of the devices that ggml lists, unless it is told. Absent if that is unknown.
+    /* The file name of the program that does what this command does. Absent, it is its own. */
+    const char *(*tool_of)(struct arena *arena, text_list command);
+    /* A tool that reads only its arguments, and runs once for each of their values. */
+    const char *runs_each_value;
+    /* Tools that use no device. */
+    const char *const *idle_tools;
+    /* The files from which some builds read options before any others, and a text in those builds.
      */
-    offer_list (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);
+    text_list (*config_files)(struct arena *arena, variable_list environment);
+    const char *config_mark;
+
+    /* Unless it is told. Absent if it takes all, or if that is unknown. */
+    struct own_choice (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);
     /* The variable by which it is told. */
     const char *devices_variable;
 };
 
-extern const struct family gv_llama_family, gv_ggml_family, gv_plain_family;
+extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;
 
 const struct family *gv_recognise(const struct traits *traits);
 /* The program with its family's name in it. */
@@ -81,6 +107,11 @@ const struct family *gv_family_of(const struct program *program);
 
 /* The option that a family reads from this variable, or NULL. No trial reads those. */
 const struct option_row *gv_option_in_variable(const char *name);
+/* The option of a family that a key in a file gives: a flag without its dashes, or a variable. */
+const struct option_row *gv_option_in_key(const struct family *family, const char *key);
+/* As much of an option's value as a record may hold. */
+const char *gv_public_value(struct arena *arena, const struct option_row *option,
+                            const char *value);
 /* The long spelling of any family's option, or NULL. */
 const char *gv_program_flag(struct arena *arena, const char *argument);
 /* The `tools` of all families. */

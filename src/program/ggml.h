@@ -6,5 +6,7 @@
 
 /* ggml looks for its plugins beside the program. */
 text_list gv_own_folder(struct arena *arena, const struct traits *traits);
+/* The file name by which a command starts its program, without ".exe". */
+const char *gv_own_name(struct arena *arena, text_list command);
 
 #endif

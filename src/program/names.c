@@ -2,45 +2,26 @@
 
 #include <string.h>
 
-/* A value cut into names and what stands between them. */
-struct piece {
-    const char *text;
-    bool is_name;
-};
-typedef LIST(struct piece) piece_list;
-
-static piece_list cut(struct arena *arena, const struct use *use)
+static int compare_labels(const char *a, const char *b)
 {
-    const char *letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-    piece_list pieces = {0};
-    for (const char *text = use->value; *text;) {
-        size_t size = strspn(text, letters);
-        bool is_name = size && (use->option->meaning != MEANS_BUFFER_TYPES ||
-                                (text > use->value && text[-1] == '='));
-        if (!size) size = strcspn(text, letters);
-        APPEND(arena, pieces, (struct piece){gv_copy_bytes(arena, text, size), is_name});
-        text += size;
-    }
-    return pieces;
+    size_t a_size = strlen(a), b_size = strlen(b);
+    return a_size == b_size ? strcmp(a, b) : a_size < b_size ? -1 : 1;
 }
 
-static const struct offer *offer_called(offer_list offers, const struct piece *piece)
+/* Backends as they load, then by number. */
+int gv_by_label(const void *x, const void *y)
+{
+    const struct offer *a = x, *b = y;
+    if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;
+    return compare_labels(a->label, b->label);
+}
+
+const struct offer *gv_offer_called(offer_list offers, const struct piece *piece)
 {
     EACH (const struct offer, offer, offers)
         if (piece->is_name && offer->reachable && gv_alike(offer->user_label, piece->text))
             return &offers.at[offer->behind_label];
     return NULL;
-}
-
-bool gv_is_overridden(const struct intent *intent, const struct use *use)
-{
-    if (use->option->meaning != MEANS_DEVICES ||
-        (use->argument &&
-         gv_starts(gv_base_name(intent->command.at[0]), intent->family->runs_each_list)))
-        return false;
-    for (const struct use *later = use + 1; later < intent->uses.at + intent->uses.count; later++)
-        if (later->option == use->option) return true;
-    return false;
 }
 
 static void warn_of_unknown(struct arena *arena, const struct intent *intent, const char *name,
@@ -52,12 +33,26 @@ static void warn_of_unknown(struct arena *arena, const struct intent *intent, co
                 "the program is asked for %s, but --api or --compute rules %s out, so it will not "
                 "find that device; drop one of the two",
                 name, api);
-    else if (is_complete && !gv_intended(intent, MEANS_REMOTE) && !gv_alike(name, "none") &&
-             !gv_alike(name, "auto"))
+    else if (is_complete && !gv_intended(intent, MEANS_REMOTE))
         gv_warn(arena, notices,
                 "found no device that %s calls %s, and passed the name on as it is; see the "
                 "program's --list-devices",
                 intent->family->name, name);
+}
+
+/* A name keeps its meaning while all that stand before it stay. That is safe only if the program
+ * can be told to leave them alone. */
+static void add_fixed(struct arena *arena, const struct intent *intent, offer_list offers,
+                      const struct piece *piece, place_list *fixed)
+{
+    const struct offer *named = gv_offer_called(offers, piece);
+    if (!named ||
+        !(intent->devices || (intent->is_steerable && !gv_intended(intent, MEANS_REMOTE))))
+        return;
+    EACH (const struct offer, offer, offers)
+        if (offer->user_label && offer->reachable && offer->backend == named->backend &&
+            compare_labels(offer->user_label, piece->text) <= 0)
+            APPEND(arena, *fixed, offer->behind_label);
 }
 
 struct names_given gv_read_names(struct arena *arena, const struct intent *intent,
@@ -65,14 +60,17 @@ struct names_given gv_read_names(struct arena *arena, const struct intent *inten
 {
     struct names_given given = {0};
     EACH (const struct use, use, intent->uses) {
-        if (!gv_holds_labels(use) || gv_is_overridden(intent, use)) continue;
+        if (!gv_holds_labels(use)) continue;
         bool chooses = intent->devices && use->option->meaning == MEANS_DEVICES;
-        piece_list pieces = cut(arena, use);
+        piece_list pieces = gv_cut(arena, use);
         EACH (const struct piece, piece, pieces) {
-            const struct offer *offer = offer_called(offers, piece);
-            if (offer) APPEND(arena, given.mentioned, (size_t)(offer - offers.at));
-            if (offer && chooses) APPEND(arena, given.chosen, (size_t)(offer - offers.at));
-            if (!offer && chooses && piece->is_name)
+            if (use->origin == FROM_CONFIG) add_fixed(arena, intent, offers, piece, &given.fixed);
+            if (!use->is_heeded) continue;
+            const struct offer *offer = gv_offer_called(offers, piece);
+            if (offer) APPEND(arena, given.mentioned, offer->number);
+            if (offer && chooses) APPEND(arena, given.chosen, offer->number);
+            if (!offer && piece->is_name && (chooses || use->origin == FROM_PRESETS) &&
+                use->option->meaning != MEANS_BUFFER_TYPES)
                 warn_of_unknown(arena, intent, piece->text, is_complete, &given.notices);
         }
     }
@@ -81,13 +79,26 @@ struct names_given gv_read_names(struct arena *arena, const struct intent *inten
 
 const char *gv_translate_names(struct arena *arena, const struct use *use, offer_list offers)
 {
-    piece_list pieces = cut(arena, use);
+    piece_list pieces = gv_cut(arena, use);
     text_list parts = {0};
     EACH (const struct piece, piece, pieces) {
-        const struct offer *offer = offer_called(offers, piece);
+        const struct offer *offer = gv_offer_called(offers, piece);
         if (offer && offer->hidden) return NULL;
         bool renamed = offer && offer->label && !gv_alike(offer->label, piece->text);
         APPEND(arena, parts, renamed ? offer->label : piece->text);
     }
     return gv_join(arena, parts, "");
+}
+
+const char *gv_lost_name(struct arena *arena, const struct intent *intent, const struct use *use,
+                         offer_list offers)
+{
+    piece_list pieces = gv_cut(arena, use);
+    EACH (const struct piece, piece, pieces) {
+        bool is_lost = gv_offer_called(offers, piece) ||
+                       (piece->is_name && gv_ruled_out_api(arena, intent, piece->text));
+        EACH (const struct offer, offer, offers) is_lost &= !gv_alike(offer->label, piece->text);
+        if (is_lost) return piece->text;
+    }
+    return NULL;
 }

@@ -22,8 +22,10 @@ static text_list engine_folders(struct arena *arena, const struct traits *traits
     return gv_own_folder(arena, traits);
 }
 
-const struct family gv_plain_family = {.name = "plain",
-                                       .engine_folders = engine_folders,
-                                       .options = gv_llama_options,
-                                       .guessed_from = "llama",
-                                       .runs_each_list = "llama-bench"};
+const struct family gv_plain_family = {
+    .name = "plain",
+    .tools = gv_llama_tools,
+    .engine_folders = engine_folders,
+    .guessed_from = "llama",
+    LLAMA_COMMAND_LINE,
+};

@@ -1,213 +1,253 @@
 #include "program/steering.h"
 
-#include "program/names.h"
+#include "program/positions.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* What is being put together. */
+struct helm {
+    struct arena *arena;
+    const struct intent *intent;
+    const struct outlook *outlook;
+    struct new_values values;
+    const char **settled; /* for each use, its value in the first run that has it */
+    struct workload workload;
+    notice_list notices;
+};
 
-static bool is_nameable(const struct offer *offer)
-{
-    return offer->label && offer->is_counted;
-}
-
-/* Backends as they load, then by number. */
-static int by_label(const void *x, const void *y)
-{
-    const struct offer *a = x, *b = y;
-    if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;
-    size_t a_size = strlen(a->label), b_size = strlen(b->label);
-    return a_size == b_size ? strcmp(a->label, b->label) : a_size < b_size ? -1 : 1;
-}
-
-static offer_list sorted(offer_list offers)
-{
-    if (offers.count) qsort(offers.at, offers.count, sizeof *offers.at, by_label);
-    return offers;
-}
-
-static offer_list chosen_in_order(struct arena *arena, offer_list offers)
-{
-    offer_list chosen = {0};
-    EACH (const struct offer, offer, offers)
-        if (offer->selected && is_nameable(offer)) APPEND(arena, chosen, *offer);
-    return sorted(chosen);
-}
-
-static offer_list taken_unaided(struct arena *arena, const struct intent *intent, offer_list offers)
-{
-    offer_list listed = {0};
-    EACH (const struct offer, offer, offers)
-        if (offer->user_label && offer->is_counted && offer->surely_loaded &&
-            APPEND(arena, listed, *offer))
-            listed.at[listed.count - 1].label = offer->user_label;
-    return intent->family->own_choice
-               ? intent->family->own_choice(arena, sorted(listed), intent->takes_all)
-               : listed;
-}
-
-static void translate_uses(struct arena *arena, const struct intent *intent, offer_list offers,
-                           struct steering *steering)
-{
-    EACH (const struct use, use, intent->uses) {
-        const char *value =
-            gv_holds_labels(use) ? gv_translate_names(arena, use, offers) : use->value;
-        if (gv_same(value, use->value) || arena->failed) continue;
-        if (!use->argument) {
-            gv_set(arena, &steering->edits, use->option->variable, value);
-        } else if (value || gv_is_overridden(intent, use)) {
-            steering->command.at[use->argument] = gv_or(value, "none");
-            APPEND(arena, steering->renamings,
-                   (struct renaming){use->option->flag, use->value, gv_or(value, "none")});
-        }
-        if (value)
-            gv_detail(arena, &steering->notices,
-                      "%s %s is now %s, since hiding devices renumbers the rest", use->option->flag,
-                      use->value, value);
-    }
-}
-
-static bool default_could_differ(const struct intent *intent, offer_list offers)
-{
-    size_t others = 0, integrated = 0;
-    EACH (const struct offer, offer, offers)
-        if (is_nameable(offer)) ++*(offer->kind == KIND_INTEGRATED ? &integrated : &others);
-    if (!others && integrated > 1) return true;
-    EACH (const struct offer, offer, offers) {
-        if (!is_nameable(offer)) continue;
-        bool taken = offer->kind != KIND_INTEGRATED || !others || intent->takes_all;
-        if (taken != offer->selected || (offer->selected && !offer->surely_loaded)) return true;
-        for (const struct offer *earlier = offers.at; taken && earlier < offer; earlier++)
-            if (earlier->selected && offer->pci && gv_same(earlier->pci, offer->pci)) return true;
-    }
-    return false;
-}
+/* ---- Telling it its devices ---- */
 
 /* Naming devices makes the program load plugins, and exit if a name is wrong. */
 static bool can_name_devices(const struct intent *intent, const struct outlook *outlook)
 {
-    if (!intent->family->devices_variable || !outlook->is_complete || intent->devices ||
-        gv_intended(intent, MEANS_REMOTE))
-        return false;
     bool any = false, any_unproven = false;
     EACH (const struct offer, offer, outlook->offers) {
         if (offer->selected && !offer->label) return false;
         any |= offer->selected;
         any_unproven |= offer->label && !offer->reachable && offer->backend;
     }
-    return any || !any_unproven;
+    return (any || !any_unproven) && !intent->only_prints;
 }
 
-static void name_devices(struct arena *arena, const struct intent *intent,
-                         const struct outlook *outlook, struct steering *steering)
+/* The value for the family's variable, or NULL to leave that alone. */
+static const char *list_to_tell(struct helm *helm, const struct telling *telling)
 {
-    bool differs = default_could_differ(intent, outlook->offers);
+    const struct intent *intent = helm->intent;
+    const char *variable = intent->family->devices_variable;
     /* `gpuvet env` cannot withhold a plugin, but it can keep the program from using one. */
-    if (!differs && !outlook->withholds) return;
-    offer_list chosen = chosen_in_order(arena, outlook->offers);
+    if (!variable || !helm->outlook->is_complete || intent->devices ||
+        !(telling->is_needed || helm->outlook->withholds) ||
+        !can_name_devices(intent, helm->outlook))
+        return NULL;
+    bool has_remote = gv_intended(intent, MEANS_REMOTE) != NULL;
+    if (telling->is_needed && (has_remote || !intent->is_steerable))
+        gv_warn(helm->arena, &helm->notices,
+                "%s, and no mask makes it take exactly the chosen devices; if it has -dev, name "
+                "them there",
+                has_remote ? "the program has remote devices, whose names gpuvet does not know"
+                           : gv_format(helm->arena, "%s does not read %s",
+                                       gv_or(intent->tool, "the program"), variable));
+    if (has_remote) return NULL;
     text_list labels = {0};
-    EACH (const struct offer, offer, chosen) gv_add_once(arena, &labels, offer->label);
-    gv_set(arena, &steering->edits, intent->family->devices_variable,
-           gv_or(gv_join(arena, labels, ","), "none"));
-    if (differs && !intent->is_steerable)
-        gv_warn(arena, &steering->notices,
-                "%s does not read %s, and no mask makes it take exactly the chosen "
-                "devices; if it has -dev, name them there",
-                gv_base_name(intent->program->path), intent->family->devices_variable);
+    EACH (const struct offer, offer, telling->chosen)
+        gv_add_once(helm->arena, &labels, offer->label);
+    return gv_or(gv_join(helm->arena, labels, ","), "none");
+}
+
+/* ---- Names ---- */
+
+/* The program checks the file's names before it looks at anything that overrides them. */
+static const char *over_config(struct helm *helm, const struct use *use, const char *value)
+{
+    const struct option_row *option = use->option;
+    const char *lost = gv_lost_name(helm->arena, helm->intent, use, helm->outlook->offers);
+    bool has_moved = use->is_heeded && !gv_same(value, use->value);
+    bool can_override = value && option->variable && !option->adds_up;
+    if (lost)
+        gv_warn(helm->arena, &helm->notices,
+                "the program's config.ini names %s, and no device keeps that name, so the program "
+                "will refuse to start; move %s from that file to the command line",
+                lost, option->flag);
+    else if (has_moved && !can_override)
+        gv_warn(helm->arena, &helm->notices,
+                "%s %s in the program's config.ini now means another device, and nothing overrides "
+                "it; move it to the command line, where it is translated",
+                option->flag, use->value);
+    return has_moved && can_override ? value : NULL;
+}
+
+static void translate_names(struct helm *helm)
+{
+    EACH (const struct use, use, helm->intent->uses) {
+        if (!gv_holds_labels(use)) continue;
+        const char *value = gv_translate_names(helm->arena, use, helm->outlook->offers);
+        if (use->origin == FROM_CONFIG)
+            value = over_config(helm, use, value);
+        else if (!value && (!use->is_heeded || use->origin == FROM_VARIABLE))
+            value = "";
+        if (!gv_same(value, use->value)) helm->values.of_use[use - helm->intent->uses.at] = value;
+    }
 }
 
 /* Names are only translated where gpuvet sees them, on their way in. */
-static void warn_of_renumbering(struct arena *arena, const struct intent *intent, offer_list offers,
-                                notice_list *notices)
+static void warn_of_renumbering(struct helm *helm)
 {
+    struct arena *arena = helm->arena;
     text_list changes = {0};
-    EACH (const struct offer, offer, offers)
+    EACH (const struct offer, offer, helm->outlook->offers)
         if (offer->user_label && offer->label && !gv_same(offer->label, offer->user_label))
             APPEND(arena, changes,
                    gv_format(arena, "%s is now %s", offer->user_label, offer->label));
-    const char *list = gv_join(arena, changes, ", "), *presets = gv_intended(intent, MEANS_PRESETS);
-    if (changes.count && presets)
-        gv_warn(arena, notices,
-                "hiding devices renumbers the rest (%s), and names in %s are not translated; make "
-                "them fit",
+    const char *list = gv_join(arena, changes, ", ");
+    const char *presets = gv_intended(helm->intent, MEANS_PRESETS);
+    if (changes.count && presets && !helm->intent->program->has_read_presets)
+        gv_warn(arena, &helm->notices,
+                "hiding devices renumbers the rest (%s), and gpuvet could not read %s to translate "
+                "it; make its names and positions fit",
                 list, presets);
-    if (changes.count && gv_intended(intent, MEANS_LISTING))
+    if (changes.count && gv_intended(helm->intent, MEANS_LISTING))
         gv_warn(
-            arena, notices,
+            arena, &helm->notices,
             "hiding devices renumbers this list (%s); under gpuvet run, give -dev the old names",
             list);
 }
 
-struct counts {
-    const struct outlook *outlook;
-    offer_list before, after;
-    bool lost_route;
-};
+/* ---- Positions ---- */
 
-static bool has_moved(const struct counts *counts, uint64_t position)
+/* Gives the run this value. False if it is doubtful, or another run has settled on another. */
+static bool settle(struct helm *helm, const struct run *run, const struct use *use,
+                   struct translation translation)
 {
-    bool lost_driver = counts->outlook->hides_driver;
-    if (!counts->outlook->is_complete) return counts->lost_route || lost_driver;
-    bool was_there = position < counts->before.count;
-    if (position >= counts->after.count) return was_there || lost_driver;
-    return was_there && counts->before.at[position].device != counts->after.at[position].device;
+    size_t at = (size_t)(use - helm->intent->uses.at);
+    const char *flag = use->option->flag;
+    if (!helm->settled[at] || gv_same(helm->settled[at], translation.value)) {
+        helm->settled[at] = translation.value;
+        if (!gv_same(translation.value, use->value)) helm->values.of_use[at] = translation.value;
+    } else if (run->preset && use->origin != FROM_ARGUMENT) {
+        APPEND(helm->arena, helm->values.exceptions,
+               (struct exception){run->preset, flag, translation.value});
+    } else {
+        translation.warning =
+            gv_format(helm->arena,
+                      "serves several lists of devices, and is now %s, which does not fit them "
+                      "all; give each list a value of its own",
+                      helm->settled[at]);
+        translation.is_doubtful = true;
+    }
+    const char *text =
+        gv_format(helm->arena, "%s %s %s", flag, use->value, gv_or(translation.warning, ""));
+    bool is_new = translation.warning != NULL;
+    EACH (const struct notice, notice, helm->notices) is_new &= !gv_same(notice->text, text);
+    if (is_new) gv_warn(helm->arena, &helm->notices, "%s", text);
+    return !translation.is_doubtful;
 }
 
-static bool use_has_moved(struct arena *arena, const struct counts *counts, enum meaning meaning,
-                          const char *value)
+/* ---- Work ---- */
+
+static void give_work_to_chosen(struct helm *helm)
 {
-    text_list values = gv_split_any(arena, value, meaning == MEANS_POSITION ? "," : ",/;");
-    for (size_t i = 0; i < values.count && (meaning != MEANS_MARGINS || values.count > 1); i++) {
-        uint64_t position = i;
-        if ((meaning == MEANS_POSITION ? gv_parse_number(values.at[i], &position)
-                                       : values.at[i][strspn(values.at[i], "0.")]) &&
-            has_moved(counts, position))
-            return true;
-    }
-    return false;
+    EACH (const struct offer, offer, helm->outlook->offers)
+        helm->workload.gets_work[offer->number] |= offer->selected;
 }
 
-static void warn_of_positions(struct arena *arena, const struct intent *intent,
-                              const struct outlook *outlook, notice_list *notices)
+/* A variable or a file may name a device for a second model that this launch does not have. */
+static void give_work_to_named(struct helm *helm, const struct use *use)
 {
-    static const struct option_row options[] = {{MEANS_POSITION, .flag = "--main-gpu"},
-                                                {MEANS_MARGINS, .flag = "--fit-target"},
-                                                {MEANS_SHARES, .flag = "--tensor-split"}};
-    /* With a list of the user's own, the positions are those in that list. */
-    if (intent->devices || !intent->uses.count) return;
-    struct counts counts = {outlook, taken_unaided(arena, intent, outlook->offers),
-                            chosen_in_order(arena, outlook->offers), false};
-    EACH (const struct offer, offer, outlook->offers)
-        counts.lost_route |= offer->hidden && !offer->is_software;
-    text_list places = {0};
-    EACH (const struct offer, offer, counts.after)
-        APPEND(arena, places, gv_format(arena, "%zu is %s", places.count, offer->name));
-    for (size_t i = 0; i < COUNT(options); i++) {
-        const char *value = gv_intended(intent, options[i].meaning);
-        if (use_has_moved(arena, &counts, options[i].meaning, value))
-            gv_warn(
-                arena, notices,
-                "%s %s counts devices by position, and the list of devices has changed%s%s; it is "
-                "passed on as it is, so make it fit",
-                options[i].flag, value, places.count ? ": now " : "", gv_join(arena, places, ", "));
+    if (use->option->meaning != MEANS_BUFFER_TYPES &&
+        (use->option->meaning != MEANS_OTHER_DEVICES || use->origin < FROM_PRESETS))
+        return;
+    piece_list pieces = gv_cut(helm->arena, use);
+    EACH (const struct piece, piece, pieces) {
+        const struct offer *offer = gv_offer_called(helm->outlook->offers, piece);
+        if (offer && !offer->hidden) helm->workload.gets_work[offer->number] = true;
     }
+}
+
+static void follow_run(struct helm *helm, const struct run *run, const offer_list *told)
+{
+    struct arena *arena = helm->arena;
+    const struct intent *intent = helm->intent;
+    struct workload *workload = &helm->workload;
+    struct lineup lineup = gv_lineup(arena, intent, run, helm->outlook, told);
+    const char *position = NULL, *shares = NULL;
+    bool is_sure = lineup.is_known && intent->is_own_tool;
+    EACH (const struct use *, each, run->uses) {
+        const struct use *use = *each;
+        enum meaning meaning = use->option->meaning;
+        if (intent->is_own_tool) give_work_to_named(helm, use);
+        if (gv_holds_labels(use)) continue;
+        struct translation translation =
+            gv_translate_positions(arena, intent, run, use, &lineup, helm->outlook);
+        bool holds = settle(helm, run, use, translation);
+        if (meaning == MEANS_POSITION) position = translation.value;
+        if (meaning == MEANS_SHARES) shares = translation.value;
+        if (meaning == (gv_splits_by(run, "none") ? MEANS_POSITION : MEANS_SHARES))
+            is_sure &= holds;
+    }
+
+    bool has_no_layers = intent->is_own_tool && gv_same(gv_in_run(run, MEANS_LAYERS), "0");
+    bool narrows = shares || gv_splits_by(run, "none");
+    offer_list working = {0};
+    is_sure = is_sure && gv_given_work(arena, run, position, shares, lineup.after, &working);
+    is_sure &= narrows || lineup.is_own_list;
+    /* Where gpuvet has not seen all devices, a name that it does not know may be any of them. */
+    EACH (const struct offer, offer, working)
+        is_sure &= offer->number != NO_OFFER || helm->outlook->is_complete;
+    if (!is_sure) give_work_to_chosen(helm);
+    for (size_t i = 0; is_sure && i < working.count; i++)
+        if (working.at[i].number != NO_OFFER) workload->gets_work[working.at[i].number] = true;
+
+    workload->has_remote |= lineup.remote > 0;
+    if (is_sure && narrows)
+        workload->why_not = gv_splits_by(run, "none")
+                                ? "the program is told to use one other device"
+                                : "the program's own shares give it none";
+    if (has_no_layers && intent->runs.count == 1)
+        workload->caveat = "; it is told to put no layers there, so at most for large batches";
+    else if (narrows && !is_sure && intent->is_own_tool)
+        workload->caveat = ", as far as the program's own options give them work";
 }
 
 struct steering gv_steer(struct arena *arena, const struct intent *intent,
                          const struct outlook *outlook)
 {
-    struct steering steering = {0};
-    EACH (const char *, argument, intent->command) APPEND(arena, steering.command, *argument);
-    EACH (const struct use, use, intent->left_over) {
-        gv_set(arena, &steering.edits, use->option->variable, NULL);
-        gv_warn(arena, &steering.notices,
+    size_t uses = intent->uses.count + 1;
+    struct helm helm = {
+        arena,
+        intent,
+        outlook,
+        .values.of_use = gv_alloc(arena, uses, sizeof(const char *)),
+        .settled = gv_alloc(arena, uses, sizeof(const char *)),
+        .workload = {.gets_work = gv_alloc(arena, outlook->offers.count + 1, sizeof(bool)),
+                     .why_not = "the program's own options give it no work"}};
+    if (arena->failed) return (struct steering){0};
+
+    EACH (const struct use, use, intent->left_over)
+        gv_warn(arena, &helm.notices,
                 "ignoring %s=%s, since --api or --compute rules %s out; unset it",
                 use->option->variable, use->value, use->ruled_out);
-    }
-    translate_uses(arena, intent, outlook->offers, &steering);
-    if (can_name_devices(intent, outlook)) name_devices(arena, intent, outlook, &steering);
-    warn_of_renumbering(arena, intent, outlook->offers, &steering.notices);
-    warn_of_positions(arena, intent, outlook, &steering.notices);
-    return steering;
+    struct telling telling = gv_telling(arena, intent, outlook->offers);
+    const char *list = list_to_tell(&helm, &telling);
+    translate_names(&helm);
+    warn_of_renumbering(&helm);
+    EACH (const struct run, run, intent->runs)
+        if (!intent->only_prints)
+            follow_run(&helm, run, list && intent->is_steerable ? &telling.chosen : NULL);
+    if (intent->has_more_runs)
+        gv_warn(arena, &helm.notices,
+                "the program's options have more combinations than gpuvet follows, so some "
+                "positions may not be translated; split the command");
+    /* ggml uses an accelerator that has no place in a list whatever it is told. */
+    EACH (const struct offer, offer, outlook->offers)
+        helm.workload.gets_work[offer->number] |=
+            offer->selected && (intent->only_prints || intent->has_more_runs ||
+                                (offer->backend && !offer->is_counted));
+
+    struct rewriting rewriting = gv_rewrite(arena, intent, &helm.values);
+    EACH (const struct use, use, intent->left_over)
+        if (!gv_variable(rewriting.edits, use->option->variable))
+            gv_set(arena, &rewriting.edits, use->option->variable, NULL);
+    if (list) gv_set(arena, &rewriting.edits, intent->family->devices_variable, list);
+    EACH (const struct notice, notice, helm.notices) APPEND(arena, rewriting.notices, *notice);
+    return (struct steering){rewriting, helm.workload};
 }
 
 variable_list gv_point_at(struct arena *arena, const struct intent *intent,
@@ -217,9 +257,10 @@ variable_list gv_point_at(struct arena *arena, const struct intent *intent,
     /* The command may start a program of any family. */
     EACH (const struct variable, variable, inherited) {
         const struct option_row *option = gv_option_in_variable(variable->name);
-        if (option && option->meaning == MEANS_DEVICES) gv_set(arena, &edits, variable->name, NULL);
+        if (option && option->meaning <= MEANS_SHARES && option->meaning != MEANS_BUFFER_TYPES)
+            gv_set(arena, &edits, variable->name, NULL);
     }
-    if (intent->family->devices_variable && is_nameable(offer))
+    if (intent->family->devices_variable && offer->label && offer->is_counted)
         gv_set(arena, &edits, intent->family->devices_variable, offer->label);
     return edits;
 }

@@ -83,6 +83,9 @@ static const char *tidy_program(struct arena *arena, struct program *program)
     const char **paths[] = {&program->path, &program->folder, &program->ggml, &program->ggml_base};
     for (size_t i = 0; i < COUNT(paths); i++) *paths[i] = gv_trim(arena, *paths[i]);
     EACH (const char *, api, program->apis) *api = gv_lower(arena, gv_trim(arena, *api));
+    const char *problem =
+        too_many(arena, "program.stored", program->stored.count, 4 * (size_t)MAX_ITEMS);
+    if (problem) return problem;
     return too_many(arena, "program.apis", program->apis.count, MAX_ITEMS);
 }
 

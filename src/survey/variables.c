@@ -73,9 +73,8 @@ variable_list gv_relevant_variables(struct arena *arena, variable_list environme
         bool matters =
             MATCHES(name, stack_patterns) || option || matches_any(name, named.at, named.count);
         if (!matters || !variable->value || is_secret(variable)) continue;
-        /* It names other machines, and only that it is set matters. */
         gv_set(arena, &relevant, name,
-               option && option->meaning == MEANS_REMOTE ? "(set)" : variable->value);
+               option ? gv_public_value(arena, option, variable->value) : variable->value);
     }
     return relevant;
 }

@@ -14,7 +14,9 @@ BROKEN = BAD + ",fault=mulmat:abort"
 
 def listed(machine, *options, env=None):
     """The devices that llama.cpp lists under the plan, in its order: ["ROCm0 Good"]."""
-    result = machine.gpuvet("run", *options, "--", machine.program, "--list-devices", env=env)
+    # gpuvet would check no device for a command that it sees only lists them.
+    hidden = "--for", machine.program, "--", "sh", "-c", f"{machine.program} --list-devices"
+    result = machine.gpuvet("run", *options, *hidden, env=env)
     assert result.status == 0, result.err
     return [" ".join(found) for found in re.findall(r"^  (\w+\d): (\w+) \(", result.out, re.M)]
 

@@ -100,7 +100,7 @@ def test_one_line_for_each_thing_skipped_and_one_for_what_is_used(machine):
     machine.ggml("hip", BROKEN, GOOD)
 
     def said(*options):
-        return machine.gpuvet("run", *options, "--", machine.program, "--version").said
+        return machine.gpuvet("run", *options, "--", machine.program, "-m", "missing").said
 
     skipped, used = said()
     assert "skipping Bad" in skipped and "using Good" in used
@@ -170,18 +170,6 @@ def test_launcher_of_a_missing_program_fails_as_it_would_alone(machine):
 def test_failed_device_that_the_user_names_is_used_with_a_warning(machine):
     machine.ggml("hip", GOOD, BAD + ",fault=wrong:quant")
     machine.generate({f"hip {B}"}, arguments=["-dev", "ROCm1"], names="Bad")
-
-
-@pytest.mark.parametrize("option", [["--main-gpu", "2"], ["-mg", "2"], ["--tensor-split", "1,2,3"]])
-def test_warning_when_numbered_options_no_longer_fit(machine, option):
-    def warned():
-        result = machine.gpuvet("run", "--", machine.program, *option, "--version")
-        return any(option[0] in line or "--main-gpu" in line for line in result.said)
-
-    machine.ggml("hip", BAD, GOOD, THIRD)
-    assert not warned()
-    machine.ggml("hip", BROKEN, GOOD, THIRD)
-    assert warned()
 
 
 def post_when_ready(server, port, path, body):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import runtimes, users
+from rig import parts, runtimes, users
 from rig.report import BAD, GOOD, THIRD, A, C, chosen
 
 
@@ -53,6 +53,70 @@ def test_explain_knows_a_device_by_any_of_its_names(machine):
     assert machine.gpuvet("explain", "gfx1036").out.startswith("Good (")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "env", "uses"),
+    [
+        ("-sm none -mg 2", {}, [C]),
+        ("-sm none -mg 1 -ts 1,1,1", {"HIP_VISIBLE_DEVICES": "0,2,1"}, [C]),
+        ("-ts 0,1,1", {}, [A, C]),
+        ("", {"LLAMA_ARG_TENSOR_SPLIT": "1,0,1"}, [C]),
+        ("-sm none", {"HIP_VISIBLE_DEVICES": "0"}, []),
+    ],
+    ids=str,
+)
+def test_positions_mean_what_the_user_saw(cards, arguments, env, uses):
+    cards.generate({f"hip {pci}" for pci in uses}, arguments=arguments.split(), env=env)
+
+
+def test_llama_bench_runs_each_position_on_its_card(cards):
+    bench = cards.llama("llama-bench"), "-m", parts.model("f32"), "-p", 0, "-n", 1, "-r", 1, "-t", 1
+    result = cards.gpuvet("run", "--", *bench, "-sm", "none", "-mg", "1-2")
+    assert (result.status, cards.used("llama-bench")) == (0, {f"hip {A}", f"hip {C}"})
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_a_server_gets_a_translated_copy_of_its_presets(cards, by_variable):
+    presets = cards.root / "presets.ini"
+    presets.write_text(text := "[secret-model]\ndevice = ROCm2\n[b]\nts = 0,1,2\n")
+    env = {"LLAMA_ARG_MODELS_PRESET": "presets.ini"} if by_variable else {}
+    option = [] if by_variable else ["--models-preset", "presets.ini"]
+    server = cards.llama("llama-server")
+    show = script(cards, 'cat "${2:-$LLAMA_ARG_MODELS_PRESET}"')
+    launcher = cards.executable, "run", "--for", server, "--"
+    nested = cards.root / "nested.sh"
+    nested.write_text(f'#!/bin/sh\nexec {" ".join(map(str, launcher))} {show} "$@"\n')
+    nested.chmod(0o755)
+    for command in show, nested:
+        result = cards.execute(*launcher, command, *option, env=env)
+        assert result.out == "[secret-model]\ndevice = ROCm1\n[b]\nts = 1,2\n", result.err
+    assert presets.read_text() == text
+    record = cards.gpuvet("record", "-", "--", server, *option, env=env).out
+    assert "0,1,2" in record and "secret" not in record
+
+
+def test_config_files_count_only_for_a_build_that_reads_them(cards):
+    def variables(**env):
+        return cards.gpuvet("env", "--for", cards.program, env=env).out
+
+    for folder, text in [
+        ("system/etc", "[*]\nts = 0,1,2\nfitt = 1,2,3\n"),
+        ("config", "ts = 0,3,4\n[*]\nts = 0,5,6\n[other]\nts = 0,7,8\n"),
+    ]:
+        path = cards.root / folder / "llama.cpp/config.ini"
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    assert "LLAMA_ARG_TENSOR_SPLIT" not in variables()
+    with cards.program.open("ab") as program:
+        program.write(b"using config file: %s\n")  # what such a build logs
+    assert "3,4" in variables() and "2,3" in variables()
+    assert "3,4" not in variables(LLAMA_ARG_TENSOR_SPLIT="0,9,8")
+
+
+def test_the_rpc_server_is_known_without_libllama(cards):
+    server = cards.install(users.lookalike(cards), "bin/ggml-rpc-server")
+    assert "\nROCm1=" in cards.gpuvet("run", "--", server, "-d", "ROCm2").out
+
+
 def test_a_launch_under_a_launch_translates_names_once(cards):
     inner = cards.executable, "run", "--for", cards.program, "--", "echo", "-dev", "ROCm2"
     result = cards.gpuvet("run", "--for", cards.program, "--", *inner)
@@ -90,7 +154,7 @@ def test_a_script_is_also_read_behind_a_shell(cards, command):
 
 @pytest.mark.parametrize("launcher", ["/bin/env A=1", "env A=1 env B=2"])
 def test_env_is_looked_through_in_any_spelling(cards, launcher):
-    result = cards.gpuvet("run", "--", *launcher.split(), cards.program, "--version")
+    result = cards.gpuvet("run", "--", *launcher.split(), cards.program, "-m", "missing")
     assert any("skipping Bad" in line for line in result.said)
 
 
@@ -128,7 +192,7 @@ def test_llama_bench_gets_one_route_to_a_card_though_it_reads_no_variable(machin
     machine.ggml("opencl", "name=Good")
     bench = machine.llama("llama-bench")
     assert machine.scan("--for", machine.program)["withheld"] == []
-    listing = machine.gpuvet("run", "--", bench, "--list-devices").out
+    listing = machine.gpuvet("run", "--require-gpu", "--", bench, "--list-devices").out
     assert "CUDA0" in listing and "OpenCL" not in listing
 
 

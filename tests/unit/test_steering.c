@@ -1,6 +1,9 @@
 /* llama.cpp's own options, which name and count devices as the user saw them. */
 #include "pretend.h"
-#include "unit.h"
+#include "tree.h"
+
+#include "program/intent.h"
+#include "program/option_files.h"
 
 /* ROCm0 is bad; ROCm1 and ROCm2 work. */
 static struct machine *three_cards(struct arena *arena)
@@ -89,41 +92,278 @@ static void a_card_s_name_leaves_the_choice_of_vulkan_driver_open(void **state)
     assert_ptr_equal(used.at[0], sound);
 }
 
-static bool warns_of_positions(struct machine *m, const char *line)
+static struct gpu *gpu_at(struct machine *m, size_t position)
 {
-    given(m, line);
-    return gv_mentions(warnings_of(m), "by position");
+    return m->drivers.at[0]->gpus.at[position];
 }
 
-static void positions_are_warned_of_only_where_they_moved(void **state)
+static bool warns(const struct machine *m, const char *text)
+{
+    return gv_mentions(warnings_of(m), text);
+}
+
+static const char *using_line(const struct machine *m)
+{
+    EACH (const struct notice, notice, m->plan.notices)
+        if (notice->topic == TOPIC_CHOICE) return notice->text;
+    return "";
+}
+
+/* A command, what the program gets, the cards that get work, and a part of a warning of its own. */
+struct row {
+    const char *typed, *got, *working, *warning;
+};
+
+static void assert_rows(struct machine *m, const struct row *rows, size_t count)
+{
+    for (const struct row *row = rows; row < rows + count; row++) {
+        assert_string_equal(given(m, row->typed), row->got);
+        assert_string_equal(chosen(m), row->working);
+        if (row->warning) assert_warns(m, row->warning);
+        if (!row->warning) assert_false(warns(m, "--"));
+    }
+}
+
+static void positions_keep_their_cards(void **state)
+{
+    static const struct row rows[] = {
+        {"llama-cli -sm none -mg 1", "llama-cli -sm none -mg 0", "hip:Left", NULL},
+        {"llama-cli -sm none --main_gpu 2", "llama-cli -sm none --main_gpu 1", "hip:Right", NULL},
+        {"llama-cli -sm none", "llama-cli -sm none", "hip:Left", NULL},
+        {"llama-cli -sm none -mg 0", "llama-cli -sm none -mg 0", "hip:Left", "meant Bad"},
+        {"llama-cli -mg 0", "llama-cli -mg 0", "hip:Left hip:Right", NULL},
+        {"llama-cli -ts 0,3,1", "llama-cli -ts 3,1", "hip:Left hip:Right", NULL},
+        {"llama-cli -ts 0/0.0/.5", "llama-cli -ts 0.0,.5", "hip:Right", NULL},
+        {"llama-cli -ts 0,,1", "llama-cli -ts 1,0", "hip:Left", NULL},
+        {"llama-cli -ts 5,3,1", "llama-cli -ts 3,1", "hip:Left hip:Right", "a share to Bad"},
+        {"llama-cli -ts 1", "llama-cli -ts 0,0", "hip:Left hip:Right", "goes to Left, Right"},
+        {"llama-cli -fitt 1,2", "llama-cli -fitt 2,1024", "hip:Left hip:Right", NULL},
+        {"llama-cli -fitt 512", "llama-cli -fitt 512", "hip:Left hip:Right", NULL},
+        {"llama-cli -dev ROCm2,ROCm1 -ts 0,1", "llama-cli -dev ROCm1,ROCm0 -ts 0,1", "hip:Left",
+         NULL},
+        {"llama-cli -dev ROCm1 -mmdev ROCm2", "llama-cli -dev ROCm0 -mmdev ROCm1",
+         "hip:Left hip:Right", NULL},
+        {"llama-bench -sm none -mg 1-2", "llama-bench -sm none -mg 0,1", "hip:Left hip:Right",
+         NULL},
+        {"llama-bench -ts 0/1/0,0;2 -ts 0/3 -fitt 1,2", "llama-bench -ts 1/0,2/0 -ts 3/0 -fitt 1,2",
+         "hip:Left", NULL},
+        {"llama bench -ts 0/0/1,0/0/2", "llama bench -ts 0/1,0/2", "hip:Right", NULL},
+        {"llama-bench -dev auto,ROCm1/ROCm2 -ts 0/1", "llama-bench -dev auto,ROCm0/ROCm1 -ts 0/1",
+         "hip:Left hip:Right", "does not fit them all"},
+        {"llama-cli --rpc a:1 -ts 4,0,2,0", "llama-cli --rpc a:1 -ts 4,2,0", "hip:Left", NULL},
+        {"llama-cli --rpc a:1 -ts 1,1", "llama-cli --rpc a:1 -ts 1,1", "hip:Left hip:Right",
+         "cannot tell"},
+    };
+    assert_rows(three_cards(*state), rows, COUNT(rows));
+}
+
+static void variables_are_translated_like_arguments(void **state)
+{
+    static const char *const rows[][3] = {{"LLAMA_ARG_MAIN_GPU", "2", "1"},
+                                          {"LLAMA_ARG_TENSOR_SPLIT", "0,2,1", "2,1"},
+                                          {"LLAMA_ARG_FIT_TARGET", "1,2,3", "2,3"},
+                                          {"MTMD_BACKEND_DEVICE", "ROCm2", "ROCm1"}};
+    struct machine *m = three_cards(*state);
+    for (size_t i = 0; i < COUNT(rows); i++) set_variable(m, rows[i][0], rows[i][1]);
+    given(m, "llama serve");
+    for (size_t i = 0; i < COUNT(rows); i++)
+        assert_string_equal(edit_of(m, rows[i][0]), rows[i][2]);
+    given(m, "llama bench");
+    for (size_t i = 0; i < COUNT(rows); i++) assert_string_equal(edit_of(m, rows[i][0]), "(none)");
+}
+
+static void a_sound_machine_is_left_as_it_is(void **state)
+{
+    static const struct row rows[] = {
+        {"llama-cli -ts 0/1", "llama-cli -ts 0/1", "hip:Left", NULL},
+        {"llama-cli -sm none -mg 2", "llama-cli -sm none -mg 2", "hip:Right", NULL},
+    };
+    struct machine *m = three_cards(*state);
+    gpu_at(m, 0)->failure = (struct outcome){0};
+    assert_rows(m, rows, COUNT(rows));
+    assert_int_equal(m->plan.setup.edits.count, 0);
+    assert_string_equal(using_line(m), "using Right (hip, 16 GiB)");
+}
+
+static void a_card_that_a_position_gives_work_is_chosen(void **state)
+{
+    static const struct row rows[] = {
+        {"llama-cli -sm tensor -ts 0,1,2", "llama-cli -sm tensor -ts 1,2", "hip:Left hip:Right",
+         NULL},
+        {"llama-cli -sm tensor", "llama-cli -sm tensor", "hip:Left", NULL},
+    };
+    struct machine *m = three_cards(*state);
+    m->request.max_devices = 1;
+    assert_string_equal(given(m, "llama-cli -sm none -mg 2"), "llama-cli -sm none -mg 0");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "2");
+
+    m->request.max_devices = 0;
+    gpu_at(m, 2)->seen.kind = KIND_INTEGRATED;
+    assert_rows(m, rows, COUNT(rows));
+}
+
+static void a_card_keeps_its_position_on_another_route(void **state)
 {
     struct machine *m = three_cards(*state);
-    struct gpu **gpus = m->drivers.at[0]->gpus.at;
-    given(m, "llama-cli -mg 2 --tensor_split 0,1,1");
-    assert_warns(m, "--main-gpu 2 counts");
-    assert_warns(m, "--tensor-split 0,1,1 counts");
-    assert_warns(m, "now 0 is Left, 1 is Right");
-    assert_false(warns_of_positions(m, "llama-cli -dev ROCm1,ROCm2 -ts 1,1"));
-
-    gpus[0]->seen.kind = KIND_INTEGRATED; /* which llama.cpp never counted */
-    assert_false(warns_of_positions(m, "llama-cli -mg 1 -ts 1,1"));
-    assert_true(warns_of_positions(m, "llama-cli -sm tensor -ts 1,1"));
-
-    gpus[2]->failure = MISCOMPUTES;
-    assert_false(warns_of_positions(m, "llama-cli -mg 0 -ts 1,0.0"));
-    assert_true(warns_of_positions(m, "llama-cli -ts 1,0.5"));
-    assert_true(warns_of_positions(m, "llama-bench -mg 0,1"));
+    struct sighting seen = card("Bad", "0000:01:00.0", VENDOR_AMD);
+    add_gpu(m, add_driver(m, "vulkan", "radv"), seen);
+    assert_string_equal(given(m, "llama-cli -ts 1,2,3"), "llama-cli -ts 2,3,1");
+    given(m, "llama-cli -sm none");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "Vulkan0,ROCm0,ROCm1");
+    assert_string_equal(chosen(m), "vulkan:Bad");
 }
 
-static void a_share_for_a_card_whose_driver_died_is_warned_of(void **state)
+static void a_mode_that_needs_a_device_is_given_up_with_the_last(void **state)
+{
+    struct machine *m = three_cards(*state);
+    gpu_at(m, 1)->failure = gpu_at(m, 2)->failure = MISCOMPUTES;
+    assert_string_equal(given(m, "llama-cli -sm tensor"), "llama-cli -sm layer");
+    assert_warns(m, "--split-mode tensor needs a device");
+}
+
+static void a_position_of_a_card_whose_driver_died_is_replaced(void **state)
 {
     struct machine *m = new_machine(*state, "linux");
     use_llama(m, "vulkan");
     add_gpu(m, add_driver(m, "vulkan", "radv"), card("Radeon", "0000:03:00.0", VENDOR_AMD));
-    assert_false(warns_of_positions(m, "llama-cli -ts 1,1"));
+    assert_string_equal(given(m, "llama-cli -sm none -mg 1"), "llama-cli -sm none -mg 1");
     add_driver(m, "vulkan", "anv")->listing.status = STATUS_CRASHED;
-    assert_true(warns_of_positions(m, "llama-cli -ts 1,1"));
-    assert_false(warns_of_positions(m, "llama-cli -mg 0"));
+    assert_string_equal(given(m, "llama-cli -sm none -mg 1"), "llama-cli -sm none -mg 0");
+    assert_warns(m, "Radeon takes its place");
+    given(m, "llama-cli -ts 1,1");
+    assert_warns(m, "gave a share to");
+}
+
+static void a_static_build_with_one_backend_is_translated_too(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct program *program = &m->survey.inventory.program;
+    struct pretend_driver *hip = add_driver(m, "hip", "libamdhip64.so");
+    add_gpu(m, hip, card("Bad", "0000:01:00.0", VENDOR_AMD))->failure = MISCOMPUTES;
+    add_gpu(m, hip, card("Left", "0000:02:00.0", VENDOR_AMD));
+    program->path = "/app/llama-server";
+    assert_string_equal(given(m, "llama-server -ts 0,1"), "llama-server -ts 0,1");
+    assert_warns(m, "cannot tell what it meant");
+    APPEND(m->arena, program->apis, "hip");
+    assert_string_equal(given(m, "llama-server -ts 0,1"), "llama-server -ts 1");
+    assert_string_equal(given(m, "other -ts 0,1"), "other -ts 0,1");
+}
+
+static void the_rpc_server_has_names_of_its_own(void **state)
+{
+    struct machine *m = three_cards(*state);
+    m->survey.inventory.program.family = "rpc-server";
+    assert_string_equal(given(m, "rpc-server -d ROCm2/CPU --device ROCm1"),
+                        "rpc-server -d ROCm1/CPU --device ROCm0");
+    assert_false(warns(m, "found no device"));
+    given(m, "rpc-server -d ROCm2");
+    assert_string_equal(chosen(m), "hip:Right");
+    gpu_at(m, 2)->seen.kind = KIND_INTEGRATED;
+    given(m, "rpc-server");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1");
+}
+
+static void presets_are_translated_in_a_copy(void **state)
+{
+    struct tree *tree = *state;
+    struct machine *m = three_cards(tree->arena);
+    put_text(tree, "~/p.ini",
+             "version = 1\r\n[*]\r\nts = 0,2,1 ; all\r\n"
+             "[own]\nmodel = ROCm2\ndevice=ROCm2,ROCm1\n"
+             "[one]\nLLAMA_ARG_MAIN_GPU = 2\nsplit-mode = none\n# mg = 1\nmmdev = ROCm1");
+    struct option_file file = gv_read_presets(m->arena, &gv_llama_family, in_tree(tree, "~/p.ini"));
+    struct program *program = &m->survey.inventory.program;
+    program->stored = file.options;
+    program->presets = file.text;
+    program->has_read_presets = true;
+    given(m, "llama-server --models-preset p.ini");
+    assert_string_equal(
+        m->plan.copy.text,
+        "version = 1\r\n[*]\r\nts = 2,1 ; all\r\n"
+        "[own]\nmodel = ROCm2\ndevice=ROCm1,ROCm0\ntensor-split = 0,2,1\n"
+        "[one]\nLLAMA_ARG_MAIN_GPU = 1\nsplit-mode = none\n# mg = 1\nmmdev = ROCm0");
+    assert_int_equal(m->plan.copy.argument, 2);
+    assert_warns(m, "a translated copy of p.ini");
+
+    gpu_at(m, 0)->failure = (struct outcome){0};
+    given(m, "llama-server --models-preset p.ini");
+    assert_null(m->plan.copy.text);
+}
+
+static void configure(struct machine *m, const char *flag, const char *value)
+{
+    APPEND(m->arena, m->survey.inventory.program.stored,
+           (struct stored_option){.flag = flag, .value = value});
+}
+
+static void positions_in_a_config_file_are_overridden(void **state)
+{
+    struct machine *m = three_cards(*state);
+    configure(m, "--split-mode", "none");
+    configure(m, "--main-gpu", "1");
+    configure(m, "--main-gpu", "2");
+    given(m, "llama-cli");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_MAIN_GPU"), "1");
+    assert_string_equal(chosen(m), "hip:Right");
+    assert_string_equal(given(m, "llama-cli -mg 1"), "llama-cli -mg 0");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_MAIN_GPU"), "(none)");
+}
+
+static void a_name_in_a_config_file_cannot_keep_a_card_that_kills(void **state)
+{
+    struct machine *m = three_cards(*state);
+    gpu_at(m, 0)->kills_listing = true;
+    configure(m, "--device", "ROCm1");
+    given(m, "llama-cli");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "ROCm0");
+    assert_false(warns(m, "config.ini"));
+    configure(m, "--device", "ROCm2");
+    given(m, "llama-cli");
+    assert_warns(m, "config.ini names ROCm2, and no device keeps that name");
+}
+
+static bool computes_nothing(struct machine *m, const char *line)
+{
+    set_command(m, line);
+    return gv_read_intent(m->arena, &m->survey.inventory, &m->request, m->survey.variables)
+        .computes_nothing;
+}
+
+static void commands_that_compute_on_no_gpu_are_known(void **state)
+{
+    static const char *const idle[] = {"llama-cli -dev none",
+                                       "llama-cli -m x -h",
+                                       "llama-cli --usage",
+                                       "llama-cli -cl",
+                                       "llama-cli -dev ROCm1 --list-devices",
+                                       "llama-cli -dev none -ot x=CPU",
+                                       "llama version",
+                                       "llama serve --help",
+                                       "llama-quantize a b",
+                                       "llama-bench -dev none"};
+    static const char *const busy[] = {"llama",
+                                       "llama-cli -p --help",
+                                       "llama-cli -dev none -dev ROCm1",
+                                       "llama-cli -ngl 0",
+                                       "llama-cli -dev none -devd ROCm1",
+                                       "llama-cli -dev none --mmproj x",
+                                       "llama-bench -dev none,auto",
+                                       "llama-server -dev none --models-preset unread"};
+    struct machine *m = three_cards(*state);
+    for (size_t i = 0; i < COUNT(idle); i++) assert_true(computes_nothing(m, idle[i]));
+    for (size_t i = 0; i < COUNT(busy); i++) assert_false(computes_nothing(m, busy[i]));
+    set_variable(m, "LLAMA_ARG_DEVICE", "none");
+    assert_true(computes_nothing(m, "llama cli"));
+    assert_false(computes_nothing(m, "llama bench"));
+    m->request.purpose = PURPOSE_REPORT;
+    assert_false(computes_nothing(m, "llama cli"));
+
+    m = new_machine(*state, "linux");
+    assert_true(computes_nothing(m, "python --version"));
+    assert_false(computes_nothing(m, "python train.py --help"));
+    assert_false(computes_nothing(m, "server -h"));
+    m->survey.inventory.program.is_script = true;
+    assert_false(computes_nothing(m, "start.sh --help"));
 }
 
 static void remote_devices_are_not_shut_out(void **state)
@@ -134,6 +374,7 @@ static void remote_devices_are_not_shut_out(void **state)
     assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "ROCm0,ROCm1");
     given(m, "llama-cli --rpc host:1");
     assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "(none)");
+    assert_warns(m, "has remote devices");
 }
 
 static void another_program_s_device_option_is_its_own(void **state)
@@ -148,11 +389,10 @@ static void names_that_gpuvet_cannot_translate_are_warned_of(void **state)
 {
     struct machine *m = three_cards(*state);
     given(m, "llama-server --models-preset p.ini");
-    assert_warns(m, "(ROCm1 is now ROCm0, ROCm2 is now ROCm1), and names in p.ini are not");
+    assert_warns(m, "(ROCm1 is now ROCm0, ROCm2 is now ROCm1), and gpuvet could not read p.ini");
+    gpu_at(m, 0)->kills_listing = true;
     given(m, "llama-server --list-devices");
     assert_warns(m, "give -dev the old names");
-    assert_true(warns_of_positions(m, "llama-cli -fitt 1,2,3"));
-    assert_false(warns_of_positions(m, "llama-cli -fitt 512"));
 }
 
 static void a_program_that_reads_no_variable_is_not_taken_to_obey_one(void **state)
@@ -179,8 +419,19 @@ int main(void)
         ARENA_TEST(a_list_that_a_later_one_replaces_keeps_nothing_visible),
         ARENA_TEST(names_that_gpuvet_s_options_contradict_are_pointed_out),
         ARENA_TEST(a_card_s_name_leaves_the_choice_of_vulkan_driver_open),
-        ARENA_TEST(positions_are_warned_of_only_where_they_moved),
-        ARENA_TEST(a_share_for_a_card_whose_driver_died_is_warned_of),
+        ARENA_TEST(positions_keep_their_cards),
+        ARENA_TEST(variables_are_translated_like_arguments),
+        ARENA_TEST(a_sound_machine_is_left_as_it_is),
+        ARENA_TEST(a_card_that_a_position_gives_work_is_chosen),
+        ARENA_TEST(a_card_keeps_its_position_on_another_route),
+        ARENA_TEST(a_mode_that_needs_a_device_is_given_up_with_the_last),
+        ARENA_TEST(a_position_of_a_card_whose_driver_died_is_replaced),
+        ARENA_TEST(a_static_build_with_one_backend_is_translated_too),
+        ARENA_TEST(the_rpc_server_has_names_of_its_own),
+        TREE_TEST(presets_are_translated_in_a_copy),
+        ARENA_TEST(positions_in_a_config_file_are_overridden),
+        ARENA_TEST(a_name_in_a_config_file_cannot_keep_a_card_that_kills),
+        ARENA_TEST(commands_that_compute_on_no_gpu_are_known),
         ARENA_TEST(remote_devices_are_not_shut_out),
         ARENA_TEST(names_that_gpuvet_cannot_translate_are_warned_of),
         ARENA_TEST(a_program_that_reads_no_variable_is_not_taken_to_obey_one),

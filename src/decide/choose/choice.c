@@ -134,26 +134,37 @@ static bool is_a_second_slice(const struct evidence *e, const struct selection *
     return has_one;
 }
 
+/* Such a device is wanted whatever its kind, and before others under --max-devices. */
+static bool is_counted(const struct wishes *wishes, const struct pick *pick)
+{
+    return pick->route && !is_busy(pick->route) && wishes->devices[pick->device->number].counted;
+}
+
 static void keep_best_tier(const struct inquiry *q, const struct evidence *e,
                            const struct wishes *wishes, struct selection *selection)
 {
-    size_t kept = 0;
+    size_t kept = 0, reserved = 0;
+    EACH (const struct pick, pick, selection->picks) reserved += is_counted(wishes, pick);
     enum tier best = tier_of(selection->picks.at);
     EACH (struct pick, pick, selection->picks) {
         enum tier tier = tier_of(pick);
         if (!pick->route) continue;
-        if (tier != best && tier != NPU && !is_asked_for(wishes, pick)) {
+        bool counted = is_counted(wishes, pick);
+        reserved -= counted;
+        if (tier != best && tier != NPU && !is_asked_for(wishes, pick) && !counted) {
             *pick = left(pick->device, is_busy(pick->route) ? "busy, and another device is free"
                                        : tier == SOFTWARE   ? "a software device, and a GPU works"
                                                           : "integrated, and a discrete GPU works");
-        } else if (q->request->max_devices && kept == q->request->max_devices &&
+        } else if (q->request->max_devices &&
+                   kept + (counted ? 0 : reserved) >= q->request->max_devices &&
                    !wishes->routes[pick->route->number].named) {
             *pick = (struct pick){pick->device, NULL, "beyond --max-devices", true};
         } else if (is_a_second_slice(e, selection, pick)) {
             *pick =
                 (struct pick){pick->device, NULL, "CUDA gives a process only one MIG slice", true};
         } else {
-            pick->reason = why_chosen(wishes, pick);
+            pick->reason = counted && tier != best ? "the program's own options give it work"
+                                                   : why_chosen(wishes, pick);
             kept++;
         }
     }
@@ -195,6 +206,21 @@ struct selection gv_choose_only(const struct inquiry *q, const struct evidence *
         APPEND(q->arena, selection.picks,
                (struct pick){.device = device, .route = device == route->device ? route : NULL});
     return best_first(q->arena, selection);
+}
+
+struct selection gv_at_work(struct arena *arena, const struct selection *offered,
+                            const bool *gets_work, const char *why_not)
+{
+    struct selection selection = {0};
+    EACH (const struct pick, pick, offered->picks) {
+        struct pick used = *pick;
+        if (pick->route && !gets_work[pick->route->number]) used = left(pick->device, why_not);
+        EACH_ROUTE (route, pick->device->routes)
+            if (!used.route && gets_work[route->number])
+                used = (struct pick){pick->device, route, .reason = "named by the user"};
+        APPEND(arena, selection.picks, used);
+    }
+    return best_first(arena, selection);
 }
 
 const struct route *gv_chosen(const struct selection *selection, const struct device *device)

@@ -20,6 +20,9 @@ struct selection gv_choose(const struct inquiry *q, const struct evidence *e,
                            const struct wishes *wishes);
 struct selection gv_choose_only(const struct inquiry *q, const struct evidence *e,
                                 const struct route *route);
+/* What the program's own options make of a selection. `gets_work` is for each route. */
+struct selection gv_at_work(struct arena *arena, const struct selection *offered,
+                            const bool *gets_work, const char *why_not);
 
 /* The route by which a device is used, or NULL. */
 const struct route *gv_chosen(const struct selection *selection, const struct device *device);

@@ -2,7 +2,7 @@
 
 #include "base/device_names.h"
 #include "decide/choose/offers.h"
-#include "program/names.h"
+#include "program/positions.h"
 
 static enum naming naming_of(struct arena *arena, const struct device *device, const char *text)
 {
@@ -90,6 +90,27 @@ static notice_list read_exclude_option(const struct inquiry *q, const struct evi
     return notices;
 }
 
+static notice_list read_program_options(const struct inquiry *q, const struct evidence *e,
+                                        struct device_wish *devices, struct route_wish *routes)
+{
+    const struct outlook outlook = {gv_offers(q, e), .is_complete = e->knows_ggml};
+    struct names_given given = gv_read_names(q->arena, &q->intent, outlook.offers, e->knows_ggml);
+    place_list counted = gv_counted_offers(q->arena, &q->intent, &outlook);
+    EACH (const size_t, number, given.chosen) routes[*number].named = true;
+    EACH (const size_t, number, given.mentioned) routes[*number].mentioned = true;
+    EACH (const size_t, number, counted)
+        devices[e->routes.at[*number].device->number].counted = true;
+    /* One that has no tag is not listed, since it kills the listing. */
+    EACH (const size_t, number, given.fixed)
+        routes[*number].holds_place = e->routes.at[*number].tag != NULL;
+    /* A list of devices that the program prints is to have the names that gpuvet takes. */
+    EACH (const struct route, route, e->routes)
+        routes[route->number].holds_place |= q->intent.only_prints && route->tag &&
+                                             route->verdict.outcome.status != STATUS_MASKED &&
+                                             !devices[route->device->number].exclusion;
+    return given.notices;
+}
+
 struct wishes gv_read_wishes(const struct inquiry *q, const struct evidence *e)
 {
     struct device_wish *devices = gv_alloc(q->arena, e->devices.count, sizeof *devices);
@@ -111,9 +132,7 @@ struct wishes gv_read_wishes(const struct inquiry *q, const struct evidence *e)
             exclude(&devices[device->number], "its kind is not in --compute");
     }
 
-    struct names_given given = gv_read_names(q->arena, &q->intent, gv_offers(q, e), e->knows_ggml);
-    EACH (const size_t, number, given.chosen) routes[*number].named = true;
-    EACH (const size_t, number, given.mentioned) routes[*number].mentioned = true;
-    EACH (const struct notice, notice, given.notices) APPEND(q->arena, wishes.notices, *notice);
+    notice_list notices = read_program_options(q, e, devices, routes);
+    EACH (const struct notice, notice, notices) APPEND(q->arena, wishes.notices, *notice);
     return wishes;
 }

@@ -6,6 +6,7 @@
 
 struct device_wish {
     bool named;            /* by --device */
+    bool counted;          /* a position in the program's options gives it work */
     const char *exclusion; /* how the user's options or masks leave it out */
 };
 

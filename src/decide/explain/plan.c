@@ -3,7 +3,6 @@
 #include "decide/explain/absence.h"
 #include "decide/explain/notices.h"
 #include "decide/explain/wording.h"
-#include "program/steering.h"
 
 static attempt_list attempts_of(const struct inquiry *q, struct verdict verdict)
 {
@@ -49,7 +48,8 @@ static struct plan_route report_route(const struct account *a, const struct rout
     bool selected = gv_is_selected(a->selection, route);
     const struct route_view *its = &a->view->routes[route->number];
     struct verdict verdict = route->verdict;
-    if (selected && a->rehearsal->trial && a->rehearsal->result == REHEARSAL_PASSED)
+    if (gv_is_selected(&a->proposal->selection, route) && a->rehearsal->trial &&
+        a->rehearsal->result == REHEARSAL_PASSED)
         verdict =
             gv_noted(a->arena, verdict, a->rehearsal->trial, (struct outcome){.status = STATUS_OK});
     return (struct plan_route){
@@ -139,7 +139,7 @@ static bool is_needed(const struct account *a, const struct standing *backend)
     if (!gv_is_backend(backend->driver) || backend->driver->form == FORM_LINKED ||
         !gv_gets_loaded(a->q, a->e, backend) || backend->unwanted)
         return false;
-    EACH (const struct pick, pick, a->selection->picks)
+    EACH (const struct pick, pick, a->proposal->selection.picks)
         if (pick->route && pick->route->backend == backend) return true;
     return gv_is_host_api(backend->driver->api) ? !gv_failed(status) : status == STATUS_UNTESTED;
 }
@@ -205,34 +205,43 @@ static const char *refusal(const struct account *a)
                      by_options ? "the options leave no GPU that works" : "no GPU works");
 }
 
-static struct steering steer(const struct account *a)
+static struct steering steer(const struct proposal *p, const struct view *view)
 {
-    struct outlook outlook = {.offers = gv_offers_in_view(a->proposal, a->view),
-                              .is_complete = a->e->knows_ggml,
-                              .withholds = a->view->setup.withheld.count > 0};
-    for (size_t i = 0; i < a->e->standings.count; i++)
-        outlook.hides_driver |= a->view->hidden_drivers[i];
-    return gv_steer(a->arena, &a->q->intent, &outlook);
+    struct outlook outlook = {.offers = gv_offers_in_view(p, view),
+                              .is_complete = p->e->knows_ggml,
+                              .withholds = view->setup.withheld.count > 0};
+    for (size_t i = 0; i < p->e->standings.count; i++)
+        outlook.hides_driver |= view->hidden_drivers[i];
+    return gv_steer(p->q->arena, &p->q->intent, &outlook);
 }
 
 struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision *decision)
 {
     const struct proposal *p = &decision->proposal;
-    const struct account a = {p->q->arena,
-                              p->q,
-                              p->e, unrehearsed, p->wishes,
-                              &p->selection,
-                              p,
-                              &decision->rehearsal,
-                              &decision->rehearsal.view};
-    struct steering steering = steer(&a);
+    struct arena *arena = p->q->arena;
+    const struct steering steering = steer(p, &decision->rehearsal.view);
+    if (arena->failed) return (struct plan){0};
+    const struct selection at_work =
+        gv_at_work(arena, &p->selection, steering.workload.gets_work, steering.workload.why_not);
+    if (arena->failed) return (struct plan){0};
+    const struct account a = {.arena = arena,
+                              .q = p->q,
+                              .e = p->e,
+                              .unrehearsed = unrehearsed,
+                              .wishes = p->wishes,
+                              .selection = &at_work,
+                              .workload = &steering.workload,
+                              .proposal = p,
+                              .rehearsal = &decision->rehearsal,
+                              .view = &decision->rehearsal.view};
     struct plan plan = {.setup = a.view->setup,
-                        .command = steering.command,
-                        .renamings = steering.renamings,
+                        .command = steering.rewriting.command,
+                        .renamings = steering.rewriting.renamings,
+                        .copy = steering.rewriting.copy,
                         .ggml_version = a.q->ggml_version,
                         .rehearsed = a.rehearsal->result == REHEARSAL_PASSED,
                         .refusal = refusal(&a)};
-    plan.setup.edits = gv_edited(a.arena, plan.setup.edits, steering.edits);
+    plan.setup.edits = gv_edited(a.arena, plan.setup.edits, steering.rewriting.edits);
     plan.unhidden = unhidden(&a, &plan.setup);
     EACH (const struct standing, standing, a.e->standings) {
         if (standing->driver->form != FORM_ADAPTERS)
@@ -243,7 +252,7 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
         APPEND(a.arena, plan.devices, report_device(&a, pick));
     if (a.arena->failed) return plan;
 
-    const notice_list parts[] = {a.e->notices, a.wishes->notices, steering.notices,
+    const notice_list parts[] = {a.e->notices, a.wishes->notices, steering.rewriting.notices,
                                  gv_notices(&a, &plan)};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const struct notice, notice, parts[i]) APPEND(a.arena, plan.notices, *notice);

@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "os/process.h"
 #include "program/intent.h"
+#include "program/option_files.h"
 #include "survey/inventory/names.h"
 #include "survey/inventory/paths.h"
 
@@ -95,12 +96,12 @@ static const char *follow_request(struct finder *finder, const char *given, text
 /* The folder may be huge, so is not listed for this. */
 static bool holds_ggml(const struct finder *finder, const char *folder)
 {
-    static const char *const names[][2] = {
-        [FORMAT_ELF] = {"libggml-base.so", "libggml-base.so.0"},
+    static const char *const names[][3] = {
+        [FORMAT_ELF] = {"libggml-base.so", "libggml-base.so.0", "libggml-base.so.1"},
         [FORMAT_PE] = {"ggml-base.dll", "libggml-base.dll"},
-        [FORMAT_MACHO] = {"libggml-base.dylib", "libggml-base.0.dylib"},
+        [FORMAT_MACHO] = {"libggml-base.dylib", "libggml-base.0.dylib", "libggml-base.1.dylib"},
     };
-    for (size_t i = 0; i < COUNT(names[0]); i++)
+    for (size_t i = 0; i < COUNT(names[0]) && names[finder->format][i]; i++)
         if (gv_file_facts(gv_path_in(finder->arena, folder, names[finder->format][i])).is_regular)
             return true;
     return false;
@@ -185,6 +186,38 @@ static void add_search_folders(const struct finder *finder, struct program *prog
         gv_add_once(finder->arena, &program->search_last, *folder);
 }
 
+/* A family's parser is in the program's own code, or in a library that its tools have in common. */
+static bool parser_mentions(const struct finder *finder, const char *text)
+{
+    const struct extent whole = {0, UINT64_MAX};
+    EACH (const struct library, library, finder->loaded)
+        if ((is_own_code(library) || gv_ends(library->stem, "-common")) &&
+            gv_file_mentions(finder->arena, library->path, whole, text))
+            return true;
+    return gv_file_mentions(finder->arena, finder->program.path, whole, text);
+}
+
+/* Those in files. The first kind may name the second. */
+static void add_stored_options(const struct finder *finder, const struct request *request,
+                               struct inventory *inventory)
+{
+    struct arena *arena = finder->arena;
+    struct program *program = &inventory->program;
+    struct intent intent = gv_read_intent(arena, inventory, request, finder->environment);
+    if (!program->path || !intent.is_own_tool || !intent.reads_variables) return;
+    stored_list config = gv_read_config_files(arena, intent.family, finder->environment);
+    if (config.count && parser_mentions(finder, intent.family->config_mark)) {
+        program->stored = config;
+        intent = gv_read_intent(arena, inventory, request, finder->environment);
+    }
+    struct option_file presets =
+        gv_read_presets(arena, intent.family, gv_intended(&intent, MEANS_PRESETS));
+    EACH (const struct stored_option, option, presets.options)
+        APPEND(arena, program->stored, *option);
+    program->presets = presets.text;
+    program->has_read_presets = presets.text != NULL;
+}
+
 const char *gv_add_program(struct finder *finder, const struct request *request,
                            struct inventory *inventory)
 {
@@ -216,6 +249,8 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     add_search_folders(finder, program);
     program->ggml = gv_loaded_library(finder, "ggml").path;
     program->ggml_base = gv_loaded_library(finder, "ggml-base").path;
+    program->is_script = program->path && finder->program.binary.format == FORMAT_NONE;
+    add_stored_options(finder, request, inventory);
     if (!program->ggml_base) return NULL;
 
     program->loads_plugins = loads_with(finder, "ggml_backend_load");
