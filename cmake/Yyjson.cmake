@@ -27,6 +27,8 @@ add_library(gpuvet_yyjson STATIC "${yyjson_source}/src/yyjson.c")
 set_target_properties(gpuvet_yyjson PROPERTIES
   C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(gpuvet_yyjson SYSTEM PUBLIC "$<BUILD_INTERFACE:${yyjson_source}/src>")
-# An empty yyjson_api keeps its functions out of libgpuvet's exports.
-target_compile_definitions(gpuvet_yyjson PRIVATE yyjson_api= YYJSON_DISABLE_UTILS)
+# An empty yyjson_api keeps its functions out of libgpuvet's exports. With its forced inlining,
+# compiling it under the sanitizers takes many minutes.
+target_compile_definitions(gpuvet_yyjson PRIVATE
+  yyjson_api= yyjson_inline=inline YYJSON_DISABLE_UTILS)
 add_library(gpuvet::yyjson ALIAS gpuvet_yyjson)
