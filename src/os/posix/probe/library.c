@@ -16,7 +16,7 @@ void gv_take_surroundings(text_list arguments)
     preloaded = (text_list){arguments.at + 1, arguments.count - 1, 0};
     /* The loader has read its variable by now. */
     const char *lent = arguments.at[0], *value = getenv(gv_os_names.library_path);
-    if (gv_empty(lent) || !gv_starts(value, lent)) return;
+    if (!value || gv_empty(lent) || !gv_starts(value, lent)) return;
     const char *rest = value + strlen(lent);
     gv_host_set_variable(gv_os_names.library_path, *rest ? rest + 1 : NULL);
 }
