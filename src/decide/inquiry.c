@@ -3,6 +3,8 @@
 #include "decide/recorded.h"
 #include "model/checks.h"
 
+enum { MOST_HUNG_ROUNDS = 3 };
+
 /* What has found a failure is part of each later trial of those drivers, whichever option asked for
  * it. Else a second look would clear a device that fails only in a deeper check. */
 static text_list with_failed_checks(const struct inquiry *q, const struct order *order)
@@ -17,6 +19,7 @@ static text_list with_failed_checks(const struct inquiry *q, const struct order 
 
 const struct trial *gv_need(const struct inquiry *q, struct order order)
 {
+    if (q->amends.count) order.setup.edits = gv_edited(q->arena, q->amends, order.setup.edits);
     if (!q->needs->wanted) return gv_recorded_trial(q->arena, q->survey, q->rules, &order);
     order.checks = with_failed_checks(q, &order);
     const struct trial *trial = gv_find_trial(q->survey, &order);
@@ -30,9 +33,34 @@ const struct trial *gv_need(const struct inquiry *q, struct order order)
     return NULL;
 }
 
+const struct inquiry *gv_aside(const struct inquiry *q)
+{
+    struct inquiry *aside = NEW(q->arena, struct inquiry);
+    struct needs *needs = NEW(q->arena, struct needs);
+    if (!aside || !needs) return q;
+    *needs = (struct needs){.wanted = q->needs->wanted, .no_retries = q->needs->no_retries};
+    *aside = *q;
+    aside->needs = needs;
+    return aside;
+}
+
+const struct inquiry *gv_retrying(const struct inquiry *q, const struct trial *hung)
+{
+    const struct inquiry *aside = gv_aside(q);
+    if (hung->spun || q->needs->no_retries || q->survey->hung_rounds >= MOST_HUNG_ROUNDS)
+        aside->needs->wanted = NULL;
+    return aside;
+}
+
 bool gv_waiting(const struct inquiry *q)
 {
     return q->arena->failed || q->needs->misses;
+}
+
+bool gv_is_for_a_program(const struct inquiry *q)
+{
+    return q->request->purpose == PURPOSE_LAUNCH || q->request->command.count ||
+           q->inventory->program.path;
 }
 
 const char *gv_inherited(const struct inquiry *q, const char *name)

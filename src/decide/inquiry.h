@@ -13,6 +13,7 @@
 struct needs {
     order_list *wanted; /* NULL if no more trials can be had */
     size_t misses;      /* how often a wanted trial has been asked for */
+    bool no_retries;    /* see gv_retrying */
 };
 
 struct inquiry {
@@ -25,12 +26,20 @@ struct inquiry {
     struct speller speller;
     bool has_ggml; /* the program's ggml was found */
     const char *ggml_version;
+    variable_list amends; /* to the user's variables, in every trial */
     struct needs *needs;
 };
 
 const struct trial *gv_need(const struct inquiry *q, struct order order);
+/* The same inquiry, whose outstanding trials keep nothing else waiting, nor wait for anything. */
+const struct inquiry *gv_aside(const struct inquiry *q);
+/* The inquiry for trials that may well hang as `hung` did. They are asked for aside, so that they
+ * share a round, and not at all after a trial that spun or once three rounds have hung. */
+const struct inquiry *gv_retrying(const struct inquiry *q, const struct trial *hung);
 /* Whether trials are outstanding or memory has run out, so that going on would be guesswork. */
 bool gv_waiting(const struct inquiry *q);
+/* Whether the plan is for a program, and not just a report on the machine. */
+bool gv_is_for_a_program(const struct inquiry *q);
 /* The value that the user gave a variable, or NULL. */
 const char *gv_inherited(const struct inquiry *q, const char *name);
 

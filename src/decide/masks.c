@@ -33,19 +33,23 @@ const char *gv_user_mask(const struct speller *s, const struct api *api)
     return early && (!own || !*early || *early == '-') ? api->mask.early : own;
 }
 
-/* The list in the user's selector, or NULL if there is more to it than one list. */
-static const char *list_in(const struct api *api, const char *value)
+/* The indices in the user's selector, whose terms `;` joins; NULL if there is more to it. */
+static const char *list_in(const struct speller *s, const struct api *api, const char *value)
 {
     if (!api->mask.prefix) return value;
-    if (!gv_starts(value, api->mask.prefix)) return NULL;
-    value += strlen(api->mask.prefix);
-    return value[strspn(value, "0123456789,")] && !gv_same(value, "*") ? NULL : value;
+    text_list terms = gv_split(s->arena, value, ';');
+    EACH (const char *, term, terms) {
+        if (!gv_starts(*term, api->mask.prefix)) return NULL;
+        *term += strlen(api->mask.prefix);
+    }
+    const char *list = terms.count ? gv_join(s->arena, terms, ",") : NULL;
+    return !list || (list[strspn(list, "0123456789,")] && !gv_same(list, "*")) ? NULL : list;
 }
 
 bool gv_can_mask(const struct speller *s, const struct api *api)
 {
     const char *name = own_mask(s, api);
-    return api->mask.name && (!name || list_in(api, inherited(s, name)));
+    return api->mask.name && (!name || list_in(s, api, inherited(s, name)));
 }
 
 static int by_number(const void *a, const void *b)
@@ -68,7 +72,7 @@ static text_list distinct_entries(const struct speller *s, const char *value)
 static text_list user_entries(const struct speller *s, const struct api *api)
 {
     const char *name = own_mask(s, api);
-    const char *list = name ? list_in(api, inherited(s, name)) : NULL;
+    const char *list = name ? list_in(s, api, inherited(s, name)) : NULL;
     text_list entries = distinct_entries(s, gv_same(list, "*") ? NULL : list);
     bool reorders = api->mask.reorders && (!api->mask.early || gv_has_early_mask(s, api));
     if (!reorders && entries.count) qsort(entries.at, entries.count, sizeof *entries.at, by_number);

@@ -9,7 +9,7 @@ enum level { LEVEL_WARNING, LEVEL_INFO, LEVEL_DETAIL };
 enum topic {
     TOPIC_OTHER,
     TOPIC_REQUEST, /* an option has no effect */
-    TOPIC_LAYER,   /* a Vulkan layer is turned off */
+    TOPIC_LAYER,   /* a Vulkan layer is turned off, or a variable of the user's amended */
     TOPIC_SKIPPED, /* a driver, a route or a device is passed over */
     TOPIC_CHOICE,  /* what is used */
 };

@@ -59,3 +59,11 @@ bool gv_trial_has(const struct trial *trial, enum status status)
         if (sighting->outcome.status == status) return true;
     return trial->outcome.status == status;
 }
+
+void gv_end_round(struct survey *survey, size_t first)
+{
+    bool hung = false;
+    for (size_t i = first; i < survey->trials.count; i++)
+        hung |= gv_trial_has(&survey->trials.at[i], STATUS_TIMEOUT);
+    survey->hung_rounds += hung;
+}

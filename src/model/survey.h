@@ -74,10 +74,13 @@ struct survey {
     struct inventory inventory;
     variable_list variables; /* the inherited ones that can matter, as they were before any plan */
     LIST(struct trial) trials;
+    size_t hung_rounds; /* in which a trial timed out, while the survey was being taken */
 };
 
 typedef LIST(struct order) order_list;
 
+/* Counts the round whose trials are those from `first` on. */
+void gv_end_round(struct survey *survey, size_t first);
 /* The order under further edits. */
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits);
 /* Whether two orders ask about the same devices of the same drivers, whatever their setups. */

@@ -106,6 +106,7 @@ static bool take_round(struct round *round, order_list wanted)
     if (survey->trials.count == before || arena->failed) return false;
     take_from_cache(round);
     run_missing(round);
+    gv_end_round(survey, before);
     return true;
 }
 

@@ -98,16 +98,16 @@ def test_layer_that_the_user_turned_off_needs_no_edit(machine):
     assert report["env"] == {}
 
 
-@pytest.mark.parametrize("aborts", ["card", "igpu"])
+@pytest.mark.parametrize("aborts", ["card", "lesser"])
 def test_drivers_that_clash_lose_the_lesser(machine, aborts):
-    clash = {"card": "", "igpu": "", aborts: f"clash={'igpu' if aborts == 'card' else 'card'}.so"}
-    machine.vulkan("igpu", THIRD + ",type=integrated", driver=clash["igpu"])
+    clash = {"card": "", "lesser": "", aborts: f"clash={'lesser' if aborts == 'card' else 'card'}.so"}
+    machine.vulkan("lesser", THIRD + ",mem=1024", driver=clash["lesser"])
     machine.vulkan("card", GOOD, driver=clash["card"])
     assert machine.execute("vulkaninfo", "--summary").status != 0
     result = machine.gpuvet("run", "--", "vulkaninfo", "--summary")
     assert result.status == 0, result.err
     assert "= Good" in result.out and "= Third" not in result.out
-    assert any("igpu.so" in line or "Third" in line for line in result.said)
+    assert any("lesser.so" in line or "Third" in line for line in result.said)
 
 
 def test_clash_across_apis_keeps_the_better_device(machine):
@@ -125,3 +125,13 @@ def test_driver_with_no_device_is_listed_and_left_alone(machine):
     assert driver(report, "empty.so")["status"] == "no-devices"
     assert device(report, "Good")["selected"]
     assert report["env"] == {}
+
+
+@pytest.mark.parametrize("fault", ["short", "alloc"])
+def test_a_layer_is_blamed_before_either_driver(machine, fault):
+    machine.vulkan("one", GOOD)
+    machine.vulkan("two", THIRD)
+    machine.broken_layer(fault)
+    result = machine.gpuvet("run", "--", "vulkaninfo", "--summary")
+    assert "= Good" in result.out and "= Third" in result.out
+    assert "turning off the Vulkan layer" in result.err and "gpuvet: skipping" not in result.err

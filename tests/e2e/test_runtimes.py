@@ -201,8 +201,9 @@ def test_without_a_ptx_compiler_programs_may_still_run(machine):
     assert (route(report, "Good", "cuda")["status"], chosen(report)) == ("untested", {"cuda Good"})
     assert route(machine.scan("--deep", env=no_jit), "Good", "cuda")["status"] == "ok"
     report = machine.scan(env={**no_jit, "CUDA_FORCE_PTX_JIT": "1"})
-    assert "no kernels for sm_90" in detail(report, "Good", "cuda")
-    assert not chosen(report)
+    assert chosen(report) == {"cuda Good"} and report["env"]["CUDA_DISABLE_PTX_JIT"] is None
+    said = machine.gpuvet("run", "--", "true", env={**no_jit, "CUDA_FORCE_PTX_JIT": "1"}).err
+    assert "under your CUDA_DISABLE_PTX_JIT=1, Good cannot be used" in said
 
 
 def test_each_mig_slice_is_a_device_and_is_checked(machine):

@@ -106,17 +106,24 @@ static void assert_replays(const struct machine *machine)
 
 const struct plan *vet(struct machine *machine)
 {
-    machine->survey.trials.count = 0;
+    machine->survey.trials.count = machine->survey.hung_rounds = 0;
+    machine->spun_rounds = 0;
     for (int round = 0;; round++) {
         order_list wanted = {0};
         assert_true(round < MOST_ROUNDS);
         gv_decide(machine->arena, &machine->survey, machine->rules, &machine->request, &wanted,
                   &machine->plan);
         if (!wanted.count) break;
+        size_t first = machine->survey.trials.count;
+        bool spun = false;
         EACH (const struct order, order, wanted) {
             struct trial trial = carry_out(machine, order);
+            trial.spun = machine->spins && gv_trial_has(&trial, STATUS_TIMEOUT);
+            spun |= trial.spun;
             APPEND(machine->arena, machine->survey.trials, trial);
         }
+        gv_end_round(&machine->survey, first);
+        machine->spun_rounds += spun;
     }
     assert_false(machine->arena->failed);
     assert_replays(machine);

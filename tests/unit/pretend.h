@@ -17,6 +17,9 @@ struct gpu {
     struct outcome failure; /* of its checks */
     const char *cured_by;   /* a variable under which it passes */
     const char *spoilt_by;  /* a variable under which it loses copies from other devices */
+    const char *broken_by;  /* a variable under which it aborts, unless `cured_by` is set too */
+    bool passed_over;       /* its API does not list it, though the mask counts it */
+    bool hangs_listing;     /* while it is visible */
     bool kills_listing;     /* while it is visible */
     bool kills_rocr;        /* the same, even if only HIP's mask hides it */
     bool spoils_siblings;   /* while it is visible, they fail as it does */
@@ -24,6 +27,7 @@ struct gpu {
     bool gone_meanwhile;    /* it is not listed in the rehearsal */
     bool fails_command;     /* the user's --check fails while it is visible */
     bool ggml_skips;        /* unless its Vulkan mask names it, for a reason that gpuvet lacks */
+    const char *ggml_pci;   /* where it differs */
     const char *ggml_name;  /* where it differs */
     bool ggml_says_discrete, ggml_has_no_id;
     const struct pretend_driver *driver;
@@ -38,6 +42,8 @@ struct pretend_driver {
     const struct pretend_driver *rival; /* loading both aborts */
     size_t most_at_once;                /* listing more devices fails */
     const char *also_loads;             /* an API whose drivers it loads, as SYCL does OpenCL's */
+    const char *broken_by;              /* a variable under which it crashes as it lists */
+    bool ggml_sorts;                    /* by memory, largest first */
     const char *teardown;               /* how a process that loaded it ends */
     gpu_list gpus;
 };
@@ -52,7 +58,11 @@ struct machine {
     const char *bad_layer_partner; /* another switch that cures that */
     const char *best_plugin;       /* the id of the backend with the best score */
     const char *bad_plugin;        /* the API of a backend that crashes as it loads */
+    const char *short_layer;       /* the switch of one that spoils a listing of several drivers */
     const char *ggml_version;
+    bool ggml_is_too_new;
+    bool spins; /* whatever hangs does so busily */
+    size_t spun_rounds;
     struct plan plan;
 };
 

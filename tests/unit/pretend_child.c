@@ -1,5 +1,6 @@
 #include "pretend_child.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* One pretend process. */
@@ -106,6 +107,7 @@ static void load(struct process *process, const struct pretend_driver *driver, g
         if (driver->rival == *other || (*other)->rival == driver) spoil(process, abort);
     APPEND(process->arena, process->loaded, driver);
     if (driver->listing.status) spoil(process, driver->listing);
+    if (gv_value(process->environment, driver->broken_by)) spoil(process, abort);
     if (driver->teardown) process->trial.teardown = driver->teardown;
     gpu_list started =
         masked(process, driver->gpus, gv_value(process->environment, "ROCR_VISIBLE_DEVICES"));
@@ -115,13 +117,22 @@ static void load(struct process *process, const struct pretend_driver *driver, g
         spoil(process, (struct outcome){STATUS_BUSY, STAGE_ENUMERATE, NULL, "out of memory"});
     EACH (struct gpu *, gpu, gpus) {
         if ((*gpu)->kills_listing) spoil(process, abort);
-        if (!(*gpu)->gone_meanwhile || !process->trial.order.together)
+        if ((*gpu)->hangs_listing)
+            spoil(process, (struct outcome){.status = STATUS_TIMEOUT, .stage = STAGE_ENUMERATE});
+        if (!(*gpu)->passed_over && (!(*gpu)->gone_meanwhile || !process->trial.order.together))
             APPEND(process->arena, *listing, *gpu);
     }
     gpu_list unused = {0};
     EACH (struct pretend_driver *, other, process->machine->drivers)
         if (gv_same((*other)->api, driver->also_loads) && is_offered(process, *other))
             load(process, *other, &unused);
+}
+
+static int by_size(const void *a, const void *b)
+{
+    uint64_t x = (*(struct gpu *const *)a)->seen.memory_bytes,
+             y = (*(struct gpu *const *)b)->seen.memory_bytes;
+    return (x < y) - (x > y);
 }
 
 static gpu_list load_api(struct process *process, const char *api, const char *only, bool native)
@@ -133,6 +144,13 @@ static gpu_list load_api(struct process *process, const char *api, const char *o
             (native ? (*driver)->is_native : !(*driver)->unused_by_ggml) &&
             (only ? gv_same((*driver)->id, only) : is_offered(process, *driver)))
             load(process, *driver, &listing);
+    const char *layer = process->machine->short_layer;
+    if (layer && !gv_value(process->environment, layer) && gv_same(api, "vulkan") &&
+        listing.count > 1)
+        spoil(process,
+              (struct outcome){native ? STATUS_ERROR : STATUS_TIMEOUT, .stage = STAGE_ENUMERATE});
+    if (!native && listing.count && listing.at[0]->driver->ggml_sorts)
+        qsort(listing.at, listing.count, sizeof(struct gpu *), by_size);
     return listing;
 }
 
@@ -147,9 +165,17 @@ static gpu_list ggml_vulkan(const struct process *process, gpu_list raw)
     EACH (struct gpu *, gpu, raw) {
         const struct sighting *seen = &(*gpu)->seen;
         bool skip = seen->kind == KIND_SOFTWARE || seen->ggml_lacks || (*gpu)->ggml_skips;
-        EACH (struct gpu *, earlier, taken)
-            skip |= seen->uuid && gv_same((*earlier)->seen.uuid, seen->uuid);
-        if (!skip) APPEND(process->arena, taken, *gpu);
+        gpu_list others = {0};
+        EACH (struct gpu *, earlier, taken) {
+            const struct sighting *old = &(*earlier)->seen;
+            bool same = (seen->uuid && gv_same(old->uuid, seen->uuid)) ||
+                        (seen->luid && gv_same(old->luid, seen->luid));
+            if (!same || gv_same(old->driver_name, "MoltenVK"))
+                APPEND(process->arena, others, *earlier);
+            else
+                skip |= !gv_same(old->driver_name, "Dozen");
+        }
+        if (!skip && APPEND(process->arena, others, *gpu)) taken = others;
     }
     return taken;
 }
@@ -166,7 +192,7 @@ static struct sighting through_ggml(const struct process *process, const struct 
                             .backend = backend->id,
                             .name = gv_or(gpu->ggml_name, gpu->seen.name),
                             .label = "GPUOpenCL",
-                            .pci = gpu->ggml_has_no_id ? NULL : gpu->seen.pci,
+                            .pci = gpu->ggml_has_no_id ? NULL : gv_or(gpu->ggml_pci, gpu->seen.pci),
                             .kind = says_discrete ? KIND_DISCRETE : gpu->seen.kind,
                             .memory_bytes = gpu->seen.memory_bytes,
                             .offers_host_compute = gpu->seen.offers_host_compute};
@@ -211,6 +237,8 @@ static void list_all(struct process *process, const struct order *order)
         process->trial.ggml_version = process->machine->ggml_version;
         if (gv_same(backend->api, process->machine->bad_plugin))
             spoil(process, (struct outcome){STATUS_CRASHED, STAGE_LOAD, NULL, "SIGSEGV"});
+        if (process->machine->ggml_is_too_new) process->trial.outcome.detail = "too new";
+        if (process->machine->ggml_is_too_new) continue;
         gpu_list listing = load_api(process, backend->api, NULL, false);
         sight(process, gv_same(backend->api, "vulkan") ? ggml_vulkan(process, listing) : listing,
               backend);
@@ -241,6 +269,8 @@ static struct outcome check(const struct process *process, const struct gpu *gpu
     if (has_peer && gpu->spoilt_by && gv_value(process->environment, gpu->spoilt_by))
         return (struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_PEER_COPY, NULL};
     bool cured = gpu->cured_by && gv_value(process->environment, gpu->cured_by);
+    if (gv_value(process->environment, gpu->broken_by) && !cured)
+        return (struct outcome){STATUS_CRASHED, STAGE_COMPUTE, "softmax", "SIGABRT"};
     return gpu->failure.status && !cured ? gpu->failure : (struct outcome){.status = STATUS_OK};
 }
 
@@ -277,7 +307,7 @@ struct trial carry_out(const struct machine *machine, const struct order *order)
         return *trial;
     }
     list_all(&process, order);
-    if (trial->outcome.status) {
+    if (trial->outcome.status || trial->outcome.detail) {
         trial->sightings.count = 0;
         return *trial;
     }

@@ -13,11 +13,16 @@ static void *copy_of(struct arena *arena, const void *items, size_t count, size_
     ((list).at = copy_of(arena, (list).at, (list).count, sizeof *(list).at),                       \
      (list).room = (list).count)
 
+struct evidence *gv_copy_of_evidence(struct arena *arena, const struct evidence *e)
+{
+    return copy_of(arena, e, 1, sizeof *e);
+}
+
 const struct evidence *gv_revised(struct arena *arena, const struct evidence *e,
                                   struct revision revision)
 {
     if (!revision.routes.count && !revision.standings.count) return e;
-    struct evidence *next = copy_of(arena, e, 1, sizeof *e);
+    struct evidence *next = gv_copy_of_evidence(arena, e);
     if (!next) return e;
     OWN_COPY(arena, next->standings);
     OWN_COPY(arena, next->routes);
@@ -59,7 +64,9 @@ struct verdict gv_settled(struct arena *arena, struct verdict verdict, const str
                           struct outcome outcome)
 {
     const struct note note = {trial, outcome};
-    return gv_following(arena, verdict, (struct verdict){outcome, trial, {&note, 1, 1}});
+    return gv_following(
+        arena, verdict,
+        (struct verdict){.outcome = outcome, .trial = trial, .notes = {&note, 1, 1}});
 }
 
 struct verdict gv_noted(struct arena *arena, struct verdict verdict, const struct trial *trial,
@@ -67,6 +74,16 @@ struct verdict gv_noted(struct arena *arena, struct verdict verdict, const struc
 {
     verdict.notes = gv_settled(arena, verdict, trial, outcome).notes;
     return verdict;
+}
+
+bool gv_hung(const struct verdict *verdict)
+{
+    return verdict->outcome.status == STATUS_TIMEOUT && verdict->trial;
+}
+
+const struct inquiry *gv_after(const struct inquiry *q, const struct verdict *failure)
+{
+    return gv_hung(failure) ? gv_retrying(q, failure->trial) : q;
 }
 
 const struct standing *gv_backend_for(const struct evidence *e, const char *api)

@@ -16,6 +16,7 @@ struct verdict {
     struct outcome outcome;
     const struct trial *trial; /* the one that settled it */
     LIST(const struct note) notes;
+    const char *advice; /* where the trials point at something that the user has set */
 };
 
 /* Drivers, routes and devices each have a `number`, which is their place in the evidence and stays
@@ -42,6 +43,7 @@ struct route {
     const struct device *device;
     struct sighting seen;             /* the native facts, completed by ggml's */
     enum kind native_kind, ggml_kind; /* what each of them says */
+    const char *ggml_pci;             /* ggml's own, even where that is wrong */
     const char *tag;                  /* as the child that checks it will spell it */
     int position;                     /* under the user's masks; for Vulkan, within its driver */
     struct order alone;               /* checks it by itself */
@@ -80,12 +82,21 @@ struct bad_layers {
     struct verdict verdict;
 };
 
+/* The user's variables that spoil something, the edits that mend that, and what went wrong. */
+struct bad_variables {
+    const char *settings; /* "A=1" */
+    variable_list amends;
+    const char *victim;
+    struct verdict verdict;
+};
+
 struct evidence {
     LIST(struct standing) standings; /* one for each driver */
     LIST(struct route) routes;       /* best first */
     device_list devices;
     LIST(struct adapter) adapters;
     struct bad_layers layers;
+    struct bad_variables variables;
     bool knows_ggml;   /* gpuvet could tell what each of the program's backends does */
     bool needs_mirror; /* without one, the program's OpenCL backend does not get the filter */
     notice_list notices;
@@ -101,6 +112,13 @@ const struct evidence *gv_revised(struct arena *arena, const struct evidence *e,
                                   struct revision revision);
 const struct evidence *gv_with_route(struct arena *arena, const struct evidence *e,
                                      struct route route);
+
+/* A copy whose other members may be changed; NULL if memory ran out. */
+struct evidence *gv_copy_of_evidence(struct arena *arena, const struct evidence *e);
+
+bool gv_hung(const struct verdict *verdict);
+/* The inquiry for looking into a failure: gv_retrying after a hang, else `q` itself. */
+const struct inquiry *gv_after(const struct inquiry *q, const struct verdict *failure);
 
 /* The verdict with one more trial behind it; gv_settled also makes that trial's outcome count. */
 struct verdict gv_noted(struct arena *arena, struct verdict verdict, const struct trial *trial,

@@ -3,7 +3,7 @@
 #include "model/checks.h"
 
 /* Where a listing cannot say how many devices there are, this many are asked for in one round. */
-enum { SEARCH_BATCH = 4, LISTING_HARM = 1 << 20 };
+enum { SEARCH_BATCH = 4, BATCH_AFTER_HANG = 16, LISTING_HARM = 1 << 20 };
 
 struct subject gv_subject_of(const struct inquiry *q, const struct standing *standing)
 {
@@ -83,7 +83,10 @@ static struct finding checked_alone(const struct inquiry *q, const struct exam *
 {
     const struct trial *trial = gv_need(q, finding.alone);
     const struct sighting *seen = gv_checked_alone(q->arena, trial);
-    if (seen && !gv_same(gv_tag(q->arena, seen), gv_tag(q->arena, &finding.seen))) {
+    bool shows_another = seen && !gv_same(gv_tag(q->arena, seen), gv_tag(q->arena, &finding.seen));
+    bool shows_none =
+        trial && trial->outcome.status == STATUS_NO_DEVICES && finding.seen.index >= 0;
+    if (shows_another || shows_none) {
         /* The mask does not count as this listing does. */
         finding.alone = unmasked(q, exam, finding.position);
         trial = gv_need(q, finding.alone);
@@ -93,6 +96,11 @@ static struct finding checked_alone(const struct inquiry *q, const struct exam *
     if (trial && gv_failed(trial->outcome.status))
         finding.verdict = gv_settled(q->arena, finding.verdict, trial, trial->outcome);
     return finding;
+}
+
+static bool missed_its_turn(struct outcome outcome)
+{
+    return outcome.status == STATUS_UNTESTED && !outcome.detail;
 }
 
 static void take_findings(const struct inquiry *q, struct exam *exam, const struct trial *trial)
@@ -108,11 +116,10 @@ static void take_findings(const struct inquiry *q, struct exam *exam, const stru
         finding = with_checks(q->arena, finding, trial, seen);
 
         struct outcome outcome = seen->outcome;
-        bool missed_its_turn = outcome.status == STATUS_UNTESTED && !outcome.detail;
         bool had_fresh_child = finding.position == 0 && finding.alone.only.count;
         if (exam->subject.order.action == ACTION_CHECK && !had_fresh_child &&
-            (missed_its_turn || gv_failed(outcome.status)))
-            finding = checked_alone(q, exam, finding);
+            (missed_its_turn(outcome) || gv_failed(outcome.status)))
+            finding = checked_alone(gv_after(q, &finding.verdict), exam, finding);
         APPEND(q->arena, exam->findings, finding);
     }
 }
@@ -122,6 +129,9 @@ static bool find_under_mask(const struct inquiry *q, struct exam *exam, int posi
 {
     struct finding finding = {.position = position, .alone = under_mask(q, exam, position)};
     const struct trial *trial = gv_need(q, finding.alone);
+    /* A device that may not be tried again is as bad as its listing. */
+    if (!trial && exam->subject.candidates.count && gv_hung(&exam->verdict))
+        trial = exam->verdict.trial;
     if (!trial) return false;
     enum status status = trial->outcome.status;
     if ((status == STATUS_NO_DEVICES || status == STATUS_UNTESTED) &&
@@ -156,18 +166,42 @@ static bool survives_hiding_all(const struct inquiry *q, struct exam *exam)
     return survives_hiding_all(q, exam);
 }
 
+/* A listing can pass over a card, which its mask still counts. */
+static int cards_of(const struct inquiry *q, const struct api *api)
+{
+    int count = 0;
+    EACH (const struct adapter, adapter, q->inventory->adapters)
+        count += adapter->vendor == api->vendor && adapter->kind != KIND_NPU;
+    return count;
+}
+
+/* Each step of the search could hang, so they are all asked for in one round. */
+static void ask_ahead(const struct inquiry *q, struct exam exam, int limit)
+{
+    int cards = cards_of(q, exam.subject.api), count = cards ? cards + 1 : BATCH_AFTER_HANG;
+    for (int position = 0; position < limit && position < count; position++)
+        gv_need(q, under_mask(q, &exam, position));
+    exam.needs_early_mask = gv_has_early_mask(&q->speller, exam.subject.api);
+    gv_need(q, under_mask(q, &exam, -1));
+}
+
 /* The listing failed. If it stops failing when everything is masked, a device is to blame. */
 static void search_under_masks(const struct inquiry *q, struct exam *exam)
 {
-    if (!gv_can_mask(&q->speller, exam->subject.api) || !survives_hiding_all(q, exam)) {
+    const struct api *api = exam->subject.api;
+    if (!gv_can_mask(&q->speller, api)) return;
+    int limit = (int)gv_mask_limit(&q->speller, api), position = 0, cards = cards_of(q, api);
+    if (gv_hung(&exam->verdict) && !gv_need(q, under_mask(q, exam, -1))) ask_ahead(q, *exam, limit);
+    if (!survives_hiding_all(q, exam)) {
         exam->needs_early_mask = false;
         return;
     }
-    int limit = (int)gv_mask_limit(&q->speller, exam->subject.api), position = 0;
     size_t misses = q->needs->misses;
-    while (position < limit && find_under_mask(q, exam, position)) position++;
-    for (int ahead = position + 1;
-         q->needs->misses > misses && ahead < limit && ahead < 2 * position + SEARCH_BATCH; ahead++)
+    while (position < limit && (find_under_mask(q, exam, position) || position + 1 < cards))
+        position++;
+    int end = 2 * position + (gv_hung(&exam->verdict) ? BATCH_AFTER_HANG : SEARCH_BATCH);
+    for (int ahead = position + 1; q->needs->misses > misses && ahead < limit && ahead < end;
+         ahead++)
         gv_need(q, under_mask(q, exam, ahead));
     EACH (const struct finding, finding, exam->findings)
         if (finding->listed) exam->verdict.outcome = (struct outcome){.status = STATUS_OK};
@@ -190,11 +224,26 @@ struct exam gv_examine(const struct inquiry *q, struct subject subject)
         return exam;
     } else if (expected) {
         for (size_t i = 0; i < expected && trial->outcome.stage != STAGE_LOAD; i++)
-            find_under_mask(q, &exam, (int)i);
+            find_under_mask(gv_after(q, &exam.verdict), &exam, (int)i);
     } else if (gv_failed(status) || status == STATUS_BUSY) {
-        search_under_masks(q, &exam);
+        search_under_masks(gv_after(q, &exam.verdict), &exam);
     }
     return exam;
+}
+
+static int badness(const struct verdict *verdict)
+{
+    return gv_failed(verdict->outcome.status) + gv_hung(verdict) +
+           (gv_hung(verdict) && verdict->trial->spun);
+}
+
+const struct verdict *gv_worst(const struct exam *exam)
+{
+    const struct verdict *worst =
+        exam->findings.count ? &exam->findings.at->verdict : &exam->verdict;
+    EACH (const struct finding, finding, exam->findings)
+        if (badness(&finding->verdict) > badness(worst)) worst = &finding->verdict;
+    return badness(worst) ? worst : &exam->verdict;
 }
 
 static bool is_harm(enum status status)
@@ -206,6 +255,8 @@ size_t gv_harm(const struct exam *exam)
 {
     size_t harm = !exam->findings.count && is_harm(exam->verdict.outcome.status) ? LISTING_HARM : 0;
     EACH (const struct finding, finding, exam->findings)
-        harm += is_harm(finding->verdict.outcome.status);
+        harm += is_harm(finding->verdict.outcome.status) ||
+                (exam->subject.order.action == ACTION_CHECK && finding->seen.index >= 0 &&
+                 missed_its_turn(finding->verdict.outcome));
     return harm;
 }

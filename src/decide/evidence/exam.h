@@ -35,6 +35,9 @@ struct exam {
 /* One driver by itself. A native one only lists where ggml does the checks. */
 struct subject gv_subject_of(const struct inquiry *q, const struct standing *standing);
 struct exam gv_examine(const struct inquiry *q, struct subject subject);
+/* The failure that limits what may be tried next: one that spun, one that hung, or else the first.
+ */
+const struct verdict *gv_worst(const struct exam *exam);
 /* How much failed, for comparing two exams of one driver. */
 size_t gv_harm(const struct exam *exam);
 

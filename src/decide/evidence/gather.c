@@ -6,6 +6,7 @@
 #include "decide/evidence/listings.h"
 #include "decide/evidence/rules.h"
 #include "decide/evidence/user_masks.h"
+#include "decide/evidence/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,7 @@ static void apply_user_masks(const struct inquiry *q, struct evidence *e)
     }
 }
 
-const struct evidence *gv_gather_evidence(const struct inquiry *q)
+static struct evidence *gather(const struct inquiry *q)
 {
     struct evidence *e = NEW(q->arena, struct evidence);
     if (!e) return NULL;
@@ -85,5 +86,12 @@ const struct evidence *gv_gather_evidence(const struct inquiry *q)
     EACH (struct device, device, e->devices) device->facts = gv_settled_facts(q, device);
     EACH (struct route, route, e->routes) *route = gv_with_denials(q, *route);
     apply_user_masks(q, e);
+    return gv_waiting(q) ? NULL : e;
+}
+
+const struct evidence *gv_gather_evidence(const struct inquiry *q)
+{
+    const struct evidence *e = gather(q);
+    if (e) e = gv_with_variables_judged(q, e, gather);
     return gv_waiting(q) ? NULL : e;
 }

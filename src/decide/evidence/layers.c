@@ -21,13 +21,6 @@ static layer_list joined(struct arena *arena, layer_list first, layer_list more)
     return both;
 }
 
-static const struct verdict *first_failure(const struct exam *exam)
-{
-    EACH (const struct finding, finding, exam->findings)
-        if (gv_failed(finding->verdict.outcome.status)) return &finding->verdict;
-    return &exam->verdict;
-}
-
 /* Each layer is tried as the only one, which also finds two that are each at fault. */
 static layer_list find_guilty(const struct examiner *examiner, size_t harm_without)
 {
@@ -40,32 +33,74 @@ static layer_list find_guilty(const struct examiner *examiner, size_t harm_witho
     return guilty.count ? guilty : q->inventory->layers; /* they fail only together */
 }
 
+static struct examiner after(struct examiner examiner, const struct exam *exam)
+{
+    examiner.q = gv_after(examiner.q, gv_worst(exam));
+    return examiner;
+}
+
+/* All that the exam without layers is likely to ask for, so that it takes one round. */
+static void ask_ahead(const struct inquiry *q, const struct exam *first)
+{
+    variable_list off = gv_layers_off(&q->speller, q->inventory->layers);
+    gv_need(q, gv_order_with(q->arena, first->subject.order, off));
+    EACH (const struct finding, finding, first->findings)
+        if (finding->verdict.outcome.status != STATUS_OK)
+            gv_need(q, gv_order_with(q->arena, finding->alone, off));
+}
+
 struct layered_exam gv_examine_with_layers(const struct examiner *examiner, layer_list off)
 {
     const struct inquiry *q = examiner->q;
+    const layer_list all = q->inventory->layers;
     size_t misses = q->needs->misses;
     struct layered_exam result = {examiner->examine(examiner, off), examiner->e->layers};
     struct exam *first = &result.exam;
+    const struct verdict failure = *gv_worst(first);
     /* The child opens the driver's library itself, before any layer is there. */
-    if (q->needs->misses > misses || !gv_harm(first) ||
-        first->verdict.outcome.stage == STAGE_LOAD || !q->inventory->layers.count)
+    if (!gv_failed(failure.outcome.status) || !gv_harm(first) ||
+        first->verdict.outcome.stage == STAGE_LOAD || !all.count)
         return result;
-
-    struct exam bare = examiner->examine(examiner, q->inventory->layers);
-    /* What was not tried shows no harm, and that is no cure. */
-    if (q->needs->misses > misses || bare.verdict.outcome.status == STATUS_UNTESTED) return result;
-    if (gv_harm(&bare) >= gv_harm(first)) {
-        first->verdict =
-            gv_noted(q->arena, first->verdict, bare.verdict.trial, first_failure(&bare)->outcome);
-        return result;
-    }
-    layer_list guilty = find_guilty(examiner, gv_harm(&bare));
+    const struct examiner again = after(*examiner, first);
+    if (q->needs->misses > misses && gv_hung(&failure)) ask_ahead(again.q, first);
     if (q->needs->misses > misses) return result;
 
-    result.layers =
-        (struct bad_layers){joined(q->arena, result.layers.off, guilty), *first_failure(first)};
-    result.exam = examiner->examine(examiner, result.layers.off);
+    misses = again.q->needs->misses;
+    struct exam bare = again.examine(&again, all);
+    if (again.q->needs->misses > misses && gv_hung(&failure) && !bare.verdict.trial)
+        ask_ahead(again.q, first);
+    /* What was not tried shows no harm, and that is no cure. */
+    if (again.q->needs->misses > misses || bare.verdict.outcome.status == STATUS_UNTESTED)
+        return result;
+    if (gv_harm(&bare) >= gv_harm(first)) {
+        first->verdict =
+            gv_noted(q->arena, first->verdict, bare.verdict.trial, gv_worst(&bare)->outcome);
+        return result;
+    }
+    layer_list guilty = find_guilty(&again, gv_harm(&bare));
+    if (again.q->needs->misses > misses) return result;
+
+    const struct examiner last = after(*examiner, &bare);
+    layer_list bad = joined(q->arena, result.layers.off, guilty);
+    struct exam cured = last.examine(&last, bad);
+    bool is_proved = cured.verdict.trial && gv_harm(&cured) <= gv_harm(&bare);
+    result = (struct layered_exam){is_proved ? cured : bare, {is_proved ? bad : all, failure}};
     EACH (struct finding, finding, result.exam.findings)
-        finding->verdict = gv_following(q->arena, result.layers.verdict, finding->verdict);
+        finding->verdict = gv_following(q->arena, failure, finding->verdict);
     return result;
+}
+
+struct bad_layers gv_blame_layers(const struct inquiry *q, struct bad_layers known,
+                                  struct verdict failure, layer_test *test, const void *subject)
+{
+    const layer_list all = q->inventory->layers;
+    if (known.off.count == all.count || !test(q, subject, all)) return known;
+    layer_list guilty = {0};
+    const struct inquiry *again = gv_after(q, &failure);
+    EACH (const struct layer, layer, all) {
+        layer_list others = joined(q->arena, known.off, all_but(q, layer));
+        if (others.count < all.count && !test(again, subject, others))
+            APPEND(q->arena, guilty, *layer);
+    }
+    return (struct bad_layers){guilty.count ? joined(q->arena, known.off, guilty) : all, failure};
 }

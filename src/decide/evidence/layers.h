@@ -20,4 +20,10 @@ struct layered_exam {
 /* Examines the driver without the layers in `off`, and without more if it does better so. */
 struct layered_exam gv_examine_with_layers(const struct examiner *examiner, layer_list off);
 
+/* Whether something is known to pass with those layers off. */
+typedef bool layer_test(const struct inquiry *q, const void *subject, layer_list off);
+/* The known layers, and those that are behind a failure of several drivers together. */
+struct bad_layers gv_blame_layers(const struct inquiry *q, struct bad_layers known,
+                                  struct verdict failure, layer_test *test, const void *subject);
+
 #endif

@@ -32,11 +32,11 @@ static struct adapter adapter_of(const struct sighting *seen)
                             .vram_bytes = seen->memory_bytes};
 }
 
-static void add_native_routes(const struct inquiry *q, struct evidence *e)
+static void add_native_routes(const struct inquiry *q, struct evidence *e, enum loader_kind loader)
 {
     EACH (struct standing, native, e->standings) {
         if (!gv_is_examined(native) || gv_is_backend(native->driver) ||
-            native->api->loader == LOADER_VULKAN)
+            native->api->loader != loader)
             continue;
         struct exam exam = gv_examine(q, gv_subject_of(q, native));
         *native = gv_after_exam(*native, &exam);
@@ -49,20 +49,34 @@ static void add_native_routes(const struct inquiry *q, struct evidence *e)
     }
 }
 
-static struct exam examine_backend(const struct inquiry *q, const struct evidence *e,
-                                   const struct standing *backend, bool natives_known)
+static bool any_icd_hung(const struct evidence *e)
 {
-    struct subject subject = gv_subject_of(q, backend);
-    struct exam exam = gv_examine(q, subject);
-    if (!natives_known || exam.findings.count || !gv_fatal(exam.verdict.outcome.status))
-        return exam;
+    EACH (const struct standing, icd, e->standings)
+        if (gv_is_icd(icd, icd->api->loader) && icd->api->loader && gv_hung(&icd->verdict))
+            return true;
+    return false;
+}
 
-    /* A backend such as SYCL's goes through a loader, and may have died of one of its drivers. */
+static struct exam examine_backend(const struct inquiry *q, const struct evidence *e,
+                                   const struct standing *backend, bool icds_known)
+{
+    /* A backend such as SYCL's goes through a loader, and may die of one of its drivers. */
+    struct subject subject = gv_subject_of(q, backend), shelter = subject;
     const bool *fatal = gv_fatal_icds(q, e);
-    struct setup *setup = &subject.order.setup;
+    struct setup *setup = &shelter.order.setup;
     *setup = gv_without_icds(q, e, *setup, LOADER_VULKAN, fatal, false);
     *setup = gv_without_icds(q, e, *setup, LOADER_OPENCL, fatal, e->needs_mirror);
-    struct exam sheltered = gv_examine(q, subject);
+
+    /* A driver that has hung is not waited for again in the backend's company. */
+    const struct trial *plain = gv_find_trial(q->survey, &subject.order);
+    if (any_icd_hung(e) && !gv_is_host_api(backend->driver->api) &&
+        (!plain || plain->outcome.status == STATUS_TIMEOUT)) {
+        struct exam sheltered = gv_examine(q, shelter);
+        if (sheltered.verdict.trial || q->needs->wanted) return sheltered;
+    }
+    struct exam exam = gv_examine(q, subject);
+    if (!icds_known || exam.findings.count || !gv_fatal(exam.verdict.outcome.status)) return exam;
+    struct exam sheltered = gv_examine(gv_after(q, &exam.verdict), shelter);
     bool survived = sheltered.verdict.trial && !gv_fatal(sheltered.verdict.outcome.status);
     return survived ? sheltered : exam;
 }
@@ -84,11 +98,27 @@ static bool is_outscored(const struct evidence *e, const struct standing *plugin
     return false;
 }
 
+/* Where ggml gives several cards one address, that is not the address of any. */
+static bool shares_address(const struct exam *exam, const struct finding *finding)
+{
+    EACH (const struct finding, other, exam->findings)
+        if (other != finding && !finding->seen.partition &&
+            gv_same(other->seen.pci, finding->seen.pci))
+            return true;
+    return false;
+}
+
 static void add_findings(const struct inquiry *q, struct evidence *e,
                          const struct standing *backend, const struct exam *exam)
 {
     EACH (const struct finding, finding, exam->findings) {
-        size_t twin = gv_native_twin(q->arena, e, backend, finding);
+        struct finding sought = *finding;
+        if (shares_address(exam, finding)) sought.seen.pci = NULL;
+        size_t twin = gv_native_twin(q->arena, e, backend, &sought);
+        if (twin == SIZE_MAX && sought.seen.pci != finding->seen.pci) {
+            sought.listed = false; /* which leaves its position to go by */
+            twin = gv_native_twin(q->arena, e, backend, &sought);
+        }
         if (twin < e->routes.count)
             e->routes.at[twin] =
                 gv_with_ggml_finding(q->arena, e->routes.at[twin], backend, finding);
@@ -97,16 +127,15 @@ static void add_findings(const struct inquiry *q, struct evidence *e,
     }
 }
 
-static void add_backend_checks(const struct inquiry *q, struct evidence *e)
+static void add_backend_checks(const struct inquiry *q, struct evidence *e, bool icds_known)
 {
-    bool natives_known = !gv_waiting(q);
     struct exam *exams = gv_alloc(q->arena, e->standings.count, sizeof *exams);
     if (!exams) return;
     EACH (struct standing, backend, e->standings) {
         if (!gv_is_backend(backend->driver) || !gv_is_examined(backend)) continue;
         if (!backend->api->loader) {
-            exams[backend->number] = examine_backend(q, e, backend, natives_known);
-        } else if (backend->api->loader == LOADER_OPENCL && natives_known) {
+            exams[backend->number] = examine_backend(q, e, backend, icds_known);
+        } else if (backend->api->loader == LOADER_OPENCL) {
             struct opencl_exam result = gv_examine_opencl_backend(q, e, backend);
             exams[backend->number] = result.exam;
             e->needs_mirror |= result.needs_mirror;
@@ -132,15 +161,69 @@ static bool knows_ggml(const struct inquiry *q, const struct evidence *e)
     return q->has_ggml;
 }
 
-struct evidence gv_read_listings(const struct inquiry *q)
+static struct evidence list_icds(const struct inquiry *q)
 {
     struct evidence e = take_stock(q);
-    add_native_routes(q, &e);
-    size_t misses = q->needs->misses;
+    add_native_routes(q, &e, LOADER_OPENCL);
     gv_add_vulkan_routes(q, &e);
-    bool vulkan_known = q->needs->misses == misses;
-    add_backend_checks(q, &e);
-    if (vulkan_known) gv_add_vulkan_checks(q, &e);
+    if (!gv_waiting(q)) gv_add_joint_listing(q, &e);
+    return e;
+}
+
+/* Some backends can only be checked once their loader's drivers are listed. All other trials then
+ * wait for that too, so that whatever hangs in them hangs in one round. */
+static bool awaits_icds(const struct inquiry *q)
+{
+    bool any_needs_them = false;
+    EACH (const struct driver, driver, q->inventory->drivers)
+        any_needs_them |= gv_is_backend(driver) && gv_api(driver->api)->loader &&
+                          gv_is_wanted(q->request, driver);
+    if (!any_needs_them) return false;
+    const struct inquiry *first = gv_aside(q);
+    first->needs->no_retries = true;
+    list_icds(first);
+    q->needs->misses += first->needs->misses;
+    return gv_waiting(first);
+}
+
+static bool is_beyond_gpuvet(const struct standing *backend)
+{
+    return backend && backend->verdict.trial && backend->verdict.outcome.status == STATUS_UNTESTED;
+}
+
+/* Where gpuvet does not understand the program's ggml, its own kernels have to do. */
+static void add_native_checks(const struct inquiry *q, struct evidence *e)
+{
+    struct inquiry without_ggml = *q;
+    without_ggml.has_ggml = false;
+    struct evidence native = take_stock(q);
+    EACH (struct standing, standing, native.standings)
+        standing->unwanted |= !is_beyond_gpuvet(gv_backend_for(e, standing->driver->api));
+    add_native_routes(&without_ggml, &native, LOADER_NONE);
+    add_native_routes(&without_ggml, &native, LOADER_OPENCL);
+    gv_add_vulkan_routes(&without_ggml, &native);
+    if (native.layers.off.count > e->layers.off.count) e->layers = native.layers;
+    EACH (struct route, route, e->routes) {
+        EACH (const struct route, checked, native.routes) {
+            if (!route->native || route->native->number != checked->native->number ||
+                !gv_same(route->seen.pci, checked->seen.pci) ||
+                route->position != checked->position ||
+                route->verdict.outcome.status != STATUS_UNTESTED)
+                continue;
+            route->verdict = gv_following(q->arena, route->verdict, checked->verdict);
+            route->alone = checked->alone;
+        }
+    }
+}
+
+struct evidence gv_read_listings(const struct inquiry *q)
+{
+    if (awaits_icds(q)) return (struct evidence){0};
+    struct evidence e = list_icds(q);
+    bool icds_known = !gv_waiting(q);
+    add_native_routes(q, &e, LOADER_NONE);
+    add_backend_checks(q, &e, icds_known);
+    if (icds_known) gv_add_vulkan_checks(q, &e);
 
     EACH (struct standing, standing, e.standings) {
         const char *mask = gv_user_mask(&q->speller, standing->api);
@@ -154,5 +237,6 @@ struct evidence gv_read_listings(const struct inquiry *q)
             route->user_label = gv_format(q->arena, "%s%d", route->api->label, route->position);
     }
     e.knows_ggml = knows_ggml(q, &e);
+    if (q->has_ggml && !e.knows_ggml) add_native_checks(q, &e);
     return e;
 }

@@ -23,7 +23,7 @@ struct setup gv_without_icds(const struct inquiry *q, const struct evidence *e, 
     driver_list rest = {0};
     EACH (const struct standing, icd, e->standings) {
         if (!gv_is_icd(icd, loader) || !hidden) continue;
-        narrowed |= hidden[icd->number];
+        narrowed |= hidden[icd->number] || icd->driver->listed_again;
         if (!hidden[icd->number] && icd->driver->problem.status != STATUS_ERROR)
             APPEND(q->arena, rest, *icd->driver);
     }
@@ -49,6 +49,13 @@ bool gv_looks_same(const struct sighting *a, const struct sighting *b)
 bool gv_ggml_takes(const struct route *route)
 {
     return route->native_kind != KIND_SOFTWARE && !route->seen.ggml_lacks;
+}
+
+bool gv_ggml_merges(const struct sighting *a, const struct sighting *b)
+{
+    if (gv_mentions(a->driver_name, "MoltenVK") && gv_mentions(b->driver_name, "MoltenVK"))
+        return false;
+    return (a->uuid && gv_same(a->uuid, b->uuid)) || (a->luid && gv_same(a->luid, b->luid));
 }
 
 /* Drivers as the loader finds them, and devices as each driver lists them. */
@@ -79,7 +86,7 @@ struct vulkan_listing gv_list_vulkan(const struct inquiry *q, const struct evide
     struct vulkan_listing listing = {.places = places};
     if (q->arena->failed) return listing;
     const struct trial *trial = list_together(q, e, edits, hidden);
-    if (trial && gv_failed(trial->outcome.status)) listing.failed = trial;
+    listing.trial = trial;
 
     route_list found = {0};
     EACH (const struct route, route, e->routes) {

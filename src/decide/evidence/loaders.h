@@ -18,9 +18,9 @@ struct setup gv_with_icds(const struct inquiry *q, struct setup setup, enum load
 const bool *gv_fatal_icds(const struct inquiry *q, const struct evidence *e);
 
 struct vulkan_listing {
-    route_list routes;          /* in the loader's order */
-    const int *places;          /* of each of those routes, by its place in the evidence */
-    const struct trial *failed; /* the trial that was to list them, if it failed */
+    route_list routes;         /* in the loader's order */
+    const int *places;         /* of each of those routes, by its place in the evidence */
+    const struct trial *trial; /* that was to list them, if one was needed */
 };
 struct vulkan_listing gv_list_vulkan(const struct inquiry *q, const struct evidence *e,
                                      variable_list edits, const bool *hidden);
@@ -28,5 +28,7 @@ struct vulkan_listing gv_list_vulkan(const struct inquiry *q, const struct evide
 bool gv_looks_same(const struct sighting *a, const struct sighting *b);
 /* Whether ggml lists this Vulkan route when no mask is set. */
 bool gv_ggml_takes(const struct route *route);
+/* Whether it then takes two for one card. */
+bool gv_ggml_merges(const struct sighting *a, const struct sighting *b);
 
 #endif

@@ -21,6 +21,7 @@ static struct exam examine_over(const struct inquiry *q, const struct evidence *
         if (is_sound_icd(icd) && (!only || icd == only)) {
             APPEND(q->arena, subject.order.drivers, icd->driver->id);
             APPEND(q->arena, offered, *icd->driver);
+            narrowed |= icd->driver->listed_again;
         } else {
             narrowed |= gv_is_examined(icd);
         }
@@ -36,10 +37,15 @@ struct opencl_exam gv_examine_opencl_backend(const struct inquiry *q, const stru
 {
     struct opencl_exam result = {.exam = examine_over(q, e, backend, NULL, false)};
     result.needs_mirror = result.exam.subject.order.setup.opencl_filter && gv_harm(&result.exam);
-    if (result.needs_mirror) result.exam = examine_over(q, e, backend, NULL, true);
+    if (result.needs_mirror) {
+        struct exam mirrored =
+            examine_over(gv_after(q, gv_worst(&result.exam)), e, backend, NULL, true);
+        if (mirrored.verdict.trial || !gv_hung(gv_worst(&result.exam))) result.exam = mirrored;
+    }
     if (!gv_harm(&result.exam) || result.exam.subject.order.drivers.count <= 2) return result;
 
     /* It may have taken the wrong platform. */
+    q = gv_after(q, gv_worst(&result.exam));
     EACH (const struct standing, icd, e->standings) {
         if (!is_sound_icd(icd)) continue;
         struct exam one = examine_over(q, e, backend, icd, result.needs_mirror);

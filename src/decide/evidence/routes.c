@@ -44,6 +44,7 @@ struct route gv_with_ggml_finding(struct arena *arena, struct route route,
 
     route.backend = backend;
     route.ggml_kind = ggml->kind;
+    route.ggml_pci = ggml->pci;
     route.tag = finding->listed ? gv_tag(arena, ggml) : NULL;
     route.alone = finding->alone;
     route.reachable = true;

@@ -63,28 +63,53 @@ static route_list picked_by_mask(struct arena *arena, route_list listing, const 
     return picked;
 }
 
+/* Of a card's drivers, ggml keeps the lowest. */
+static int ggml_rank(const char *driver)
+{
+    if (gv_mentions(driver, "Dozen")) return 3;
+    return gv_is_second_choice(driver) + gv_mentions(driver, "AMD proprietary");
+}
+
+/* A card whose better driver comes later moves to that driver's place. */
 static route_list picked_by_default(struct arena *arena, route_list listing)
 {
     route_list picked = {0};
     EACH_ROUTE (route, listing) {
-        bool repeated = false;
-        EACH_ROUTE (earlier, picked)
-            repeated |= route->seen.uuid && gv_same(earlier->seen.uuid, route->seen.uuid);
-        if (gv_ggml_takes(route) && !repeated) APPEND(arena, picked, route);
+        route_list others = {0};
+        bool is_taken = gv_ggml_takes(route);
+        EACH_ROUTE (earlier, picked) {
+            if (!gv_ggml_merges(&earlier->seen, &route->seen))
+                APPEND(arena, others, earlier);
+            else if (ggml_rank(earlier->seen.driver_name) <= ggml_rank(route->seen.driver_name))
+                is_taken = false;
+        }
+        if (is_taken && APPEND(arena, others, route)) picked = others;
     }
     return picked;
 }
 
-/* The user's mask and device names count what the user saw: the listing of all drivers that let a
- * process live. */
+/* The listing of all drivers that let a process live. */
+static struct vulkan_listing list_jointly(const struct inquiry *q, const struct evidence *e,
+                                          layer_list off)
+{
+    const bool *fatal = gv_fatal_icds(q, e);
+    struct setup setup = {.edits = gv_layers_off(&q->speller, off)};
+    setup = gv_without_icds(q, e, setup, LOADER_VULKAN, fatal, false);
+    return gv_list_vulkan(q, e, setup.edits, fatal);
+}
+
+static bool lists_jointly(const struct inquiry *q, const void *e, layer_list off)
+{
+    const struct trial *trial = list_jointly(q, e, off).trial;
+    return trial && trial->outcome.status == STATUS_OK;
+}
+
+/* The user's mask and device names count what the user saw. */
 static void add_user_numbering(const struct inquiry *q, struct evidence *e)
 {
     const char *mask = gv_inherited(q, VULKAN_MASK);
     if (!mask && !q->intent.counts_devices) return;
-    const bool *fatal = gv_fatal_icds(q, e);
-    struct setup setup = {.edits = gv_layers_off(&q->speller, e->layers.off)};
-    setup = gv_without_icds(q, e, setup, LOADER_VULKAN, fatal, false);
-    struct vulkan_listing listing = gv_list_vulkan(q, e, setup.edits, fatal);
+    struct vulkan_listing listing = list_jointly(q, e, e->layers.off);
 
     route_list picked = mask ? picked_by_mask(q->arena, listing.routes, mask)
                              : picked_by_default(q->arena, listing.routes);
@@ -101,6 +126,21 @@ static void add_user_numbering(const struct inquiry *q, struct evidence *e)
         if (counts && !route->user_label)
             route->verdict.outcome = (struct outcome){STATUS_MASKED, .detail = VULKAN_MASK};
     }
+}
+
+void gv_add_joint_listing(const struct inquiry *q, struct evidence *e)
+{
+    /* ggml asks for ever where a layer cuts the listing short, which gpuvet's own sees at once. */
+    const struct standing *backend = gv_backend_for(e, "vulkan");
+    size_t misses = q->needs->misses;
+    if (backend && gv_is_examined(backend) && e->layers.off.count < q->inventory->layers.count) {
+        const struct trial *trial = list_jointly(q, e, e->layers.off).trial;
+        if (trial && gv_failed(trial->outcome.status)) {
+            struct verdict failure = {.outcome = trial->outcome, .trial = trial};
+            e->layers = gv_blame_layers(q, e->layers, failure, lists_jointly, e);
+        }
+    }
+    if (q->needs->misses == misses) add_user_numbering(q, e);
 }
 
 /* A software device takes long to check, so it is checked only if it may be asked for. */
@@ -180,10 +220,8 @@ static struct route passed_over(struct arena *arena, struct route route,
 
 void gv_add_vulkan_checks(const struct inquiry *q, struct evidence *e)
 {
-    size_t misses = q->needs->misses;
-    add_user_numbering(q, e);
     const struct standing *found = gv_backend_for(e, "vulkan");
-    if (!found || !gv_is_examined(found) || q->needs->misses > misses) return;
+    if (!found || !gv_is_examined(found)) return;
     struct standing *backend = &e->standings.at[found->number];
 
     const layer_list off = e->layers.off;

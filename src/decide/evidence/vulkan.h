@@ -5,10 +5,12 @@
 
 #include "decide/evidence/evidence.h"
 
-/* Both add to evidence that is still being read. */
+/* These add to evidence that is still being read. */
 
 /* Examines each driver natively and adds its routes. */
 void gv_add_vulkan_routes(const struct inquiry *q, struct evidence *e);
+/* Lists the drivers together, where the user's numbers or a layer's honesty depend on that. */
+void gv_add_joint_listing(const struct inquiry *q, struct evidence *e);
 /* Checks those routes through the program's backend, if it has one. */
 void gv_add_vulkan_checks(const struct inquiry *q, struct evidence *e);
 

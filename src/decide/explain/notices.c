@@ -1,10 +1,20 @@
 #include "decide/explain/notices.h"
 
+#include "decide/explain/use.h"
 #include "decide/explain/wording.h"
 
 static const char *with_next_step(struct arena *arena, const char *text, const char *next_step)
 {
     return next_step ? gv_format(arena, "%s; %s", text, next_step) : text;
+}
+
+/* A failure from the cache may have passed since. */
+static const char *with_age(struct arena *arena, const char *text, const struct verdict *verdict)
+{
+    if (!verdict->trial || !verdict->trial->cached || !gv_failed(verdict->outcome.status))
+        return text;
+    return gv_format(arena, "%s; this verdict was kept from an earlier run%s", text,
+                     gv_mentions(text, "--fresh") ? "" : ", so add --fresh to try again");
 }
 
 static bool has_routes(const struct evidence *e, const struct standing *standing)
@@ -38,7 +48,8 @@ static void tell_of_driver(const struct account *a, const struct standing *stand
                        (standing->clashes || gv_is_deadly(a->e, standing));
     if (concerns_user(a, standing))
         gv_notify(a->arena, notices, still_there ? TOPIC_OTHER : TOPIC_SKIPPED, LEVEL_WARNING,
-                  still_there ? "%s %s" : "skipping %s: %s", name, summary);
+                  still_there ? "%s %s" : "skipping %s: %s", name,
+                  with_age(a->arena, summary, &standing->verdict));
     else if (standing->verdict.outcome.status != STATUS_OK)
         gv_detail(a->arena, notices, "%s %s", name, summary);
     if (trial && trial->teardown && has_routes(a->e, standing))
@@ -110,9 +121,11 @@ static void tell_of_route(const struct account *a, const struct pick *pick,
                 with_next_step(a->arena, gv_route_summary(q, route),
                                route->clashes ? NULL : gv_route_next_step(q, route)));
     else if (is_bad && !exclusion && !driver_has_said_it(a, route))
-        gv_notify(
-            a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name,
-            with_next_step(a->arena, gv_route_summary(q, route), gv_route_next_step(q, route)));
+        gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name,
+                  with_age(a->arena,
+                           with_next_step(a->arena, gv_route_summary(q, route),
+                                          gv_route_next_step(q, route)),
+                           &route->verdict));
     else if (route->remedy.count && its->hidden && !pick->route)
         gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING,
                   "skipping %s: %s; it passes with %s, so name it with --device to use it that way",
@@ -166,6 +179,17 @@ static void tell_of_layers(const struct account *a, notice_list *notices)
     }
 }
 
+static void tell_of_variables(const struct account *a, notice_list *notices)
+{
+    const struct bad_variables *bad = &a->e->variables;
+    if (bad->amends.count)
+        gv_notify(a->arena, notices, TOPIC_LAYER, LEVEL_WARNING,
+                  "under your %s, %s %s; it passes with %s, so that is applied; change your "
+                  "setting likewise",
+                  bad->settings, bad->victim, gv_summary(a->q, &bad->verdict),
+                  gv_describe_edits(a->q, bad->amends));
+}
+
 static void tell_of_request(const struct inquiry *q, notice_list *notices)
 {
     EACH (const char *, api, q->request->apis) {
@@ -186,11 +210,11 @@ static void tell_of_gaps(const struct account *a, const struct plan *plan, notic
     EACH (const char *, what, plan->unhidden)
         gv_warn(a->arena, notices, "cannot hide %s; the program may still use it", *what);
     if (a->rehearsal->result == REHEARSAL_FAILED)
-        gv_warn(
-            a->arena, notices,
-            "the rehearsal %s, whatever was hidden; going on without it, so the program may "
-            "fail too; see --verbose",
-            gv_summary(a->q, &(struct verdict){a->rehearsal->failure, a->rehearsal->trial, {0}}));
+        gv_warn(a->arena, notices,
+                "the rehearsal %s, whatever was hidden; going on without it, so the program may "
+                "fail too; see --verbose",
+                gv_summary(a->q, &(struct verdict){.outcome = a->rehearsal->failure,
+                                                   .trial = a->rehearsal->trial}));
     if (a->q->inventory->elevated && gv_backend_for(a->e, "vulkan"))
         gv_detail(a->arena, notices,
                   "this process is elevated, so Vulkan drivers are not probed apart");
@@ -209,37 +233,19 @@ static const char *masks_in_the_way(const struct account *a)
     return names.count ? gv_format(a->arena, " under %s", gv_join(a->arena, names, " and ")) : "";
 }
 
-static text_list titles_in_use(const struct account *a)
-{
-    text_list used = {0};
-    size_t twins = 1;
-    EACH (const struct pick, pick, a->selection->picks) {
-        if (!pick->route) break;
-        uint64_t bytes = pick->device->facts.memory_bytes;
-        const char *text = gv_title(a, pick->route, bytes ? gv_size_words(a->arena, bytes) : NULL);
-        twins = used.count && gv_ends(used.at[used.count - 1], text) ? twins + 1 : 1;
-        if (twins > 1)
-            used.at[used.count - 1] = gv_format(a->arena, "%zu x %s", twins, text);
-        else
-            APPEND(a->arena, used, text);
-    }
-    return used;
-}
-
 static void tell_of_choice(const struct account *a, const struct plan *plan, bool any_untested,
                            notice_list *notices)
 {
     const struct inquiry *q = a->q;
-    text_list used = titles_in_use(a);
+    bool any_used = a->selection->picks.count && a->selection->picks.at->route;
     const char *program =
         q->has_ggml && q->request->command.count ? q->request->command.at[0] : NULL;
     bool any_mentioned = false;
     for (size_t i = 0; i < a->e->routes.count; i++) any_mentioned |= a->wishes->routes[i].mentioned;
     bool cpu_was_asked_for =
         q->request->compute == COMPUTE_CPU || gv_alike(q->intent.devices, "none");
-    if (used.count)
-        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s",
-                  gv_join(a->arena, used, ", "));
+    if (any_used)
+        gv_tell_of_use(a, notices);
     else if (cpu_was_asked_for && !plan->refusal)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using the CPU, as you asked");
     else if (!plan->refusal && !any_untested && !q->intent.devices && !any_mentioned)
@@ -254,6 +260,7 @@ notice_list gv_notices(const struct account *a, const struct plan *plan)
     notice_list notices = {0};
     tell_of_request(a->q, &notices);
     tell_of_layers(a, &notices);
+    tell_of_variables(a, &notices);
     EACH (const struct standing, standing, a->e->standings) tell_of_driver(a, standing, &notices);
     for (size_t i = 0; i < plan->devices.count; i++)
         tell_of_device(a, &a->selection->picks.at[i], &plan->devices.at[i], &notices);

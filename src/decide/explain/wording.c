@@ -164,11 +164,13 @@ static const char *place(const struct inquiry *q, struct outcome outcome)
 static bool aborted_on_windows(const struct inquiry *q, const struct verdict *verdict)
 {
     const char *how = verdict->outcome.detail;
-    return q->speller.on_windows && (gv_mentions(how, "0xC0000409") || gv_same(how, "exit status 3")) &&
+    return q->speller.on_windows &&
+           (gv_mentions(how, "0xC0000409") || gv_same(how, "exit status 3")) &&
            verdict->outcome.status == STATUS_CRASHED && named_error(q, verdict);
 }
 
-static const char *summary(const struct inquiry *q, const struct verdict *verdict, const char *company)
+static const char *summary(const struct inquiry *q, const struct verdict *verdict,
+                           const char *company)
 {
     struct outcome outcome = verdict->outcome;
     if (outcome.status == STATUS_MASKED)
@@ -215,7 +217,7 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (status == STATUS_BUSY) return "wait for the job that holds it, or free its memory";
     if (!gv_failed(status)) return NULL;
 
-    const char *advice = gv_rule_advice(q, route, verdict->outcome);
+    const char *advice = gv_or(verdict->advice, gv_rule_advice(q, route, verdict->outcome));
     const struct cause *cause = find_cause(q, verdict);
     if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
     if (status == STATUS_NO_PERMISSION) return gv_permission_advice;

@@ -31,6 +31,25 @@ static bool is_spare_copy(const struct proposal *p, const struct view *view,
     return false;
 }
 
+static bool has_route_in_use(const struct proposal *p, const struct standing *icd)
+{
+    EACH (const struct route, route, p->e->routes)
+        if (route->native == icd && gv_is_in_use(p, route)) return true;
+    return false;
+}
+
+/* Each manifest that names a library makes the loader list its devices once more. */
+static bool is_second_manifest(const struct proposal *p, const struct standing *icd)
+{
+    if (p->q->has_ggml || p->q->intent.counts_devices || has_route_in_use(p, icd)) return false;
+    EACH (const struct standing, other, p->e->standings)
+        if (other != icd && gv_same(other->driver->library, icd->driver->library) &&
+            other->api == icd->api && other->verdict.outcome.status == STATUS_OK &&
+            !gv_must_go(p, other) && (other < icd || has_route_in_use(p, other)))
+            return true;
+    return false;
+}
+
 static void hide_icds(const struct proposal *p, struct view *view, const struct api *api)
 {
     const struct standing *backend = gv_backend_for(p->e, api->name);
@@ -42,7 +61,7 @@ static void hide_icds(const struct proposal *p, struct view *view, const struct 
         if (gv_is_icd(icd, api->loader))
             view->hidden_drivers[icd->number] =
                 gv_can_hide_icd(p->q, icd) &&
-                (starve || gv_must_go(p, icd) ||
+                (starve || gv_must_go(p, icd) || is_second_manifest(p, icd) ||
                  (has_mask ? is_spare_copy(p, view, icd) : all_routes_go(p, view, icd, HIDE)));
     view->setup = gv_without_icds(p->q, p->e, view->setup, api->loader, view->hidden_drivers,
                                   p->resorts.mirror);

@@ -39,10 +39,25 @@ struct company {
     bool has_discrete; /* as ggml sees it */
 };
 
+/* A program that gpuvet cannot see into may use any API, and takes what it finds there. So a device
+ * that was not chosen goes from each API that has a chosen one to offer instead. */
+static bool yields_to_chosen(const struct proposal *p, const struct route *route)
+{
+    const struct inquiry *q = p->q;
+    if (gv_chosen(&p->selection, route->device) || q->intent.counts_devices) return false;
+    EACH (const struct route, other, p->e->routes)
+        if (other->api == route->api && gv_chosen(&p->selection, other->device) &&
+            other->verdict.outcome.status == STATUS_OK && other->device->facts.kind != KIND_NPU &&
+            (!other->remedy.count || gv_is_selected(&p->selection, other)))
+            return true;
+    return false;
+}
+
 static enum hiding hiding_of_healthy(const struct proposal *p, const struct route *route,
                                      struct company company)
 {
     const struct intent *intent = &p->q->intent;
+    if (!p->q->has_ggml && gv_is_for_a_program(p->q) && yields_to_chosen(p, route)) return HIDE;
     if (!p->e->knows_ggml || !route->reachable || !company.certain) return KEEP;
     /* Its remedy would act on the chosen devices too, and slow them. */
     if (route->remedy.count) return HIDE_FROM_GGML;
@@ -60,6 +75,7 @@ static enum hiding hiding_of(const struct proposal *p, const struct route *route
     if (is_left_out(p, route)) return HIDE;
     if (gv_is_selected(&p->selection, route) || p->wishes->routes[route->number].mentioned)
         return KEEP;
+    if (p->wishes->routes[route->number].holds_place && !route->clashes) return KEEP;
     if (p->e->knows_ggml && !route->reachable && !gv_fatal(status)) return KEEP;
     if (p->wishes->devices[device].exclusion || p->selection.of_device[device]->over_limit)
         return HIDE;

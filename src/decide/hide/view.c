@@ -19,7 +19,8 @@ struct view gv_hide(const struct proposal *p)
     const struct evidence *e = p->e;
     struct arena *arena = p->q->arena;
     const enum hiding *hidings = arena->failed ? NULL : gv_hidings(p);
-    struct view view = {.setup.edits = gv_layers_off(&p->q->speller, e->layers.off),
+    struct view view = {.setup.edits = gv_edited(arena, e->variables.amends,
+                                                 gv_layers_off(&p->q->speller, e->layers.off)),
                         .hidden_drivers = gv_alloc(arena, e->standings.count, sizeof(bool)),
                         .routes = gv_alloc(arena, e->routes.count, sizeof(struct route_view))};
     if (!hidings || !view.hidden_drivers || !view.routes) return (struct view){0};

@@ -54,11 +54,10 @@ static bool default_differs(const struct proposal *p, const struct view *view, r
 {
     EACH_ROUTE (route, listing)
         if (stays(p, view, route) != is_offered(p->q, route)) return true;
-    /* ggml takes cards with one UUID for one card. */
+    /* ggml takes cards with one UUID or LUID for one card. */
     EACH_ROUTE (a, kept)
         EACH_ROUTE (b, kept)
-            if (p->q->has_ggml && a != b && a->seen.uuid && gv_same(a->seen.uuid, b->seen.uuid))
-                return true;
+            if (p->q->has_ggml && a != b && gv_ggml_merges(&a->seen, &b->seen)) return true;
     return false;
 }
 
@@ -85,7 +84,8 @@ static route_list write_mask(const struct proposal *p, struct view *view, bool a
     const struct inquiry *q = p->q;
     struct vulkan_listing listing = {0};
     if (any_stays) listing = gv_list_vulkan(q, p->e, view->setup.edits, view->hidden_drivers);
-    view->failed_listing = listing.failed;
+    if (listing.trial && gv_failed(listing.trial->outcome.status))
+        view->failed_listing = listing.trial;
     for (size_t i = 0; listing.routes.count && i < p->e->routes.count; i++)
         view->routes[i].loader_place = listing.places[i];
 

@@ -56,7 +56,7 @@ static struct rehearsal rehearse_without(struct proposal p, suspect_list suspect
             drivers[suspects.at[i].standing->number] = true;
     }
     p.left_out = (struct omissions){drivers, routes};
-    return gv_rehearse(&p);
+    return gv_rehearse_among_others(p.q, p);
 }
 
 /* The evidence with a remedy for the last of the first `count` suspects, or NULL. */
@@ -70,7 +70,7 @@ static const struct evidence *cured(const struct proposal *p, suspect_list suspe
         route.remedy =
             gv_edited(q->arena, sick->remedy, gv_remedy_of(q, rule, sick, failed->failure));
         if (route.remedy.count <= sick->remedy.count) continue;
-        route.cured = (struct verdict){.outcome = failed->failure, .trial = failed->trial};
+        route.cured = gv_verdict_of(failed);
         route.verdict = gv_noted(q->arena, route.verdict, failed->trial, failed->failure);
         struct proposal with = *p;
         with.e = gv_with_route(q->arena, p->e, route);
@@ -152,10 +152,19 @@ static const struct evidence *convict(const struct proposal *p, suspect_list sus
         return without_driver(p, route->native, failed);
     if (failed->missing && is_first_route(suspects, count))
         return gv_with_route(arena, p->e, unlisted(arena, *route, failed));
+    const struct verdict failure = gv_verdict_of(failed);
+    if (gv_hung(&failure)) return gv_with_route(arena, p->e, dropped(arena, *route, failed));
     const struct evidence *e = cured(p, suspects, count, failed);
     return e ? e
              : gv_with_route(arena, p->e,
                              dropped(arena, *odd_one_out(p, suspects, count, failed), failed));
+}
+
+void gv_ask_about_suspects(const struct proposal *p, const struct rehearsal *failed)
+{
+    suspect_list suspects = list_suspects(p, &failed->view);
+    for (size_t count = 0; count < suspects.count; count++)
+        rehearse_without(*p, suspects, count, suspects.count);
 }
 
 struct culprit gv_find_culprit(const struct proposal *p, const struct rehearsal *failed)

@@ -9,6 +9,8 @@ struct culprit {
     bool fails_bare;          /* it fails with everything left out */
 };
 
+/* Asks for every step that the halving can take, so that those that hang share a round. */
+void gv_ask_about_suspects(const struct proposal *p, const struct rehearsal *failed);
 struct culprit gv_find_culprit(const struct proposal *p, const struct rehearsal *failed);
 
 #endif

@@ -1,6 +1,8 @@
 #include "decide/rehearse/loop.h"
 
+#include "decide/evidence/layers.h"
 #include "decide/rehearse/culprit.h"
+#include "decide/rehearse/renumbering.h"
 
 /* ggml gives all OpenCL devices one name, so a program that is given it takes the first. */
 static const struct route *shadow_of(const struct proposal *p, const struct view *view,
@@ -42,6 +44,34 @@ static const struct evidence *with_busy(const struct proposal *p, const struct r
     return gv_with_route(p->q->arena, p->e, route);
 }
 
+static const struct evidence *with_layers(const struct proposal *p, struct bad_layers layers)
+{
+    struct evidence *e = gv_copy_of_evidence(p->q->arena, p->e);
+    if (e) e->layers = layers;
+    return e ? e : p->e;
+}
+
+static bool passes_without(const struct inquiry *q, const void *proposal, layer_list off)
+{
+    struct proposal p = *(const struct proposal *)proposal;
+    p.e = with_layers(&p, (struct bad_layers){.off = off});
+    return gv_rehearse_among_others(q, p).result == REHEARSAL_PASSED;
+}
+
+/* The evidence with more layers off, if that is what the rehearsal needs; else NULL. */
+static const struct evidence *without_layers(const struct proposal *p,
+                                             const struct rehearsal *failed)
+{
+    bool loads_vulkan = false;
+    EACH (const struct standing, standing, p->e->standings)
+        loads_vulkan |= gv_is_icd(standing, LOADER_VULKAN) &&
+                        gv_listed(failed->trial->order.drivers, standing->driver->id);
+    if (!loads_vulkan) return NULL;
+    struct bad_layers layers =
+        gv_blame_layers(p->q, p->e->layers, gv_verdict_of(failed), passes_without, p);
+    return layers.off.count > p->e->layers.off.count ? with_layers(p, layers) : NULL;
+}
+
 /* What to choose from next. No evidence means that the rehearsal has nothing to teach. */
 struct lesson {
     const struct evidence *e;
@@ -61,6 +91,11 @@ static struct lesson learn(const struct proposal *p, const struct rehearsal *reh
     if (!e && rehearsal->busy && !failed) e = with_busy(p, rehearsal);
     if (e || !failed) return (struct lesson){e, resorts};
 
+    if (rehearsal->failure.status == STATUS_TIMEOUT) gv_ask_about_suspects(p, rehearsal);
+    e = gv_renumbered(p, rehearsal);
+    if (!e) e = without_layers(p, rehearsal);
+    if (e || gv_waiting(p->q)) return (struct lesson){e, resorts};
+
     struct culprit culprit = gv_find_culprit(p, rehearsal);
     return culprit.fails_bare && !resorts.mirror ? with_mirror
                                                  : (struct lesson){culprit.e, resorts};
@@ -70,9 +105,11 @@ struct decision gv_settle(const struct inquiry *q, const struct evidence *e,
                           const struct wishes *wishes)
 {
     struct lesson lesson = {e, {.mirror = e->needs_mirror}};
-    /* Each turn drops a driver or a route, finds one busy, or takes up a remedy or a resort. */
-    for (size_t turns = e->standings.count + 3 * e->routes.count + sizeof(struct resorts);;
-         turns--) {
+    /* Each turn drops a driver, a route or a layer, finds a route busy or elsewhere, or takes up a
+     * remedy or a resort. */
+    for (size_t turns = e->standings.count + 4 * e->routes.count + q->inventory->layers.count +
+                        sizeof(struct resorts);
+         ; turns--) {
         struct proposal p = {q,  lesson.e, wishes, gv_choose(q, lesson.e, wishes), lesson.resorts,
                              {0}};
         struct rehearsal rehearsal = gv_rehearse(&p);

@@ -39,7 +39,7 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
         enum status status = route->verdict.outcome.status;
         if (!gv_is_in_use(p, route)) continue;
         if (gv_failed(status)) return false;
-        if (status == STATUS_OK && !shares_tag_with_failed(p->e, view, route))
+        if (status == STATUS_OK && route->tag && !shares_tag_with_failed(p->e, view, route))
             gv_add_once(q->arena, &order->only, route->tag);
     }
     gv_sort(order->only);
@@ -219,4 +219,17 @@ struct rehearsal gv_rehearse(const struct proposal *p)
         hold(p, &rehearsal, &order);
     }
     return rehearsal;
+}
+
+struct rehearsal gv_rehearse_among_others(const struct inquiry *q, struct proposal p)
+{
+    p.q = gv_aside(q);
+    struct rehearsal rehearsal = gv_rehearse(&p);
+    q->needs->misses += p.q->needs->misses;
+    return rehearsal;
+}
+
+struct verdict gv_verdict_of(const struct rehearsal *failed)
+{
+    return (struct verdict){.outcome = failed->failure, .trial = failed->trial};
 }

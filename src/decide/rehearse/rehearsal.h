@@ -18,5 +18,9 @@ struct rehearsal {
 };
 
 struct rehearsal gv_rehearse(const struct proposal *p);
+/* The same under `q`, without waiting for the other trials that `q` lacks. */
+struct rehearsal gv_rehearse_among_others(const struct inquiry *q, struct proposal p);
+/* Why a rehearsal failed, and in which trial. */
+struct verdict gv_verdict_of(const struct rehearsal *failed);
 
 #endif

@@ -51,9 +51,9 @@ static struct verdict checked(const struct inquiry *q, const struct evidence *e,
     const struct trial *trial = gv_need(q, gv_order_with(q->arena, order, pointing));
     if (!trial)
         return (struct verdict){
-            {.check = CHECK_COMMAND, .detail = "the --check command was not run"},
-            route->verdict.trial,
-            route->verdict.notes};
+            .outcome = {.check = CHECK_COMMAND, .detail = "the --check command was not run"},
+            .trial = route->verdict.trial,
+            .notes = route->verdict.notes};
     struct outcome outcome = trial->outcome;
     outcome.check = CHECK_COMMAND;
     return (outcome.status == STATUS_OK ? gv_noted : gv_settled)(q->arena, route->verdict, trial,
@@ -65,7 +65,8 @@ const struct evidence *gv_with_user_check(const struct inquiry *q, const struct 
 {
     struct revision revision = {0};
     EACH (const struct route, route, e->routes) {
-        if (!q->request->check || !is_candidate(q, wishes, route)) continue;
+        if (!q->request->check || q->intent.computes_nothing || !is_candidate(q, wishes, route))
+            continue;
         struct route revised = *route;
         revised.verdict = checked(q, e, wishes, route);
         APPEND(q->arena, revision.routes, revised);

@@ -90,7 +90,14 @@ static void list_devices(struct probe *probe, const struct vulkan *vk, VkInstanc
     VkPhysicalDevice *physicals = gv_alloc(probe->arena, count, sizeof(VkPhysicalDevice));
     struct vulkan_device *devices = gv_alloc(probe->arena, count, sizeof *devices);
     if (!physicals || !devices) return;
-    if (!VULKAN(vk, vkEnumeratePhysicalDevices, instance, &count, physicals)) return;
+    const uint32_t promised = count;
+    result = vk->vkEnumeratePhysicalDevices(instance, &count, physicals);
+    if (!gv_vulkan_judge(probe, "vkEnumeratePhysicalDevices", result)) return;
+    /* Programs ask again until the listing is whole, so they would never get further. */
+    if (result == VK_INCOMPLETE && count < promised) {
+        gv_fail(probe, STATUS_ERROR, "the listing is cut short");
+        return;
+    }
     for (uint32_t i = 0; i < count; i++) {
         devices[i] = (struct vulkan_device){.vk = vk, .physical = physicals[i]};
         struct sighting sighting = gv_vulkan_describe(probe->arena, &devices[i]);

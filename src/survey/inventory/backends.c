@@ -12,9 +12,9 @@
 static const char *const linked_order[] = {
     "cuda",   "hip",    "musa",    "metal", "sycl", "vulkan", "webgpu",   "zdnn", "virtgpu",
     "opencl", "zendnn", "hexagon", "cann",  "blas", "rpc",    "openvino", "*",    "cpu"};
-static const char *const plugin_order[] = {"blas",   "zendnn",  "cann", "cuda",     "hip",
-                                           "metal",  "rpc",     "sycl", "vulkan",   "virtgpu",
-                                           "opencl", "hexagon", "musa", "openvino", "cpu"};
+static const char *const plugin_order[] = {
+    "blas", "zendnn", "zdnn",    "cann",   "cuda",    "hip",  "metal",    "rpc",
+    "sycl", "vulkan", "virtgpu", "opencl", "hexagon", "musa", "openvino", "cpu"};
 
 enum { MOST_GGML_BYTES = 1 << 20 };
 
