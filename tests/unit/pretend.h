@@ -60,7 +60,7 @@ struct machine {
     const char *bad_plugin;        /* the API of a backend that crashes as it loads */
     const char *short_layer;       /* the switch of one that spoils a listing of several drivers */
     const char *ggml_version;
-    bool ggml_is_too_new;
+    bool ggml_is_too_new, rivals_hang;
     bool spins; /* whatever hangs does so busily */
     size_t spun_rounds;
     struct plan plan;

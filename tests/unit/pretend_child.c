@@ -102,9 +102,11 @@ static void spoil(struct process *process, struct outcome failure)
 static void load(struct process *process, const struct pretend_driver *driver, gpu_list *listing)
 {
     const struct outcome abort = {STATUS_CRASHED, STAGE_ENUMERATE, NULL, "SIGABRT"};
+    const struct outcome hang = {.status = STATUS_TIMEOUT, .stage = STAGE_ENUMERATE};
     gpu_list gpus = visible(process, driver);
     EACH (const struct pretend_driver *, other, process->loaded)
-        if (driver->rival == *other || (*other)->rival == driver) spoil(process, abort);
+        if (driver->rival == *other || (*other)->rival == driver)
+            spoil(process, process->machine->rivals_hang ? hang : abort);
     APPEND(process->arena, process->loaded, driver);
     if (driver->listing.status) spoil(process, driver->listing);
     if (gv_value(process->environment, driver->broken_by)) spoil(process, abort);
@@ -117,8 +119,7 @@ static void load(struct process *process, const struct pretend_driver *driver, g
         spoil(process, (struct outcome){STATUS_BUSY, STAGE_ENUMERATE, NULL, "out of memory"});
     EACH (struct gpu *, gpu, gpus) {
         if ((*gpu)->kills_listing) spoil(process, abort);
-        if ((*gpu)->hangs_listing)
-            spoil(process, (struct outcome){.status = STATUS_TIMEOUT, .stage = STAGE_ENUMERATE});
+        if ((*gpu)->hangs_listing) spoil(process, hang);
         if (!(*gpu)->passed_over && (!(*gpu)->gone_meanwhile || !process->trial.order.together))
             APPEND(process->arena, *listing, *gpu);
     }

@@ -87,6 +87,28 @@ static void what_has_spun_is_not_tried_again(void **state)
     }
 }
 
+static void a_listing_that_has_spun_is_masked_on_the_off_chance(void **state)
+{
+    struct machine *m = troubled(*state, HIP_LISTING, 1);
+    m->spins = true;
+    vet(m);
+    assert_true(program_survives(m, &m->plan.setup));
+    assert_warns(m, "cannot hide libamdhip64.so");
+}
+
+static void drivers_that_hang_together_take_two_rounds(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    for (int i = 0; i < 8; i++)
+        add_card(m, add_driver(m, "vulkan", gv_format(m->arena, "vk%d", i)), "Card", i + 1);
+    m->drivers.at[1]->rival = m->drivers.at[0];
+    m->rivals_hang = true;
+    add_layers(m);
+    vet(m);
+    assert_true(m->plan.rehearsed && driver_called(m, "vk1")->hidden);
+    assert_int_equal(m->survey.hung_rounds, 2);
+}
+
 static void a_hang_is_still_cured(void **state)
 {
     struct machine *m = new_machine(*state, "linux");
@@ -124,6 +146,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_number_of_hangs_takes_three_rounds),
         ARENA_TEST(what_has_spun_is_not_tried_again),
+        ARENA_TEST(a_listing_that_has_spun_is_masked_on_the_off_chance),
+        ARENA_TEST(drivers_that_hang_together_take_two_rounds),
         ARENA_TEST(a_hang_is_still_cured),
         ARENA_TEST(a_backend_is_kept_from_a_driver_that_has_hung),
     };

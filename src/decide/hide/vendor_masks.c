@@ -26,6 +26,12 @@ static bool rests_on(const struct proposal *p, const struct route *route, const 
            !gv_is_second_choice(route->seen.driver_name);
 }
 
+/* A listing that has spun is not tried under masks, so one may help, but is not known to. */
+static bool has_spun(const struct standing *standing)
+{
+    return gv_hung(&standing->verdict) && standing->verdict.trial->spun && !standing->mask_cures;
+}
+
 static bool whole_api_goes(const struct proposal *p, const struct view *view, const struct api *api)
 {
     const struct standing *backend = gv_backend_for(p->e, api->name);
@@ -38,7 +44,8 @@ static bool whole_api_goes(const struct proposal *p, const struct view *view, co
             standing->driver->problem.status != STATUS_UNTESTED ||
             standing->verdict.outcome.status == STATUS_MASKED)
             continue;
-        if (!gv_must_go(p, standing) || (!gv_goes_unblamed(p, standing) && !standing->mask_cures))
+        if (!gv_must_go(p, standing) ||
+            (!gv_goes_unblamed(p, standing) && !standing->mask_cures && !has_spun(standing)))
             return false;
         goes = true;
     }
@@ -84,8 +91,9 @@ static void mask_api(const struct proposal *p, struct view *view, const struct a
         if (standing->api != api) continue;
         early |= standing->needs_early_mask;
         view->hidden_drivers[standing->number] |=
-            !kept.count && (!gv_is_deadly(p->e, standing) || standing->mask_cures ||
-                            standing->clashes || gv_backend_for(p->e, api->name) != standing);
+            !kept.count && (!has_spun(standing) || standing->clashes) &&
+            (!gv_is_deadly(p->e, standing) || standing->mask_cures || standing->clashes ||
+             gv_backend_for(p->e, api->name) != standing);
     }
     view->setup.edits = gv_edited(q->arena, view->setup.edits, mask_for(q, api, early, kept));
 }
