@@ -29,7 +29,7 @@ add_custom_command(OUTPUT "${shader_header}" DEPENDS "${shader}" VERBATIM
 add_custom_target(gpuvet_shader DEPENDS "${shader_header}")
 
 list(TRANSFORM GPUVET_OS_FOLDERS APPEND /probe OUTPUT_VARIABLE os_probe_folders)
-gpuvet_sources(executable_sources cli probe probe/ggml probe/native ${os_probe_folders})
+gpuvet_sources(executable_sources cli probe probe/ggml probe/model probe/native ${os_probe_folders})
 add_executable(gpuvet src/main.c ${executable_sources})
 add_dependencies(gpuvet gpuvet_shader)
 gpuvet_configure(gpuvet)

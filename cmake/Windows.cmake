@@ -29,6 +29,7 @@ add_custom_command(OUTPUT "${filter_bytes}"
   DEPENDS gpuvet_filter VERBATIM)
 target_sources(gpuvet_static PRIVATE "${filter_bytes}")
 target_link_libraries(gpuvet_static PUBLIC advapi32 cfgmgr32)
+target_link_libraries(gpuvet PRIVATE bcrypt ws2_32)
 
 # The real entry point takes its arguments in UTF-16.
 set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/main.c" APPEND PROPERTY

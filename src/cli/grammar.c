@@ -54,6 +54,8 @@ const struct flag gv_flags[] = {
     {"allow-software", NULL, FLAG_REQUEST, PLANNERS, "allow software devices, such as llvmpipe", 0},
     {"check", "COMMAND", FLAG_REQUEST, PLANNERS, "also run this on each route; it must exit with 0",
      0},
+    {"model-check", NULL, FLAG_REQUEST, PLANNERS,
+     "run the command's model first; --no-model-check skips that", 0},
     {"deep", NULL, FLAG_REQUEST, PLANNERS, "add the slower checks, such as flash attention", 0},
     {"timeout", "SECONDS", FLAG_REQUEST, PLANNERS, "how long a probe may stall (default 15)", 0},
     {"busy-timeout", "SECONDS", FLAG_REQUEST, PLANNERS,

@@ -148,6 +148,14 @@ static const char *set_allow_software(const struct settings *settings, const cha
     return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->allow_software);
 }
 
+static const char *set_model_check(const struct settings *settings, const char *value)
+{
+    bool on = true;
+    const char *problem = gv_parse_switch(settings->arena, gv_or(value, "yes"), &on);
+    if (!problem) settings->request->skips_model_check = !on;
+    return problem;
+}
+
 static const char *set_deep(const struct settings *settings, const char *value)
 {
     return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->deep);
@@ -213,6 +221,7 @@ static const struct option options[] = {
     {"require-gpu", OPTION_SWITCH, set_require_gpu},
     {"allow-software", OPTION_SWITCH, set_allow_software},
     {"check", OPTION_PROSE, set_check},
+    {"model-check", OPTION_SWITCH, set_model_check},
     {"deep", OPTION_SWITCH, set_deep},
     {"timeout", OPTION_WORDS, set_timeout},
     {"busy-timeout", OPTION_WORDS, set_busy_timeout},

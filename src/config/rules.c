@@ -79,7 +79,10 @@ static const char *flaw_of(const struct draft *draft)
     const struct rule *rule = &draft->rule;
     if (draft->disabled) return NULL;
     if (!draft->has_effect) return "does nothing; give it deny, mark, remedy or advice";
-    if (!draft->has_condition) return "would match every device; give it a condition such as api";
+    bool cures_models = gv_listed(rule->match.checks, CHECK_MODEL) ||
+                        gv_listed(rule->match.checks, CHECK_MODEL_MEMORY);
+    if (!draft->has_condition && !cures_models)
+        return "would match every device; give it a condition such as api";
     if (!rule->reason) return "has no reason";
     if (!rule->source) return "has no source; give a link, or say where the fault was seen";
     if (rule->match.checks.count && !rule->remedy.count && !rule->advice)

@@ -3,7 +3,10 @@
 #include "decide/evidence/gather.h"
 #include "decide/evidence/remedies.h"
 #include "decide/explain/plan.h"
+#include "decide/model/report.h"
+#include "decide/model/room.h"
 #include "decide/rehearse/user_check.h"
+#include "model/checks.h"
 
 static const char *ggml_version_in(const struct survey *survey)
 {
@@ -23,6 +26,19 @@ static const struct evidence *with_remedies(const struct inquiry *q, const struc
     return gv_revised(q->arena, e, revision);
 }
 
+static struct plan with_model(const struct inquiry *q, const struct evidence *e,
+                              const struct stand *stand, const char *room)
+{
+    const struct program *program = &q->inventory->program;
+    const struct plan *plan = &stand->plan;
+    if (!plan->devices.count || !plan->devices.at->selected) return *plan;
+    if (!gv_checks_model(q->request, program))
+        return gv_plan_without_proof(q, *plan,
+                                     q->request->skips_model_check ? NULL : program->model.problem);
+    struct proof proof = gv_prove_model(q, e, stand, room);
+    return gv_waiting(q) ? (struct plan){0} : gv_plan_with_proof(&proof);
+}
+
 static struct plan decide(const struct inquiry *q)
 {
     const struct plan later = {0};
@@ -33,21 +49,37 @@ static struct plan decide(const struct inquiry *q)
     if (gv_waiting(q)) return later;
     if (wishes.bad_request) return (struct plan){.bad_request = wishes.bad_request};
 
-    e = with_remedies(q, e, &wishes);
+    const struct room room = q->has_model ? gv_measure_room(q, e) : (struct room){.e = e};
+    e = with_remedies(q, room.e, &wishes);
     if (gv_waiting(q)) return later;
     e = gv_with_user_check(q, e, &wishes);
     if (gv_waiting(q)) return later;
 
-    const struct decision decision = gv_settle(q, e, &wishes);
-    return gv_waiting(q) ? later : gv_plan_of(e, &decision);
+    struct stand stand = {.decision = gv_settle(q, e, &wishes)};
+    if (gv_waiting(q)) return later;
+    stand.plan = gv_plan_of(e, &stand.decision);
+    return q->has_model && !gv_waiting(q) ? with_model(q, e, &stand, room.words) : stand.plan;
+}
+
+/* A record keeps the options that bear on its model, so that a replay needs no command. */
+static struct request with_recorded_command(struct arena *arena, struct request request,
+                                            const struct program *program)
+{
+    if (request.command.count > 1 || !program->model.options.count) return request;
+    request.command = (text_list){0};
+    APPEND(arena, request.command, gv_or(gv_base_name(program->path), "program"));
+    EACH (const char *, option, program->model.options) APPEND(arena, request.command, *option);
+    return request;
 }
 
 void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules,
                const struct request *request, order_list *wanted, struct plan *plan)
 {
     const struct inventory *inventory = &survey->inventory;
+    const struct request asked = with_recorded_command(arena, *request, &inventory->program);
+    request = &asked;
     struct needs needs = {.wanted = wanted};
-    const struct inquiry q = {
+    struct inquiry q = {
         .arena = arena,
         .survey = survey,
         .inventory = inventory,
@@ -59,5 +91,7 @@ void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules
         .ggml_version = ggml_version_in(survey),
         .needs = &needs,
     };
+    q.has_model =
+        inventory->program.model.is_named && q.intent.family->serving && !q.intent.computes_nothing;
     *plan = decide(&q);
 }

@@ -24,7 +24,8 @@ struct inquiry {
     rule_list rules;
     struct intent intent;
     struct speller speller;
-    bool has_ggml; /* the program's ggml was found */
+    bool has_ggml;  /* the program's ggml was found */
+    bool has_model; /* the command loads a model as it starts, so a busy device is of no use */
     const char *ggml_version;
     variable_list amends; /* to the user's variables, in every trial */
     struct needs *needs;

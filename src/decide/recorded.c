@@ -14,6 +14,7 @@ struct search {
 /* A mask of one API says nothing about a trial of another. */
 static bool hides_something(const struct search *search, const char *name)
 {
+    if (search->order->action == ACTION_MODEL) return true; /* its variables are its options */
     bool loads_anything = search->order->action == ACTION_COMMAND;
     EACH (const struct driver, driver, search->survey->inventory.drivers)
         if ((loads_anything || gv_listed(search->order->drivers, driver->id)) &&

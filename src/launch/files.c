@@ -143,6 +143,19 @@ static const char *temporary_root(struct arena *arena, variable_list environment
     return gv_format(arena, "%s-%016" PRIx64, root, gv_random_seed());
 }
 
+text_list gv_socket_folders(struct arena *arena, variable_list environment)
+{
+    const char *cache = gv_cache_folder(arena, environment);
+    /* A socket's path is short, so the last is the temporary folder that no variable has moved. */
+    const char *folders[] = {cache && !gv_private_folder(arena, cache) ? cache : NULL,
+                             temporary_root(arena, environment, FOLDER_RUNTIME),
+                             temporary_root(arena, (variable_list){0}, FOLDER_TEMPORARY)};
+    text_list found = {0};
+    for (size_t i = 0; i < COUNT(folders); i++)
+        if (folders[i] && gv_file_facts(folders[i]).is_private) APPEND(arena, found, folders[i]);
+    return found;
+}
+
 const char *gv_provide(struct launch *launch, const struct contents *contents, const char **problem)
 {
     struct arena *arena = launch->arena;

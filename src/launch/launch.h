@@ -35,6 +35,9 @@ struct surroundings {
 variable_list gv_with_folders(struct arena *arena, variable_list environment,
                               const struct surroundings *surroundings);
 
+/* Private folders for a socket, best first. */
+text_list gv_socket_folders(struct arena *arena, variable_list environment);
+
 struct launch {
     struct arena *arena;
     const struct setup *setup;

@@ -5,6 +5,12 @@ static text_list native_checks(struct arena *arena, bool with_blas)
     return gv_split(arena, with_blas ? CHECK_KERNEL "," CHECK_BLAS : CHECK_KERNEL, ',');
 }
 
+bool gv_checks_model(const struct request *request, const struct program *program)
+{
+    return program->model.is_named && !program->model.problem && !request->skips_model_check &&
+           request->purpose != PURPOSE_MONITOR;
+}
+
 text_list gv_checks_for(struct arena *arena, const struct request *request,
                         const struct program *program, const struct driver *driver)
 {

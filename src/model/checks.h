@@ -12,6 +12,8 @@
 #define CHECKS_MORE "more-operations"
 #define CHECKS_ATTENTION "flash-attention"
 
+/* Whether the user's own model is to be run before the launch. */
+bool gv_checks_model(const struct request *request, const struct program *program);
 /* What a request asks of the devices of a driver that is loaded by itself. */
 text_list gv_checks_for(struct arena *arena, const struct request *request,
                         const struct program *program, const struct driver *driver);

@@ -2,6 +2,7 @@
 #ifndef GPUVET_MODEL_INVENTORY_H
 #define GPUVET_MODEL_INVENTORY_H
 
+#include "model/model.h"
 #include "model/request.h"
 #include "model/setup.h"
 #include "model/status.h"
@@ -44,7 +45,8 @@ struct adapter {
     const char *architecture; /* the gfx name, from KFD's topology */
     const char *kfd_node;     /* the n in HSA_OVERRIDE_GFX_VERSION_n */
     uint64_t vram_bytes, gtt_bytes;
-    text_list denied_nodes; /* device nodes that this user may not open */
+    uint64_t used_vram_bytes; /* at this moment */
+    text_list denied_nodes;   /* device nodes that this user may not open */
 };
 
 /* An option that bears on devices, in a file that the program reads. */
@@ -72,9 +74,12 @@ struct program {
     stored_list stored;     /* in the order in which it applies them */
     bool has_read_presets;
     const char *presets; /* the text of that file, which a record does not keep */
+    struct model model;
 };
 
-/* A library through which a program reaches ICDs: the copy that this program would get. */
+/* A library through which a program reaches ICDs: the copy that this program would get. Where a
+ * model is named, the one that tells a card's free memory stands among them. */
+#define MEMORY_GAUGE "nvml"
 struct loader {
     const char *api, *library;
 };

@@ -21,7 +21,7 @@ struct briefing {
 enum report_type {
     REPORT_STAGE, /* outcome.stage and outcome.check, for the device at `position`, or for none */
     REPORT_SIGHTING, /* adds or replaces the sighting at `position` */
-    REPORT_OUTCOME,  /* the trial's own outcome, with ggml_version and score */
+    REPORT_OUTCOME,  /* the trial's own outcome, with ggml_version, score and answers */
     REPORT_DONE,     /* all results are in; only teardown follows */
 };
 
@@ -32,6 +32,7 @@ struct report {
     struct sighting *sighting;
     const char *ggml_version;
     int score;
+    struct answers answers;
     text_list loaded; /* with any report: libraries loaded since the last */
 };
 

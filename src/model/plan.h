@@ -57,6 +57,24 @@ struct plan_device {
     LIST(struct plan_route) routes; /* best first; none for an adapter that no API lists */
 };
 
+/* One run of the user's model. */
+struct model_attempt {
+    struct attempt attempt;
+    const char *summary; /* "gives wrong answers" */
+    uint32_t confidence; /* in millionths, as are the next two */
+    bool is_compared;    /* with the CPU */
+    uint32_t distance, limit;
+};
+
+struct plan_model {
+    const char *name;
+    enum status status; /* under the plan */
+    const char *summary;
+    text_list cures;      /* the names of their rules */
+    text_list overridden; /* the user's own options that those replace */
+    LIST(struct model_attempt) attempts;
+};
+
 struct plan {
     LIST(struct plan_driver) drivers;
     LIST(struct plan_device) devices; /* best first */
@@ -66,6 +84,7 @@ struct plan {
     struct file_copy copy;
     text_list backends; /* the ggml plugins that are safe and needed, in loading order */
     const char *ggml_version;
+    struct plan_model *model; /* absent unless the command names one, and a device could run it */
     bool rehearsed;
     text_list unhidden;
     notice_list notices;

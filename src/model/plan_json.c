@@ -83,10 +83,31 @@ static const struct field notice_fields[] = {
 };
 static const struct shape notice_shape = SHAPE(notice, notice_fields);
 
+static const struct field model_attempt_fields[] = {
+    FIELD(model_attempt, attempt, INLINE, .shape = &attempt_shape),
+    FIELD(model_attempt, summary, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(model_attempt, confidence, U32, .flags = 0),
+    FIELD(model_attempt, is_compared, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(model_attempt, distance, U32, .flags = 0),
+    FIELD(model_attempt, limit, U32, .flags = 0),
+};
+static const struct shape model_attempt_shape = SHAPE(model_attempt, model_attempt_fields);
+
+static const struct field plan_model_fields[] = {
+    FIELD(plan_model, name, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, status, WORD, .flags = FIELD_ALWAYS, .words = gv_status_words),
+    FIELD(plan_model, summary, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, cures, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, overridden, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, attempts, LIST, .flags = FIELD_ALWAYS, .shape = &model_attempt_shape),
+};
+static const struct shape plan_model_shape = SHAPE(plan_model, plan_model_fields);
+
 static const struct field plan_fields[] = {
     FIELD(plan, ggml_version, TEXT, .flags = 0),
     FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
     FIELD(plan, devices, LIST, .flags = FIELD_ALWAYS, .shape = &plan_device_shape),
+    FIELD(plan, model, POINTER, .shape = &plan_model_shape),
     FIELD(plan, rehearsed, BOOL, .flags = FIELD_ALWAYS),
     FIELD(plan, unhidden, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(plan, command, TEXTS, .flags = 0),

@@ -20,6 +20,7 @@ struct rule_match {
     text_list systems; /* "linux", "windows", "macos" */
     enum kind kind;
     struct version_range driver_version, ggml_version;
+    text_list models; /* for a remedy: a trait that the model has */
     text_list checks; /* for a remedy or advice: the check, stage or status of the failure */
 };
 
@@ -38,7 +39,8 @@ struct rule {
     /* Tried after a failure, and kept only if the checks then pass. `{node}` in a name stands for
      * the device's KFD node. */
     variable_list remedy;
-    const char *advice; /* the next step for the user, after a failure */
+    const char *called, *otherwise; /* "flash attention off", "with it on" */
+    const char *advice;             /* the next step for the user, after a failure */
 };
 typedef LIST(struct rule) rule_list;
 

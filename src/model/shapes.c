@@ -4,7 +4,9 @@
 
 static const char *const filter_words[] = {"none", "search-path", "mirror", NULL};
 static const char *const form_words[] = {"native", "linked", "plugin", "extra", "adapters", NULL};
-static const char *const action_words[] = {"list", "check", "command", NULL};
+static const char *const action_words[] = {"list",   "check",   "command", "model",
+                                           "search", "measure", NULL};
+static const char *const task_words[] = {"generate", "embed", "rank", NULL};
 static const char *const report_words[] = {"stage", "sighting", "outcome", "done", NULL};
 
 static const struct field outcome_fields[] = {
@@ -59,6 +61,7 @@ static const struct field adapter_fields[] = {
     FIELD(adapter, architecture, TEXT, .flags = 0),
     FIELD(adapter, kfd_node, TEXT, .flags = 0),
     FIELD(adapter, vram_bytes, U64, .flags = 0),
+    FIELD(adapter, used_vram_bytes, U64, .flags = 0),
     FIELD(adapter, gtt_bytes, U64, .flags = 0),
     FIELD(adapter, denied_nodes, TEXTS, .flags = 0),
 };
@@ -71,6 +74,37 @@ static const struct field stored_fields[] = {
     FIELD(stored_option, section, U32, .flags = 0),
 };
 static const struct shape stored_shape = SHAPE(stored_option, stored_fields);
+
+static const struct field model_fields[] = {
+    FIELD(model, is_named, BOOL, .flags = 0),
+    FIELD(model, problem, TEXT, .flags = 0),
+    FIELD(model, task, WORD, .words = task_words),
+    FIELD(model, bytes, U64, .flags = 0),
+    FIELD(model, traits, TEXTS, .flags = 0),
+    FIELD(model, options, TEXTS, .flags = 0),
+    FIELD(model, settings, LIST, .shape = &gv_variable_shape),
+    FIELD(model, name, TEXT, .flags = 0),
+    FIELD(model, server, TEXTS, .flags = 0),
+    FIELD(model, companions, TEXTS, .flags = 0),
+    FIELD(model, files, TEXTS, .flags = 0),
+};
+static const struct shape model_shape = SHAPE(model, model_fields);
+
+static const struct field run_fields[] = {
+    FIELD(model_run, arguments, TEXTS, .flags = 0),
+    FIELD(model_run, batch, U32, .flags = 0),
+    FIELD(model_run, is_reference, BOOL, .flags = 0),
+    FIELD(model_run, room, TEXT, .flags = 0),
+};
+static const struct shape run_shape = SHAPE(model_run, run_fields);
+
+static const struct field answers_fields[] = {
+    FIELD(answers, rows, TEXTS, .flags = 0),    FIELD(answers, confidence, U32, .flags = 0),
+    FIELD(answers, context, U32, .flags = 0),   FIELD(answers, layers, U32, .flags = 0),
+    FIELD(answers, offloaded, U32, .flags = 0), FIELD(answers, can_fit, BOOL, .flags = 0),
+    FIELD(answers, found, TEXTS, .flags = 0),
+};
+static const struct shape answers_shape = SHAPE(answers, answers_fields);
 
 static const struct field program_fields[] = {
     FIELD(program, path, TEXT, .flags = 0),
@@ -87,6 +121,7 @@ static const struct field program_fields[] = {
     FIELD(program, is_script, BOOL, .flags = 0),
     FIELD(program, stored, LIST, .shape = &stored_shape),
     FIELD(program, has_read_presets, BOOL, .flags = 0),
+    FIELD(program, model, OBJECT, .shape = &model_shape),
 };
 static const struct shape program_shape = SHAPE(program, program_fields);
 
@@ -118,6 +153,7 @@ static const struct field order_fields[] = {
     FIELD(order, checks, TEXTS, .flags = 0),
     {.key = "deep", .type = FIELD_BOOL, .offset = offsetof(struct order, was_deep)},
     FIELD(order, command, TEXT, .flags = 0),
+    FIELD(order, run, OBJECT, .shape = &run_shape),
     FIELD(order, setup, INLINE, .shape = &setup_shape),
 };
 const struct shape gv_order_shape = SHAPE(order, order_fields);
@@ -158,6 +194,7 @@ static const struct field trial_fields[] = {
     FIELD(trial, output, TEXT, .flags = 0),
     FIELD(trial, ggml_version, TEXT, .flags = 0),
     FIELD(trial, score, INT, .flags = 0),
+    FIELD(trial, answers, OBJECT, .shape = &answers_shape),
     FIELD(trial, milliseconds, U32, .flags = 0),
     FIELD(trial, spun, BOOL, .flags = 0),
 };
@@ -184,6 +221,7 @@ static const struct field report_fields[] = {
     FIELD(report, sighting, POINTER, .shape = &sighting_shape),
     FIELD(report, ggml_version, TEXT, .flags = 0),
     FIELD(report, score, INT, .flags = 0),
+    FIELD(report, answers, OBJECT, .shape = &answers_shape),
     FIELD(report, loaded, TEXTS, .flags = 0),
 };
 const struct shape gv_report_shape = SHAPE(report, report_fields);

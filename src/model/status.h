@@ -45,6 +45,8 @@ enum kind {
 #define CHECK_HOST_BUFFERS "host-buffers" /* back-to-back graphs that read host memory */
 #define CHECK_PEER_COPY "peer-copy"       /* a copy from another device */
 #define CHECK_FILTER "opencl-filter"      /* that the program would get gpuvet's OpenCL.dll */
+#define CHECK_MODEL "model"               /* the user's model, through the user's program */
+#define CHECK_MODEL_MEMORY "model-memory" /* the same, where it does not fit */
 #define CHECK_COMMAND "command"           /* the user's --check */
 
 struct outcome {

@@ -2,6 +2,11 @@
 
 #include "model/checks.h"
 
+bool gv_starts_program(const struct order *order)
+{
+    return order->action == ACTION_COMMAND || order->action == ACTION_MODEL;
+}
+
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits)
 {
     order.setup.edits = gv_edited(arena, order.setup.edits, edits);
@@ -12,7 +17,9 @@ bool gv_same_subject(const struct order *a, const struct order *b)
 {
     return a->action == b->action && a->together == b->together &&
            gv_same_texts(a->drivers, b->drivers) && gv_same_texts(a->only, b->only) &&
-           gv_same(a->command, b->command);
+           gv_same(a->command, b->command) && gv_same_texts(a->run.arguments, b->run.arguments) &&
+           a->run.batch == b->run.batch && a->run.is_reference == b->run.is_reference &&
+           gv_same(a->run.room, b->run.room);
 }
 
 bool gv_covers(const struct order *done, const struct order *wanted)

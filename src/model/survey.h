@@ -8,6 +8,9 @@ enum action {
     ACTION_LIST,    /* list devices */
     ACTION_CHECK,   /* list devices, then check them */
     ACTION_COMMAND, /* run the user's command; no driver is loaded by gpuvet */
+    ACTION_MODEL,   /* have the program's own server run the user's model */
+    ACTION_SEARCH,  /* look for the names in `only` in the drivers' files */
+    ACTION_MEASURE, /* list the cards' free memory; never cached */
 };
 
 /* What one child is asked to do.
@@ -24,6 +27,7 @@ struct order {
     text_list checks; /* see model/checks.h */
     bool was_deep;    /* all that a record of 0.1 says of them */
     const char *command;
+    struct model_run run;
     struct setup setup;
 };
 
@@ -65,6 +69,7 @@ struct trial {
     const char *output;       /* the end of what it wrote to stdout and stderr */
     const char *ggml_version; /* "0.12.0"; old builds give "0.0.BUILD" or nothing */
     int score;                /* ggml_backend_score, which picks among variants of a plugin */
+    struct answers answers;
     uint32_t milliseconds;
     bool spun; /* it was stopped for working without end, not for waiting */
     bool cached;
@@ -81,6 +86,8 @@ typedef LIST(struct order) order_list;
 
 /* Counts the round whose trials are those from `first` on. */
 void gv_end_round(struct survey *survey, size_t first);
+/* Whether the child starts another program, and loads no driver itself. */
+bool gv_starts_program(const struct order *order);
 /* The order under further edits. */
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits);
 /* Whether two orders ask about the same devices of the same drivers, whatever their setups. */

@@ -4,6 +4,7 @@
 #include "os/host.h"
 #include "os/probe.h"
 #include "probe/adapters.h"
+#include "probe/model/model.h"
 #include "probe/native/native.h"
 #include "probe/report.h"
 
@@ -128,18 +129,22 @@ static void copy_to_peers(struct probe *probe, struct target *from)
     }
 }
 
-static struct outcome run_command(struct probe *probe)
+static void run_command(struct probe *probe)
 {
     gv_enter(probe, STAGE_COMPUTE, CHECK_COMMAND);
     const char *how = gv_run_shell(probe->arena, gv_or(probe->order->command, ""));
     if (how) gv_fail(probe, STATUS_ERROR, "%s", how);
-    return gv_finish(probe);
 }
 
 static void carry_out(struct probe *probe)
 {
+    static void (*const errands[])(struct probe *) = {[ACTION_COMMAND] = run_command,
+                                                      [ACTION_MODEL] = gv_run_model,
+                                                      [ACTION_SEARCH] = gv_search_drivers,
+                                                      [ACTION_MEASURE] = gv_measure_memory};
     enum action action = probe->order->action;
-    gv_report_outcome(probe, action == ACTION_COMMAND ? run_command(probe) : list_all(probe));
+    if (errands[action]) errands[action](probe);
+    gv_report_outcome(probe, errands[action] ? gv_finish(probe) : list_all(probe));
     if (action != ACTION_CHECK) return;
     check_all(probe);
     if (!probe->order->together) return;

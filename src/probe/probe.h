@@ -18,6 +18,7 @@ struct probe {
     const struct inventory *inventory;
     const char *ggml_version;
     int score;
+    struct answers answers;
     uint64_t random; /* the state behind fresh inputs */
 
     /* The rest is kept by probe/main.c and probe/report.c. */

@@ -110,7 +110,8 @@ void gv_report_outcome(struct probe *probe, struct outcome outcome)
                                        .position = -1,
                                        .outcome = outcome,
                                        .ggml_version = probe->ggml_version,
-                                       .score = probe->score});
+                                       .score = probe->score,
+                                       .answers = probe->answers});
 }
 
 void gv_report_done(struct probe *probe)

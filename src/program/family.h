@@ -96,6 +96,8 @@ struct family {
     struct own_choice (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);
     /* The variable by which it is told. */
     const char *devices_variable;
+
+    const struct serving *serving; /* absent if gpuvet cannot check its models */
 };
 
 extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;

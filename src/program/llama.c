@@ -3,6 +3,7 @@
 
 #include "os/host.h"
 #include "program/ggml.h"
+#include "program/serving.h"
 
 #define DEVICES_VARIABLE "LLAMA_ARG_DEVICE"
 
@@ -108,4 +109,5 @@ const struct family gv_llama_family = {
     LLAMA_COMMAND_LINE,
     .ignores_variables = ignores_variables,
     .devices_variable = DEVICES_VARIABLE,
+    .serving = &gv_llama_serving,
 };

@@ -10,6 +10,8 @@
 #include "survey/sighting.h"
 #include "survey/surroundings.h"
 
+#include <time.h>
+
 void gv_cache_open(struct cache *cache, struct surveyor *surveyor)
 {
     *cache = (struct cache){.surveyor = surveyor};
@@ -129,11 +131,20 @@ static bool read_entry(const struct cache *cache, struct arena *arena, uint64_t 
            entry->key == key;
 }
 
+/* A model's trial outlasts a reboot, which the steady clock does not. */
+static uint64_t clock_for(const struct order *order)
+{
+    struct timespec now = {0};
+    if (order->action != ACTION_MODEL) return gv_now_ms();
+    timespec_get(&now, TIME_UTC);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
 static bool is_timely(const struct cache *cache, const struct cache_entry *entry)
 {
-    uint64_t now = gv_now_ms();
+    uint64_t now = clock_for(&entry->trial.order);
     if (!cache->only_recent) return !gv_is_due(entry, now);
-    return entry->made_ms >= cache->surveyor->began_ms && entry->made_ms <= now;
+    return entry->made_ms <= now && now - entry->made_ms <= gv_now_ms() - cache->surveyor->began_ms;
 }
 
 bool gv_cache_find(struct cache *cache, struct trial *trial)
@@ -186,6 +197,7 @@ static bool is_monitoring(const struct cache *cache)
 
 enum claim gv_cache_claim(struct cache *cache, struct cache_ticket *ticket, struct trial *trial)
 {
+    if (trial->order.action == ACTION_MEASURE) return CLAIM_GRANTED;
     prepare_folder(cache);
     if (!cache->root || ticket->is_granted) return CLAIM_GRANTED;
     const struct surveyor *surveyor = cache->surveyor;
@@ -231,7 +243,7 @@ static bool write_trial(struct cache *cache, struct arena *scratch, struct cache
     entry.files = stamp_entry(cache, &entry);
     entry.folders = stamp_folders(cache);
     entry.rivals = stamp_rivals(cache, &trial->order, entry.libraries);
-    entry.made_ms = entry.since_ms = gv_now_ms();
+    entry.made_ms = entry.since_ms = clock_for(&trial->order);
     if (old && old->files == entry.files && old->since_ms < entry.made_ms &&
         gv_may_pass(&old->trial) && gv_has_failure(&old->trial) == gv_has_failure(trial))
         entry.since_ms = old->since_ms;
@@ -241,7 +253,7 @@ static bool write_trial(struct cache *cache, struct arena *scratch, struct cache
 void gv_cache_keep(struct cache *cache, const struct cache_ticket *ticket,
                    const struct trial *trial, text_list loaded)
 {
-    if (!cache->root) return;
+    if (!ticket->is_granted) return;
     struct arena scratch = {0};
     struct cache_entry old, entry = {.key = ticket->key, .trial = *trial};
     bool has_old = read_entry(cache, &scratch, ticket->key, &old);

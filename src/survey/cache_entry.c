@@ -107,7 +107,10 @@ bool gv_has_failure(const struct trial *trial)
 
 bool gv_may_pass(const struct trial *trial)
 {
-    return gv_has_failure(trial) || trial->outcome.status == STATUS_NO_DEVICES;
+    /* Only deciding can tell whether answers are wrong, but these may well be. */
+    bool is_doubtful = trial->answers.confidence && trial->answers.confidence < CONFIDENT &&
+                       !trial->order.run.is_reference;
+    return gv_has_failure(trial) || trial->outcome.status == STATUS_NO_DEVICES || is_doubtful;
 }
 
 static uint64_t within(uint64_t value, uint64_t least, uint64_t most)
@@ -126,6 +129,8 @@ bool gv_is_due(const struct cache_entry *entry, uint64_t now_ms)
     uint64_t cost = entry->trial.milliseconds, lasted = entry->made_ms - entry->since_ms;
     uint64_t least = within(cost * LEAST_COSTS, (uint64_t)10 * SECOND, DAY), most = DAY;
     if (gv_has_failure(&entry->trial)) most = within(cost * MOST_COSTS, (uint64_t)10 * MINUTE, DAY);
+    if (entry->trial.order.action == ACTION_MODEL)
+        least = (uint64_t)60 * MINUTE, most = (uint64_t)7 * DAY;
     return now_ms - entry->made_ms >= within(2 * lasted, least, most);
 }
 

@@ -18,7 +18,11 @@ static const struct shape heading_shape = SHAPE(heading, heading_fields);
 const char *gv_write_record(struct arena *arena, const struct survey *survey,
                             const struct private_names *private_names)
 {
-    struct survey redacted = gv_redact_survey(arena, survey, private_names);
+    struct survey public = *survey;
+    struct model *model = &public.inventory.program.model;
+    model->name = NULL;
+    model->server = model->companions = model->files = (text_list){0};
+    struct survey redacted = gv_redact_survey(arena, &public, private_names);
     struct gpuvet_item record =
         gv_struct_item(arena, &heading_shape, &(struct heading){RECORD_FORMAT});
     gv_add_member(arena, &record, "version", gv_text_item(arena, GPUVET_VERSION));

@@ -65,7 +65,7 @@ static const char *start_child(struct runner *runner, const struct order *order,
                             .program = &inventory->program,
                             .environment = runner->environment,
                             .surroundings = gv_surroundings(scratch, surveyor, order)};
-    struct start start = gv_launch_probe(&launch, surveyor->probe, order->action == ACTION_COMMAND);
+    struct start start = gv_launch_probe(&launch, surveyor->probe, gv_starts_program(order));
     struct briefing briefing = {PROTOCOL_VERSION, *order, *inventory};
     const char *line = gv_encode(scratch, &gv_briefing_shape, &briefing);
     /* The trial would not be of the order that it is kept under. */
@@ -255,7 +255,7 @@ static void tell_progress(const struct runner *runner)
         gv_order_subject(&scratch, &surveyor->survey->inventory, &transcript->trial.order);
     if (device && !transcript->done)
         subject = gv_format(&scratch, "%s through %s", device->name, subject);
-    if (transcript->trial.order.action != ACTION_COMMAND)
+    if (!gv_starts_program(&transcript->trial.order))
         subject = gv_format(&scratch, "%s (%s)", subject,
                             doing[transcript->done ? STAGE_TEARDOWN : transcript->stage]);
     if (runner->running > 1)

@@ -71,9 +71,11 @@ void gv_forget_stamps(struct stamper *stamper)
 
 static uint64_t hash_adapter(uint64_t hash, const struct adapter *adapter)
 {
-    const char *texts[] = {adapter->pci,           adapter->luid,
-                           adapter->name,          adapter->kfd_node,
-                           adapter->kernel_driver, adapter->kernel_driver_version,
+    const char *texts[] = {adapter->pci,
+                           adapter->name,
+                           adapter->kfd_node,
+                           adapter->kernel_driver,
+                           adapter->kernel_driver_version,
                            adapter->architecture};
     hash = hash_texts(hash, (text_list){texts, COUNT(texts), 0});
     hash = gv_hash_number(hash, (uint64_t)adapter->vendor << 32 | adapter->product);
@@ -88,21 +90,23 @@ void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor)
     const struct program *program = &inventory->program;
     *stamper = (struct stamper){.surveyor = surveyor};
 
-    const char *texts[] = {
-        GPUVET_VERSION,        gv_system_epoch(arena), gv_host_credentials(arena),
-        gv_host_limits(arena), program->ggml,          program->ggml_base};
+    const char *texts[] = {GPUVET_VERSION, gv_host_credentials(arena), gv_host_limits(arena),
+                           program->ggml, program->ggml_base};
     uint64_t hash = hash_texts(0, (text_list){texts, COUNT(texts), 0});
     hash = gv_hash_number(hash, stamp_file(stamper, surveyor->probe));
     hash = gv_hash_number(hash, inventory->elevated);
     hash = hash_texts(hash_texts(hash, program->search_first), program->search_last);
     EACH (const struct adapter, adapter, inventory->adapters) hash = hash_adapter(hash, adapter);
     stamper->machine = hash;
+    stamper->boot = gv_hash(hash, gv_system_epoch(arena));
+    EACH (const struct adapter, adapter, inventory->adapters)
+        stamper->boot = gv_hash(stamper->boot, adapter->luid);
 }
 
 /* Whether the child finds drivers as the program does, rather than loading those it is given. */
 static bool discovers(const struct order *order)
 {
-    return order->together || order->action == ACTION_COMMAND;
+    return order->together || gv_starts_program(order);
 }
 
 static bool reaches(const struct inventory *inventory, const struct order *order, const char *api)
@@ -120,6 +124,8 @@ static uint64_t hash_order(uint64_t hash, const struct order *order)
     hash = gv_hash_number(hash, order->together);
     hash = gv_hash_number(gv_hash(hash, order->command), order->setup.opencl_filter);
     hash = hash_texts(hash_texts(hash, order->drivers), order->only);
+    hash = gv_hash(hash_texts(hash, order->run.arguments), order->run.room);
+    hash = gv_hash_number(hash, 2U * (uint64_t)order->run.batch + order->run.is_reference);
     EACH (const struct variable, edit, order->setup.edits)
         hash = gv_hash(gv_hash(hash, edit->name), edit->value);
     return hash_texts(hash, order->setup.withheld);
@@ -172,7 +178,12 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
     const struct inventory *inventory = &surveyor->survey->inventory;
     const struct program *program = &inventory->program;
 
-    uint64_t hash = hash_inherited(hash_order(stamper->machine, order), surveyor->survey, order);
+    /* What a model does takes long to learn, and is a matter of files alone. */
+    uint64_t hash = order->action == ACTION_MODEL
+                        ? hash_texts(hash_texts(stamper->machine, program->model.server),
+                                     program->model.companions)
+                        : stamper->boot;
+    hash = hash_inherited(hash_order(hash, order), surveyor->survey, order);
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (driver) hash = gv_hash_number(gv_hash(hash, driver->api), driver->form);
@@ -247,6 +258,8 @@ text_list gv_order_files(const struct surveyor *surveyor, const struct order *or
             gv_add_once(arena, &files, layer->library);
         }
     }
+    if (order->action == ACTION_MODEL)
+        EACH (const char *, file, inventory->program.model.files) APPEND(arena, files, *file);
     if (order->action == ACTION_COMMAND) {
         /* Nothing tells which drivers the command loads. */
         EACH (const struct driver, driver, inventory->drivers)

@@ -13,6 +13,7 @@ struct stamped_file {
 struct stamper {
     const struct surveyor *surveyor;
     uint64_t machine; /* all that every trial of this survey depends on, but for variables */
+    uint64_t boot;    /* the same, until the machine restarts or sleeps */
     struct stamped_file *files;
     size_t count, room;
 };

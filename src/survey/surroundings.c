@@ -141,8 +141,8 @@ struct surroundings gv_surroundings(struct arena *arena, const struct surveyor *
                                     const struct order *order)
 {
     const struct program *program = &surveyor->survey->inventory.program;
-    /* A user's command finds its own libraries, and the program's could break it. */
-    if (order->action == ACTION_COMMAND || !gv_has_own_folders(program))
+    /* Only drivers need them. A command finds its own, and the program's could break it. */
+    if (order->action > ACTION_CHECK || !gv_has_own_folders(program))
         return (struct surroundings){0};
     enum format format = gv_finder(arena, surveyor->environment).format;
     if (format == FORMAT_ELF) return of_elf_program(arena, surveyor, order);

@@ -54,6 +54,10 @@ const char *gv_order_subject(struct arena *arena, const struct inventory *invent
                              const struct order *order)
 {
     if (order->action == ACTION_COMMAND) return "the --check command";
+    if (order->action == ACTION_MEASURE) return "free memory";
+    if (order->action == ACTION_MODEL)
+        return gv_format(arena, "%s on %s", gv_or(inventory->program.model.name, "the model"),
+                         order->run.is_reference ? "the CPU" : "the GPU");
     if (order->together && order->drivers.count > 1)
         return gv_format(arena, "%zu drivers together", order->drivers.count);
     text_list names = {0};
@@ -87,7 +91,7 @@ static const char *setup_words(struct arena *arena, const struct setup *setup)
 
 void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
 {
-    static const char *const verbs[] = {"listed", "checked", "ran"};
+    static const char *const verbs[] = {"listed", "checked", "ran", "ran", "searched", "measured"};
     if (!surveyor->observer->log) return;
     struct arena scratch = {0};
     const struct order *order = &trial->order;

@@ -11,6 +11,8 @@ enum {
     MAX_LINE_BYTES = 512 * 1024,
     MAX_HEARD_BYTES = 32 * 1024 * 1024,
     MAX_LIBRARIES = 2048,
+    MAX_ROWS = 64,
+    MAX_ROW_BYTES = 2048,
     MAX_PARTIAL_LINE_BYTES = 256, /* of the output's first line, which is dropped if it is cut */
 };
 
@@ -52,6 +54,21 @@ static bool take_sighting(struct transcript *transcript, const struct report *re
     return true;
 }
 
+static text_list clip_texts(struct arena *arena, text_list texts)
+{
+    text_list clipped = {0};
+    for (size_t i = 0; i < texts.count && i < MAX_ROWS; i++)
+        APPEND(arena, clipped, gv_or(gv_clip(arena, texts.at[i], MAX_ROW_BYTES), ""));
+    return clipped;
+}
+
+static struct answers clip_answers(struct arena *arena, struct answers answers)
+{
+    answers.rows = clip_texts(arena, answers.rows);
+    answers.found = clip_texts(arena, answers.found);
+    return answers;
+}
+
 static bool take_report(struct transcript *transcript, const struct report *report)
 {
     struct trial *trial = &transcript->trial;
@@ -62,6 +79,7 @@ static bool take_report(struct transcript *transcript, const struct report *repo
         trial->outcome = gv_clip_outcome(transcript->arena, report->outcome);
         trial->ggml_version = gv_clip(transcript->arena, report->ggml_version, MAX_NAME_BYTES);
         trial->score = report->score;
+        trial->answers = clip_answers(transcript->arena, report->answers);
         return transcript->has_outcome = true;
     case REPORT_DONE: return transcript->done = true;
     }

@@ -27,7 +27,8 @@ static const struct route *best_route(const struct inquiry *q, const struct wish
         if (gv_can_choose(route) && !busy) busy = route;
         if (route->reachable && gv_failed(route->verdict.outcome.status) && !failed) failed = route;
     }
-    return busy || !wish->named ? busy : failed;
+    if (wish->named) return busy ? busy : failed;
+    return q->has_model ? NULL : busy;
 }
 
 static enum tier tier_of(const struct pick *pick)
@@ -69,6 +70,8 @@ static const char *why_unusable(const struct inquiry *q, const struct wishes *wi
     const char *exclusion = wishes->devices[device->number].exclusion;
     if (exclusion || !device->routes.count) return exclusion;
     EACH_ROUTE (route, device->routes) {
+        if (gv_can_choose(route) && is_busy(route) && !q->intent.devices)
+            return "busy, and the model needs it now";
         if (gv_can_choose(route))
             return gv_format(q->arena, "not in %s's list of devices", q->intent.family->name);
         any_reachable |= route->reachable;

@@ -104,6 +104,8 @@ const char *gv_describe_order(const struct inquiry *q, const struct order *order
             APPEND(q->arena, shown, *edit);
     if (order->action == ACTION_COMMAND)
         what = "ran the --check command";
+    else if (order->action == ACTION_MODEL)
+        what = "ran the model";
     else if (order->together)
         what = gv_format(q->arena, "rehearsed with %zu drivers loaded", order->drivers.count);
     else if (first)
@@ -151,6 +153,9 @@ static const char *place(const struct inquiry *q, struct outcome outcome)
     };
     if (!gv_failed(outcome.status) || (outcome.status == STATUS_UNSUPPORTED && !outcome.check))
         return "";
+    if (gv_same(outcome.check, CHECK_MODEL))
+        return gv_format(q->arena, " with %s",
+                         gv_or(q->inventory->program.model.name, "the model"));
     if (gv_same(outcome.check, CHECK_COMMAND) && outcome.status != STATUS_ERROR)
         return " in the --check command";
     for (size_t i = 0; outcome.stage != STAGE_COMPILE && i < COUNT(checks); i++)

@@ -175,6 +175,7 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
         note_if_denied(reader, &adapter, own->path);
     if (gv_same(adapter.kernel_driver, "amdgpu")) {
         adapter.vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_total"), 10);
+        adapter.used_vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_used"), 10);
         adapter.gtt_bytes = number(gv_kernel_text(arena, folder, "mem_info_gtt_total"), 10);
         note_if_denied(reader, &adapter, "/dev/kfd");
     }

@@ -9,4 +9,7 @@
 #include "model/apis.def"
 #undef NATIVE
 
+/* Reports each card whose free memory can be told without opening it. */
+void gv_measure_memory(struct probe *probe);
+
 #endif

@@ -1,6 +1,8 @@
 #include "survey/inventory.h"
 
 #include "os/system.h"
+#include "program/family.h"
+#include "program/serving.h"
 #include "survey/inventory/names.h"
 #include "survey/inventory/parts.h"
 
@@ -41,6 +43,23 @@ static struct library add_loader(struct finder *finder, const struct api *api,
                                        : gv_follow_library(finder, &finder->program, loader.path);
 }
 
+static void add_model(struct finder *finder, const struct request *request,
+                      struct inventory *inventory)
+{
+    struct program *program = &inventory->program;
+    const struct serving *serving = gv_family_of(program)->serving;
+    if (!serving || !program->path) return;
+    program->model = serving->find(finder->arena, program, request->command, finder->environment);
+    if (!program->model.is_named) return;
+    EACH (const struct library, library, finder->loaded)
+        if (library->presence == LIBRARY_FOUND)
+            APPEND(finder->arena, program->model.files, library->path);
+    const char *name = gv_same(inventory->os, "windows") ? "nvml.dll" : "libnvidia-ml.so.1";
+    struct library gauge = gv_find_library(finder, &finder->program, name);
+    if (gauge.presence == LIBRARY_FOUND)
+        APPEND(finder->arena, inventory->loaders, (struct loader){MEMORY_GAUGE, gauge.path});
+}
+
 const char *gv_take_inventory(struct arena *arena, const struct request *request,
                               variable_list environment, struct inventory *inventory)
 {
@@ -49,6 +68,7 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
     struct finder finder = gv_finder(arena, environment);
     const char *problem = gv_add_program(&finder, request, inventory);
     if (problem) return problem;
+    add_model(&finder, request, inventory);
 
     api_list apis = gv_apis();
     EACH (const struct api, api, apis) {

@@ -1,0 +1,147 @@
+#include "decide/model/cures.h"
+
+#include "decide/evidence/remedies.h"
+
+static bool is_an_option(const struct bench *bench, variable_list edits)
+{
+    EACH (const struct variable, edit, edits)
+        EACH_WORD (pattern, bench->serving->own_variables)
+            if (gv_matches(edit->name, *pattern)) return true;
+    return false;
+}
+
+/* ggml's own switches come and go. Those of a driver are in files that gpuvet does not know. */
+static bool is_backend_switch(const struct cure *cure)
+{
+    return cure->is_switch && cure->edits.at->value && gv_starts(cure->edits.at->name, "GGML_");
+}
+
+static cure_list in_this_build(const struct inquiry *q, route_list routes, cure_list cures)
+{
+    struct order order = {.action = ACTION_SEARCH};
+    EACH_ROUTE (route, routes)
+        if (route->backend) gv_add_once(q->arena, &order.drivers, route->backend->driver->id);
+    EACH (const struct cure, cure, cures)
+        if (is_backend_switch(cure)) gv_add_once(q->arena, &order.only, cure->edits.at->name);
+    const struct trial *trial = order.only.count && order.drivers.count ? gv_need(q, order) : NULL;
+    /* A file that shows none at all may be packed, or keep its names elsewhere. */
+    if (!trial || !trial->answers.found.count) return cures;
+    cure_list present = {0};
+    EACH (const struct cure, cure, cures)
+        if (!is_backend_switch(cure) || gv_listed(trial->answers.found, cure->edits.at->name))
+            APPEND(q->arena, present, *cure);
+    return present;
+}
+
+static bool suits_model(const struct rule *rule, const struct model *model)
+{
+    EACH (const char *, trait, rule->match.models)
+        if (gv_listed(model->traits, *trait)) return true;
+    return !rule->match.models.count;
+}
+
+cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, route_list routes,
+                       struct outcome failure)
+{
+    const struct inquiry *q = bench->q;
+    cure_list switches = {0}, options = {0};
+    EACH (const struct rule, rule, q->rules) {
+        struct cure cure = {.rule = rule};
+        EACH_ROUTE (route, routes)
+            cure.edits = gv_edited(q->arena, cure.edits, gv_remedy_of(q, rule, route, failure));
+        if (!cure.edits.count || !suits_model(rule, bench->model)) continue;
+        struct cured_command cured = gv_under_cures(bench, stand, (cure_list){&cure, 1, 1});
+        cure.is_switch = !is_an_option(bench, cure.edits);
+        cure.overrides = cured.overridden.count > 0;
+        if (cure.is_switch ? failure.status != STATUS_BUSY
+                           : q->intent.is_steerable && !cured.changes_nothing)
+            APPEND(q->arena, *(cure.is_switch ? &switches : &options), cure);
+    }
+    switches = in_this_build(q, routes, switches);
+    EACH (const struct cure, cure, options) APPEND(q->arena, switches, *cure);
+    return switches;
+}
+
+struct cured_command gv_under_cures(const struct bench *bench, const struct stand *stand,
+                                    cure_list cures)
+{
+    struct arena *arena = bench->q->arena;
+    struct cured_command all = {stand->plan.command, stand->plan.setup.edits,
+                                .changes_nothing = true};
+    EACH (const struct cure, cure, cures) {
+        struct cured_command one =
+            bench->serving->cure(arena, bench->model, all.command, all.edits, cure->edits);
+        all.command = one.command;
+        all.edits = one.edits;
+        all.changes_nothing &= one.changes_nothing;
+        EACH (const char *, option, one.overridden) gv_add_once(arena, &all.overridden, *option);
+    }
+    return all;
+}
+
+struct search {
+    const struct bench *bench;
+    const struct stand *stand;
+    size_t budget;
+    struct treatment treatment;
+};
+
+/* Gives the outcome, which is untested once nothing more may be tried. */
+static struct outcome try_cures(struct search *search, cure_list cures)
+{
+    const struct inquiry *q = search->bench->q;
+    struct treatment *treatment = &search->treatment;
+    if (gv_waiting(q) || !cures.count || treatment->steps.count >= search->budget)
+        return (struct outcome){0};
+    struct cured_command cured = gv_under_cures(search->bench, search->stand, cures);
+    struct step step = {
+        search->stand, NULL, cures,
+        gv_judge_model(search->bench, search->stand, cured.command, cured.edits, NULL)};
+    APPEND(q->arena, treatment->steps, step);
+    if (step.judgement.kind == FOUND_CORRECT) {
+        treatment->is_cured = true;
+        treatment->cured = step;
+    }
+    return step.judgement.kind == FOUND_NOTHING ? (struct outcome){0} : step.judgement.outcome;
+}
+
+static cure_list without(struct arena *arena, cure_list cures, const struct rule *rule)
+{
+    cure_list rest = {0};
+    EACH (const struct cure, cure, cures)
+        if (cure->rule != rule) APPEND(arena, rest, *cure);
+    return rest;
+}
+
+/* Takes away whatever the cure can do without, the costliest first. */
+static void pare_down(struct search *search)
+{
+    const cure_list all = search->treatment.cured.cures;
+    for (size_t i = all.count; i--;)
+        try_cures(search,
+                  without(search->bench->q->arena, search->treatment.cured.cures, all.at[i].rule));
+}
+
+/* The switches go together, as they cost least and may work only in company. */
+static bool try_each(struct search *search, cure_list cures)
+{
+    size_t switches = 0;
+    while (switches < cures.count && cures.at[switches].is_switch) switches++;
+    if (switches == cures.count) return false;
+    if (try_cures(search, (cure_list){cures.at, switches, switches}).status == STATUS_OK)
+        return true;
+    for (size_t i = switches; i < cures.count && cures.count > 1; i++)
+        if (try_cures(search, (cure_list){cures.at + i, 1, 1}).status == STATUS_OK) return true;
+    return false;
+}
+
+struct treatment gv_treat(const struct bench *bench, const struct stand *stand, cure_list cures,
+                          struct outcome failure, size_t budget)
+{
+    struct search search = {.bench = bench, .stand = stand, .budget = budget};
+    /* Most faults have no cure, and one run with all of them shows that. */
+    struct outcome with_all = try_cures(&search, cures);
+    if (with_all.status != failure.status) try_each(&search, cures);
+    if (search.treatment.is_cured) pare_down(&search);
+    return search.treatment;
+}

@@ -1,0 +1,122 @@
+#include "decide/model/judgement.h"
+
+#include "decide/model/distance.h"
+
+/* In millionths. docs/models.md has the measurements behind them. */
+enum {
+    LEAST_LIMIT = 12000,
+    NOISE_PERCENT = 250,
+    ASSUMED_NOISE = 40000, /* where the CPU will not run the model in a second way */
+};
+
+/* The model's bytes times the tokens of a batch, up to which the CPU takes a second or two. */
+#define CHEAP_REFERENCE ((uint64_t)1 << 37)
+
+static const struct trial *need_run(const struct bench *bench, const struct stand *stand,
+                                    text_list command, variable_list edits, struct run_wish wish)
+{
+    const struct inquiry *q = bench->q;
+    const struct proposal *p = &stand->decision.proposal;
+    bool is_reference = wish.kind >= RUN_REFERENCE;
+    struct invocation_parts parts =
+        bench->serving->run(q->arena, bench->model, command, edits, wish);
+    struct order order = {.action = ACTION_MODEL,
+                          .setup = stand->plan.setup,
+                          .run = {parts.arguments, bench->serving->micro_batch(bench->model),
+                                  is_reference, is_reference ? NULL : bench->room}};
+    order.setup.edits = parts.variables;
+    EACH (const struct standing, standing, p->e->standings) {
+        bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);
+        EACH (const struct pick, pick, p->selection.picks)
+            counts |= !is_reference && pick->route && gv_goes_through(pick->route, standing);
+        if (counts) APPEND(q->arena, order.drivers, standing->driver->id);
+    }
+    return gv_need(q, order);
+}
+
+static const struct trial *need_reference(const struct bench *bench, const struct trial *trial,
+                                          enum run_kind kind)
+{
+    const struct plan *plan = &bench->first->plan;
+    return need_run(bench, bench->first, plan->command, plan->setup.edits,
+                    (struct run_wish){kind, .context = trial->answers.context});
+}
+
+static bool has_answered(const struct trial *trial)
+{
+    return trial && trial->outcome.status == STATUS_OK;
+}
+
+static struct judgement of_failure(const struct bench *bench, struct judgement judgement)
+{
+    const struct trial *reference = need_reference(bench, judgement.trial, RUN_REFERENCE);
+    judgement.kind = FOUND_FAULT;
+    judgement.cpu_works = has_answered(reference);
+    /* A CPU that is only slow has not failed. */
+    if (reference && gv_failed(reference->outcome.status) && !reference->spun) {
+        judgement.kind = FOUND_FAULT_ON_CPU_TOO;
+        judgement.outcome = reference->outcome;
+    }
+    return judgement;
+}
+
+static struct judgement compared(const struct bench *bench, struct judgement judgement,
+                                 const struct answers *reference)
+{
+    const struct answers *answers = &judgement.trial->answers;
+    judgement.cpu_works = judgement.is_compared = true;
+    judgement.distance = gv_distance(answers, reference);
+    judgement.limit = LEAST_LIMIT;
+    if (judgement.distance > LEAST_LIMIT) {
+        const struct trial *noisy = need_reference(bench, judgement.trial, RUN_NOISE);
+        uint32_t noise =
+            has_answered(noisy) ? gv_distance(reference, &noisy->answers) : ASSUMED_NOISE;
+        judgement.limit += noise / 100 * NOISE_PERCENT;
+    }
+    /* Where the device foresees the text and the CPU does not, it is the CPU that is wrong. */
+    bool outdoes_cpu = answers->confidence >= CONFIDENT && reference->confidence < CONFIDENT / 2;
+    judgement.kind =
+        judgement.distance <= judgement.limit || outdoes_cpu ? FOUND_CORRECT : FOUND_FAULT;
+    if (judgement.kind == FOUND_FAULT)
+        judgement.outcome = (struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_MODEL, NULL};
+    return judgement;
+}
+
+static struct judgement of_answers(const struct bench *bench, struct judgement judgement)
+{
+    const struct model *model = bench->model;
+    bool is_confident = judgement.trial->answers.confidence >= CONFIDENT;
+    /* An encoder has only the CPU to be held against, and is worth more of its time. */
+    uint64_t cheap = model->task == TASK_GENERATE ? CHEAP_REFERENCE : 4 * CHEAP_REFERENCE;
+    bool is_cheap =
+        model->bytes <= cheap / bench->serving->micro_batch(model) || model->bytes <= cheap / 8192;
+    const struct trial *reference = NULL;
+    if (bench->q->request->deep || is_cheap || (!is_confident && model->task == TASK_GENERATE))
+        reference = need_reference(bench, judgement.trial, RUN_REFERENCE);
+    if (has_answered(reference)) return compared(bench, judgement, &reference->answers);
+
+    judgement.kind = is_confident ? FOUND_CORRECT : FOUND_NOTHING;
+    judgement.outcome.detail =
+        !reference
+            ? "it runs, but only --deep compares a model of this size with the CPU"
+            : gv_format(bench->q->arena, "it runs, but could not be compared with the CPU (%s)",
+                        gv_or(reference->outcome.detail, "which failed"));
+    return judgement;
+}
+
+struct judgement gv_judge_model(const struct bench *bench, const struct stand *stand,
+                                text_list command, variable_list edits, const char *label)
+{
+    struct run_wish wish = {label ? RUN_ALONE : RUN_AS_PLANNED, .label = label};
+    struct judgement judgement = {.trial = need_run(bench, stand, command, edits, wish)};
+    if (!judgement.trial) {
+        judgement.outcome.detail = "there is no trial of it";
+        return judgement;
+    }
+    judgement.outcome = judgement.trial->outcome;
+    judgement.outcome.check = CHECK_MODEL;
+    enum status status = judgement.outcome.status;
+    if (status == STATUS_BUSY) judgement.kind = FOUND_NO_ROOM;
+    if (gv_failed(status)) return of_failure(bench, judgement);
+    return status == STATUS_OK ? of_answers(bench, judgement) : judgement;
+}

@@ -1,0 +1,45 @@
+/* Running the model under a plan, and judging its answers. */
+#ifndef GPUVET_DECIDE_MODEL_JUDGEMENT_H
+#define GPUVET_DECIDE_MODEL_JUDGEMENT_H
+
+#include "decide/rehearse/loop.h"
+#include "program/serving.h"
+
+/* A decision, and how it would start the program. */
+struct stand {
+    struct decision decision;
+    struct plan plan;
+};
+
+/* What all runs of one search share. */
+struct bench {
+    const struct inquiry *q;
+    const struct model *model;
+    const struct serving *serving;
+    const struct stand *first; /* the references run under its setup, which hides what is deadly */
+    const char *room;
+};
+
+enum finding_kind {
+    FOUND_NOTHING, /* the run could not be had, or cannot be judged */
+    FOUND_CORRECT,
+    FOUND_FAULT,
+    FOUND_NO_ROOM,
+    FOUND_FAULT_ON_CPU_TOO,
+};
+
+struct judgement {
+    enum finding_kind kind;
+    const struct trial *trial;
+    struct outcome outcome; /* with why nothing was found, or the fault */
+    bool cpu_works;         /* so a fault is not the model's own */
+    bool is_compared;       /* and then, in millionths: */
+    uint32_t distance, limit;
+};
+
+/* `command` and `edits` are the stand's, perhaps under a cure. With a label, it is a run on that
+ * device alone. */
+struct judgement gv_judge_model(const struct bench *bench, const struct stand *stand,
+                                text_list command, variable_list edits, const char *label);
+
+#endif

@@ -1,0 +1,48 @@
+/* The user's model, which a command names, and what it answered in a trial. */
+#ifndef GPUVET_MODEL_MODEL_H
+#define GPUVET_MODEL_MODEL_H
+
+#include "model/setup.h"
+
+enum model_task { TASK_GENERATE, TASK_EMBED, TASK_RANK };
+
+struct model {
+    bool is_named;
+    const char *problem; /* why it cannot be checked */
+    enum model_task task;
+    uint64_t bytes;
+    text_list traits;  /* for rules: "projector", "draft" */
+    text_list options; /* the arguments that bear on computing, but for those that name files */
+    variable_list settings; /* the variables that do */
+
+    /* These stay out of records. */
+    const char *name;
+    text_list server;     /* the command that serves it, with the options that name its files */
+    text_list companions; /* further options, for a draft model or a projector */
+    text_list files;      /* all that its answers depend on, beside the drivers */
+};
+
+/* What an order asks of the model's server. */
+struct model_run {
+    text_list arguments;
+    uint32_t batch;    /* the tokens in a full micro-batch of the user's */
+    bool is_reference; /* on the CPU and without the companions, if the host has the memory */
+    const char *room;  /* how full the devices are, where that could matter */
+};
+
+/* Trained models reach CONFIDENT. docs/models.md has the measurements. */
+enum { MILLION = 1000000, CONFIDENT = 700000 };
+
+struct answers {
+    /* One for each position or vector: "KEY:VALUE KEY:VALUE", in millionths. The keys are tokens,
+     * or places in a vector whose absolute values add up to 1. */
+    text_list rows;
+    uint32_t confidence; /* in millionths: how well it foresaw a text that it had just been given; 0
+                          * if it does not generate */
+    uint32_t context;    /* the tokens that one request may have */
+    uint32_t layers, offloaded;
+    bool can_fit; /* the program would fit the model into the free memory, if its options let it */
+    text_list found; /* of a search: the names that the drivers' files hold */
+};
+
+#endif

@@ -1,0 +1,255 @@
+/* What a model is asked, and its answers as rows of numbers. */
+#include "probe/model/model.h"
+#include "probe/model/session.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    LEAST_PROMPT = 256, /* the passage three times over, whatever the micro-batch */
+    MOST_PROMPT = 16384,
+    LEAST_CONTEXT = 96,
+    FORESEEN = 4, /* positions in the repeated passage */
+    LEAD = 8,     /* tokens of new text before its first position */
+    NOVEL = 8,    /* positions in new text, in each of the two requests */
+    SECOND_PROMPT = 40,
+    SPARE = FORESEEN + LEAD + NOVEL + 4,
+    LIKELIEST = 20,
+    VECTOR_PLACES = 128,
+};
+
+/* Any trained model foresees a passage that it has just read. New text it cannot foresee, and there
+ * a small error in the arithmetic moves the probabilities most. */
+static const char passage[] =
+    "The old ferry leaves the harbour at seven, and carries bread, letters and a few sleepy "
+    "children to the island school. ";
+static const char continuation[] =
+    "One winter morning a stranger came aboard with a heavy wooden box, and nobody could guess "
+    "what he meant to do with it when they reached the other side of the water.";
+static const char second_text[] =
+    "To make a good soup, first cut two onions into thin slices and cook them slowly in butter. "
+    "Add the carrots, a little salt and enough water to cover everything, then let the pot simmer "
+    "while you set the table, open a window and call the rest of the family in from the garden.";
+
+typedef LIST(int) token_list;
+
+static token_list tokenise(struct session *session, const char *text, bool starts_text)
+{
+    struct arena *arena = session->probe->arena;
+    const char *body = gv_format(arena, "{\"content\":\"%s\",\"add_special\":%s}", text,
+                                 starts_text ? "true" : "false");
+    yyjson_val *found = yyjson_obj_get(gv_ask(session, "/tokenize", body), "tokens");
+    token_list tokens = {0};
+    for (size_t i = 0; i < yyjson_arr_size(found) && i < MOST_PROMPT + SPARE; i++)
+        APPEND(arena, tokens, yyjson_get_int(yyjson_arr_get(found, i)));
+    return tokens;
+}
+
+static const char *passages(struct arena *arena, size_t tokens)
+{
+    enum { LEAST_TOKENS_IN_PASSAGE = 16 };
+    text_list parts = {0};
+    for (size_t i = 0; i <= tokens / LEAST_TOKENS_IN_PASSAGE; i++) APPEND(arena, parts, passage);
+    return gv_join(arena, parts, "");
+}
+
+static const char *spelt(struct arena *arena, token_list tokens, size_t count)
+{
+    text_list numbers = {0};
+    for (size_t i = 0; i < count; i++) APPEND(arena, numbers, gv_format(arena, "%d", tokens.at[i]));
+    return gv_join(arena, numbers, ",");
+}
+
+static bool is_a_number(struct probe *probe, yyjson_val *value)
+{
+    return yyjson_is_num(value) ||
+           gv_fail(probe, STATUS_WRONG_RESULT, "its answers are not numbers");
+}
+
+static bool has_enough(struct probe *probe, size_t count, size_t least)
+{
+    return count >= least ||
+           gv_fail(probe, STATUS_UNTESTED, "gpuvet does not understand its server's answers");
+}
+
+/* ---- Models that generate ---- */
+
+/* Adds the row for what follows `count` tokens, and gives the probability of what really does. */
+static double ask_next(struct session *session, token_list tokens, size_t count, bool continues,
+                       int generated)
+{
+    struct probe *probe = session->probe;
+    struct arena *arena = probe->arena;
+    /* The bias acts after the probabilities are taken. Without it the server might pick half a
+     * character, or the end of the text, and report nothing. */
+    const char *body =
+        gv_format(arena,
+                  "{\"prompt\":[%s],\"n_predict\":%d,\"n_probs\":%d,\"temperature\":0,"
+                  "\"cache_prompt\":%s,\"logit_bias\":[[%d,1000]],\"id_slot\":0}",
+                  spelt(arena, tokens, count), generated, LIKELIEST, continues ? "true" : "false",
+                  tokens.at[count]);
+    yyjson_val *positions =
+        yyjson_obj_get(gv_ask(session, "/completion", body), "completion_probabilities");
+    yyjson_val *likeliest = yyjson_obj_get(yyjson_arr_get_first(positions), "top_logprobs");
+    if (!has_enough(probe, yyjson_arr_size(likeliest), 1)) return 0;
+
+    text_list row = {0};
+    double foreseen = 0;
+    for (size_t i = 0; i < yyjson_arr_size(likeliest) && i < LIKELIEST; i++) {
+        yyjson_val *entry = yyjson_arr_get(likeliest, i),
+                   *logarithm = yyjson_obj_get(entry, "logprob");
+        if (!is_a_number(probe, logarithm)) return 0;
+        int token = yyjson_get_int(yyjson_obj_get(entry, "id"));
+        double probability = exp(fmin(yyjson_get_num(logarithm), 0));
+        if (token == tokens.at[count]) foreseen = probability;
+        APPEND(arena, row, gv_format(arena, "%d:%.0f", token, probability * MILLION));
+    }
+    APPEND(arena, probe->answers.rows, gv_join(arena, row, " "));
+    return foreseen;
+}
+
+static void ask_to_generate(struct session *session, size_t length)
+{
+    struct probe *probe = session->probe;
+    token_list first = tokenise(session, passages(probe->arena, length + FORESEEN), true);
+    token_list more = probe->failed ? first : tokenise(session, continuation, false);
+    token_list second = probe->failed ? first : tokenise(session, second_text, true);
+    if (!has_enough(probe, first.count, length + FORESEEN) ||
+        !has_enough(probe, more.count, LEAD + NOVEL) ||
+        !has_enough(probe, second.count, SECOND_PROMPT + NOVEL))
+        return;
+    first.count = length + FORESEEN;
+    for (size_t i = 0; i < LEAD + NOVEL; i++) APPEND(probe->arena, first, more.at[i]);
+    if (probe->arena->failed) return;
+
+    /* A full micro-batch, then single tokens, a small batch, and single tokens again. */
+    double foreseen = 0;
+    for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
+        foreseen += ask_next(session, first, length + i, i > 0, 1);
+    probe->answers.confidence = (uint32_t)fmax(foreseen / FORESEEN * MILLION, 1);
+    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
+        ask_next(session, first, length + FORESEEN + LEAD + i, true, 1);
+    /* A second request, which ends by generating, so that a draft model has its turn. */
+    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
+        ask_next(session, second, SECOND_PROMPT + i, i > 0, i + 1 < NOVEL ? 1 : 4);
+}
+
+/* ---- Models that embed or rank ---- */
+
+typedef LIST(double) vector;
+
+static void add_vector(struct probe *probe, vector values)
+{
+    double size = 0;
+    text_list row = {0};
+    if (!has_enough(probe, values.count, 1)) return;
+    EACH (const double, value, values) size += fabs(*value);
+    for (size_t i = 0; i < values.count; i++)
+        APPEND(
+            probe->arena, row,
+            gv_format(probe->arena, "%zu:%.0f", i, size > 0 ? values.at[i] / size * MILLION : 0));
+    APPEND(probe->arena, probe->answers.rows, gv_join(probe->arena, row, " "));
+}
+
+static void embed(struct session *session, token_list tokens, size_t count)
+{
+    struct probe *probe = session->probe;
+    if (probe->failed || !has_enough(probe, tokens.count, count)) return;
+    const char *body =
+        gv_format(probe->arena, "{\"content\":[%s]}", spelt(probe->arena, tokens, count));
+    yyjson_val *vectors =
+        yyjson_obj_get(yyjson_arr_get_first(gv_ask(session, "/embedding", body)), "embedding");
+    /* Without pooling there is one for each token. */
+    yyjson_val *last = yyjson_arr_get_last(vectors);
+    size_t size = yyjson_arr_size(last), step = (size + VECTOR_PLACES - 1) / VECTOR_PLACES;
+    vector values = {0};
+    for (size_t i = 0; i < size && is_a_number(probe, yyjson_arr_get(last, i)); i += step)
+        APPEND(probe->arena, values, yyjson_get_num(yyjson_arr_get(last, i)));
+    add_vector(probe, values);
+}
+
+static void ask_to_embed(struct session *session, size_t length)
+{
+    embed(session, tokenise(session, passages(session->probe->arena, length), true), length);
+    token_list second =
+        session->probe->failed ? (token_list){0} : tokenise(session, second_text, true);
+    embed(session, second, length < SECOND_PROMPT ? length : SECOND_PROMPT);
+    embed(session, second, 3);
+}
+
+static void ask_to_rank(struct session *session, size_t length)
+{
+    enum { QUERY_TOKENS = 96, DOCUMENTS = 6 };
+    struct probe *probe = session->probe;
+    size_t each = tokenise(session, passage, false).count;
+    if (!has_enough(probe, each, 1)) return;
+    text_list repeats = {0};
+    do APPEND(probe->arena, repeats, passage);
+    while (!probe->arena->failed && (repeats.count + 1) * each + QUERY_TOKENS <= length);
+    const char *body =
+        gv_format(probe->arena,
+                  "{\"query\":\"When does the ferry leave?\",\"documents\":[\"%s\",\"%s\",\"%s\","
+                  "\"At seven.\",\"Boats are slow.\",\"The ferry does not leave today.\"]}",
+                  gv_join(probe->arena, repeats, ""), passage, continuation);
+    yyjson_val *results = yyjson_obj_get(gv_ask(session, "/rerank", body), "results");
+    double scores[DOCUMENTS] = {0};
+    if (!has_enough(probe, yyjson_arr_size(results), DOCUMENTS)) return;
+    for (size_t i = 0; i < DOCUMENTS; i++) {
+        yyjson_val *result = yyjson_arr_get(results, i),
+                   *score = yyjson_obj_get(result, "relevance_score");
+        if (!is_a_number(probe, score)) return;
+        scores[yyjson_get_uint(yyjson_obj_get(result, "index")) % DOCUMENTS] =
+            yyjson_get_num(score);
+    }
+    add_vector(probe, (vector){scores, DOCUMENTS, DOCUMENTS});
+}
+
+static void ask(struct session *session)
+{
+    struct probe *probe = session->probe;
+    enum model_task task = probe->inventory->program.model.task;
+    yyjson_val *settings =
+        yyjson_obj_get(gv_ask(session, "/props", NULL), "default_generation_settings");
+    size_t context = (size_t)yyjson_get_uint(yyjson_obj_get(settings, "n_ctx"));
+    if (!has_enough(probe, context, 1)) return;
+    probe->answers.context = context < UINT32_MAX ? (uint32_t)context : UINT32_MAX;
+    if (context < LEAST_CONTEXT) {
+        gv_fail(probe, STATUS_UNTESTED, "its context of %zu tokens is too short for the check",
+                context);
+        return;
+    }
+    /* An encoder's input has to fit into one micro-batch. */
+    size_t length = probe->order->run.batch;
+    if (task == TASK_GENERATE && length < LEAST_PROMPT) length = LEAST_PROMPT;
+    if (length > MOST_PROMPT) length = MOST_PROMPT;
+    if (length > context - SPARE) length = context - SPARE;
+    gv_enter(probe, STAGE_COMPUTE, CHECK_MODEL);
+    (task == TASK_GENERATE ? ask_to_generate
+     : task == TASK_EMBED  ? ask_to_embed
+                           : ask_to_rank)(session, length);
+}
+
+/* The weights may be copied into another layout, and the context needs memory too. */
+static bool would_swap(const struct inventory *inventory)
+{
+    const uint64_t bytes = inventory->program.model.bytes, most_for_context = (uint64_t)2 << 30;
+    uint64_t context = 4 * bytes + (128 << 20);
+    return inventory->available_bytes &&
+           bytes + bytes / 4 + (context < most_for_context ? context : most_for_context) >
+               inventory->available_bytes;
+}
+
+void gv_run_model(struct probe *probe)
+{
+    if (probe->order->run.is_reference && would_swap(probe->inventory)) {
+        gv_fail(probe, STATUS_BUSY, "the host has too little free memory");
+        return;
+    }
+    struct session session;
+    if (gv_open_session(&session, probe)) ask(&session);
+    gv_close_session(&session);
+    probe->answers.layers = session.facts.layers;
+    probe->answers.offloaded = session.facts.offloaded;
+    probe->answers.can_fit = session.facts.can_fit;
+    if (probe->failed) probe->answers.rows.count = 0;
+}

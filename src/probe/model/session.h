@@ -1,0 +1,32 @@
+/* One run of the program's own server: its start, its requests, and what its end means. */
+#ifndef GPUVET_PROBE_MODEL_SESSION_H
+#define GPUVET_PROBE_MODEL_SESSION_H
+
+#include "base/json.h"
+#include "os/server.h"
+#include "probe/probe.h"
+#include "program/serving.h"
+
+enum { LONGEST_LOG_LINE = 400, KEPT_COMPLAINTS = 8 };
+
+struct session {
+    struct probe *probe;
+    const struct serving *serving;
+    struct address address;
+    struct server *server;
+    struct log_facts facts;
+
+    char line[LONGEST_LOG_LINE + 1];
+    size_t line_size;
+    char complaints[KEPT_COMPLAINTS]
+                   [LONGEST_LOG_LINE + 1]; /* the last lines that tell of trouble */
+    size_t complaint_count;
+};
+
+/* Starts the server and waits until it has loaded the model. False after gv_fail. */
+bool gv_open_session(struct session *session, struct probe *probe);
+/* Posts JSON, or gets without a body. The reply lasts as long as the child. NULL after gv_fail. */
+yyjson_val *gv_ask(struct session *session, const char *path, const char *body);
+void gv_close_session(struct session *session);
+
+#endif

@@ -1,0 +1,66 @@
+/* How a family's programs name a model, and how gpuvet has it served for a check. */
+#ifndef GPUVET_PROGRAM_SERVING_H
+#define GPUVET_PROGRAM_SERVING_H
+
+#include "model/inventory.h"
+
+/* A command's arguments and its variables. */
+struct invocation_parts {
+    text_list arguments;
+    variable_list variables;
+};
+
+enum run_kind {
+    RUN_AS_PLANNED,
+    RUN_ALONE,     /* on one device, without the options that place the model */
+    RUN_REFERENCE, /* on the CPU */
+    RUN_NOISE,     /* the same with another rounding, to see how far sound answers stray */
+};
+
+struct run_wish {
+    enum run_kind kind;
+    const char *label; /* of the one device */
+    uint32_t context;  /* of the run that a reference is for; 0 if that is unknown */
+};
+
+/* A command and its edits under a cure. */
+struct cured_command {
+    text_list command;
+    variable_list edits;
+    text_list overridden; /* the user's own options, as they were given */
+    bool changes_nothing;
+};
+
+/* What the server's log says. */
+struct log_facts {
+    uint32_t layers, offloaded;
+    bool can_fit;
+};
+
+struct serving {
+    /* From the command, its variables and the files that they name. */
+    struct model (*find)(struct arena *arena, const struct program *program, text_list command,
+                         variable_list environment);
+    /* What a check takes of a planned command and its edits. */
+    struct invocation_parts (*run)(struct arena *arena, const struct model *model,
+                                   text_list command, variable_list edits, struct run_wish wish);
+    uint32_t (*micro_batch)(const struct model *model);
+    struct cured_command (*cure)(struct arena *arena, const struct model *model, text_list command,
+                                 variable_list edits, variable_list cure);
+    /* The user's option that places the model by hand, or NULL. */
+    const char *(*placed_by_hand)(const struct model *model);
+    /* The one that keeps the program from fitting the model into the free memory, or NULL. */
+    const char *(*stops_fitting)(const struct model *model);
+    bool (*limits_layers)(const struct model *model);
+
+    /* A pattern for the family's variables. A check gets none but those of its order. */
+    const char *const *own_variables;
+    /* What makes the server listen there and nowhere else. Without a port it is a socket's path. */
+    struct invocation_parts (*listen)(struct arena *arena, const char *address, unsigned port,
+                                      const char *key);
+    void (*read_log)(const char *line, struct log_facts *facts);
+};
+
+extern const struct serving gv_llama_serving;
+
+#endif
