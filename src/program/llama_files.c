@@ -2,6 +2,7 @@
 
 #include "os/file.h"
 #include "os/host.h"
+#include "program/family.h"
 #include "program/llama_hub.h"
 #include "program/llama_options.h"
 
@@ -107,14 +108,9 @@ static bool has_side_effect(const char *key)
 /* The server reads these before its arguments, and no option stops it. */
 static void add_configuration(struct arena *arena, struct model *model, variable_list environment)
 {
-    bool windows = gv_same(gv_os_names.os, "windows");
-    const char *home = gv_value(environment, "HOME");
-    const char *own = gv_or(gv_value(environment, windows ? "APPDATA" : "XDG_CONFIG_HOME"),
-                            home ? gv_format(arena, "%s/.config", home) : NULL);
-    const char *folders[] = {windows ? gv_value(environment, "PROGRAMDATA") : "/etc", own};
-    for (size_t i = 0; i < COUNT(folders); i++) {
-        const char *path = gv_format(arena, "%s/llama.cpp/config.ini", gv_or(folders[i], "")),
-                   *text;
+    text_list paths = gv_llama_family.config_files(arena, environment);
+    EACH (const char *, each, paths) {
+        const char *path = *each, *text;
         size_t size;
         if (gv_read_file(arena, path, LONGEST_CONFIGURATION, &text, &size)) continue;
         APPEND(arena, model->files, path);

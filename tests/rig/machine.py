@@ -135,6 +135,7 @@ class Machine:
             "VK_DRIVER_FILES": str(root / "none.json"),
             "OCL_ICD_VENDORS": str(root / "vendors"),
             "GGML_NO_BACKTRACE": "1",
+            "GPUVET_MODEL_CHECK": "no",  # it starts two servers; its own tests turn it on
             "MESA_SHADER_CACHE_DIR": str(parts.CACHE / "mesa-cache"),
             "POCL_CACHE_DIR": str(parts.CACHE / "pocl-cache"),
         }

@@ -1,12 +1,9 @@
 /* The parts of os/host.h and os/file.h that POSIX leaves to each system. */
 #include "os/host.h"
 
-#include "os/file.h"
 #include "os/posix/posix.h"
 
 #include <crt_externs.h>
-#include <dlfcn.h>
-#include <libproc.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -39,18 +36,4 @@ bool gv_entropy(uint64_t *bits)
 {
     arc4random_buf(bits, sizeof *bits);
     return true;
-}
-
-const char *gv_host_executable(struct arena *arena)
-{
-    char path[PROC_PIDPATHINFO_MAXSIZE];
-    return proc_pidpath(getpid(), path, sizeof path) > 0 ? gv_real_path(arena, path) : NULL;
-}
-
-const char *gv_host_module(struct arena *arena)
-{
-    Dl_info module;
-    if (dladdr(&gv_os_names, &module) && gv_is_absolute(module.dli_fname))
-        return gv_real_path(arena, module.dli_fname);
-    return gv_host_executable(arena);
 }

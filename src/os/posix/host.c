@@ -10,16 +10,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ACCOUNT_BYTES = 16 * 1024 };
-
-const char *gv_error_text(struct arena *arena, int error)
-{
-    if (error == ENOMEM) arena->failed = true;
-    return gv_or(gv_copy(arena, strerror(error)), "Out of memory");
-}
 
 variable_list gv_host_environment(struct arena *arena)
 {
@@ -137,22 +130,4 @@ static uint64_t clock_ns(clockid_t clock)
     struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t gv_now_ms(void)
-{
-    return clock_ns((clockid_t)gv_waking_clock) / 1000000;
-}
-
-void gv_sleep_ms(uint32_t milliseconds)
-{
-    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
-    while (nanosleep(&left, &left) != 0 && errno == EINTR) continue;
-}
-
-uint64_t gv_random_seed(void)
-{
-    uint64_t seed = 0;
-    if (gv_entropy(&seed)) return seed;
-    return clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40 ^ (uintptr_t)&seed;
 }
