@@ -6,6 +6,13 @@
 #include <time.h>
 #include <unistd.h>
 
+static uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 uint64_t gv_now_ms(void)
 {
     return clock_ns((clockid_t)gv_waking_clock) / 1000000;

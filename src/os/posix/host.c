@@ -124,10 +124,3 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
     }
     return NULL;
 }
-
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
