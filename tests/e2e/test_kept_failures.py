@@ -8,18 +8,6 @@ from rig.report import driver
 from rig.slight import loads
 
 CARD = "name=Card,uuid=a0,pci=0000:03:00.0"
-SHIFTED_CLOCKS = """
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <time.h>
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    int status = ((int (*)(clockid_t, struct timespec *))dlsym(RTLD_NEXT, __func__))(clock, time);
-    if (getenv("LATER") && (clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME))
-        time->tv_sec += atol(getenv("LATER"));
-    return status;
-}
-"""
 
 
 def mend(library, old, new):
@@ -32,9 +20,7 @@ def mend(library, old, new):
 @pytest.fixture
 def status_after(machine):
     """The status of one.so when so many seconds have passed, and whether it was loaded."""
-    source = machine.root / "clocks.c"
-    source.write_text(SHIFTED_CLOCKS)
-    machine.env["LD_PRELOAD"] += f":{compile_library(source, '-ldl')}"
+    machine.env["LD_PRELOAD"] += f":{compile_library('shifted_clocks.c', '-ldl')}"
 
     def status(seconds):
         found = driver(machine.scan(env={"LATER": seconds}), "one.so")

@@ -5,7 +5,10 @@ import itertools
 import pytest
 
 from rig import compile_program, runtimes, soak, users
+from rig.machine import Machine
 from rig.report import BAD, GOOD, THIRD, C, chosen
+from rig.soak.harm import RandomCommand, once_faulty, try_command
+from rig.soak.oracle import Oracle
 from rig.soak.random_machine import RandomMachine
 
 
@@ -40,6 +43,41 @@ def test_a_broken_gpuvet_is_noticed(gpuvet_path, tmp_path, monkeypatch, script, 
     broken.chmod(0o755)
     seeds = itertools.islice(quick_seeds(feature), 50)
     assert any(complaint in soak.try_machine(broken, seed, tmp_path).story for seed in seeds)
+
+
+@pytest.mark.parametrize(
+    ("harm", "complaint"),
+    [
+        ('set -- "$@" -sm none -mg 0', "other devices than alone"),
+        ("cd /", "the command failed"),
+        ('set -- "$@" --prompt-cache ../other.bin', "its output went elsewhere"),
+        ('echo "gpuvet: using Card X, Card Y" >&2', "a false line"),
+    ],
+)
+def test_a_launcher_that_harms_a_command_is_noticed(gpuvet_path, tmp_path, harm, complaint):
+    broken = tmp_path / "broken"
+    broken.write_text(f"#!/bin/sh\n{harm}\nexec '{gpuvet_path}' \"$@\"\n")
+    broken.chmod(0o755)
+
+    def faults(drawn):
+        machine = Machine(tmp_path / str(drawn.seed), broken)
+        drawn.install(machine)
+        return try_command(machine, Oracle(drawn))[1]
+
+    machines = map(RandomMachine, quick_seeds("with ggml"))
+    telling = (
+        m for m in machines if "fault" not in str(m) and "-mg 1" in str(RandomCommand(Oracle(m)))
+    )
+    assert complaint in "".join(faults(next(telling)))
+
+
+def test_a_failure_that_is_kept_for_good_is_noticed(gpuvet_path, tmp_path):
+    broken = tmp_path / "broken"
+    broken.write_text(f"#!/bin/sh\nunset LATER\nexec '{gpuvet_path}' \"$@\"\n")
+    broken.chmod(0o755)
+    seeds = (seed for seed in quick_seeds("") if once_faulty(RandomMachine(seed)))
+    stories = (soak.try_machine(broken, s, tmp_path).story for s in itertools.islice(seeds, 10))
+    assert any("good device lost" in story for story in stories)
 
 
 @pytest.mark.parametrize(

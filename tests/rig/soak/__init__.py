@@ -19,6 +19,7 @@ from typing import NamedTuple
 from .. import users
 from ..background import processes_in
 from ..machine import Machine
+from .harm import pass_through_a_fault, try_command
 from .oracle import Oracle
 from .random_machine import RandomMachine
 
@@ -89,14 +90,19 @@ def try_machine(gpuvet, seed, folder):
     program = drawn.install(machine)
     arguments = "--timeout=1", *excluded, "--", program, *drawn.api_order
 
+    past = pass_through_a_fault(machine, drawn, arguments)
     said, faults, limits = launch(machine, oracle, *arguments)
     if not faults and not limits and seed % 3 == 0:
         said, faults, _ = launch(machine, oracle, "--verbose", *arguments)
         faults += [line for line in said if " ms): " in line]
         faults = [f"in a repeat launch: {fault}" for fault in faults]
+    # llama.cpp shuts its backends down, which is not gpuvet's to mend.
+    suits_llama = drawn.uses_ggml and not drawn.has_vulkan and "exit:" not in str(drawn)
+    if suits_llama and not faults and not limits:
+        said, faults = try_command(machine, oracle)
     faults += leftovers(machine, program.resolve())
 
-    story = "\n".join([str(drawn), *said, *faults])
+    story = "\n".join([str(drawn), *past, *said, *faults])
     if faults:
         variables = "".join(f"export {name}='{value}'\n" for name, value in machine.env.items())
         (machine.root / "env.sh").write_text(variables)
