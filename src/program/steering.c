@@ -201,9 +201,10 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
                                 ? "the program is told to use one other device"
                                 : "the program's own shares give it none";
     if (has_no_layers && intent->runs.count == 1)
-        workload->caveat = "; it is told to put no layers there, so at most for large batches";
+        workload->caveat =
+            "the program is told to keep the model on the CPU, so a GPU gets large batches at most";
     else if (narrows && !is_sure && intent->is_own_tool)
-        workload->caveat = ", as far as the program's own options give them work";
+        workload->caveat = "gpuvet cannot tell which of them the program's own options give work";
 }
 
 struct steering gv_steer(struct arena *arena, const struct intent *intent,

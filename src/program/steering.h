@@ -9,7 +9,7 @@
 struct workload {
     bool *gets_work;     /* for each offer */
     const char *why_not; /* for one that is chosen */
-    const char *caveat;  /* ends the sentence that says what is used */
+    const char *caveat;  /* a clause for the line that says what is used */
     bool has_remote;     /* other machines' devices may get work too */
 };
 

@@ -112,6 +112,16 @@ def test_config_files_count_only_for_a_build_that_reads_them(cards):
     assert "3,4" not in variables(LLAMA_ARG_TENSOR_SPLIT="0,9,8")
 
 
+@pytest.mark.parametrize("arguments", [["--version"], ["-m", "x", "-h"], ["--list-devices"]])
+def test_a_command_that_only_prints_is_protected_and_tries_no_gpu(cards, arguments):
+    cards.vulkan("deadly", driver="fault=load:segv")
+    cards.vulkan("sound", GOOD)
+    assert cards.execute(cards.program, *arguments).status != 0
+    result = cards.gpuvet("run", "--", cards.program, *arguments)
+    assert result.status == 0 and len(result.said) == 1 and "deadly.so" in result.said[0]
+    assert {event.what for event in cards.events()} <= {"load"}
+
+
 def test_the_rpc_server_is_known_without_libllama(cards):
     server = cards.install(users.lookalike(cards), "bin/ggml-rpc-server")
     assert "\nROCm1=" in cards.gpuvet("run", "--", server, "-d", "ROCm2").out

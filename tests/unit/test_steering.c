@@ -34,7 +34,6 @@ static void names_are_translated_in_every_spelling(void **state)
         {"llama-cli --spec-draft-override-tensor x=ROCm1,y=CPU",
          "llama-cli --spec-draft-override-tensor x=ROCm0,y=CPU"},
         {"llama-bench -dev auto,ROCm1/ROCm2", "llama-bench -dev auto,ROCm0/ROCm1"},
-        {"llama-cli -dev none", "llama-cli -dev none"},
         {"llama-cli -dev", "llama-cli -dev"},
     };
     struct machine *m = three_cards(*state);
@@ -130,6 +129,7 @@ static void positions_keep_their_cards(void **state)
         {"llama-cli -sm none -mg 1", "llama-cli -sm none -mg 0", "hip:Left", NULL},
         {"llama-cli -sm none --main_gpu 2", "llama-cli -sm none --main_gpu 1", "hip:Right", NULL},
         {"llama-cli -sm none", "llama-cli -sm none", "hip:Left", NULL},
+        {"llama-cli -sm none -mg -1", "llama-cli -sm none -mg -1", "", NULL},
         {"llama-cli -sm none -mg 0", "llama-cli -sm none -mg 0", "hip:Left", "meant Bad"},
         {"llama-cli -mg 0", "llama-cli -mg 0", "hip:Left hip:Right", NULL},
         {"llama-cli -ts 0,3,1", "llama-cli -ts 3,1", "hip:Left hip:Right", NULL},
@@ -322,6 +322,57 @@ static void a_name_in_a_config_file_cannot_keep_a_card_that_kills(void **state)
     assert_warns(m, "config.ini names ROCm2, and no device keeps that name");
 }
 
+static void a_name_in_a_config_file_keeps_its_card(void **state)
+{
+    struct machine *m = three_cards(*state);
+    configure(m, "--device", "ROCm2");
+    given(m, "llama-cli");
+    assert_int_equal(m->plan.setup.edits.count, 0);
+    assert_string_equal(chosen(m), "hip:Right");
+    assert_string_equal(given(m, "llama-cli -dev ROCm1"), "llama-cli -dev ROCm1");
+    assert_false(warns(m, "config.ini") || warns(m, "cannot hide"));
+
+    m->survey.inventory.program.stored.at[0].flag = "--device-draft";
+    assert_string_equal(given(m, "llama-cli -ts 1,2,3"), "llama-cli -ts 2,3");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "ROCm1,ROCm2");
+}
+
+static void the_line_says_what_the_options_leave(void **state)
+{
+    static const char *const rows[][2] = {
+        {"llama-cli -ngl 0", "large batches at most"},
+        {"llama-cli -sm none -mg -1", "using the CPU, as you asked"},
+        {"llama-cli --rpc a:1", "remote devices may get work too"},
+        {"llama-cli --rpc a:1 -sm none", "using only the CPU and remote devices"},
+        {"llama-cli --rpc a:1 -sm none -mg 2", "cannot tell which"},
+        {"llama-bench -dev auto", "using Left (hip, 16 GiB), Right"},
+    };
+    struct machine *m = three_cards(*state);
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        given(m, rows[i][0]);
+        assert_true(gv_mentions(using_line(m), rows[i][1]));
+    }
+}
+
+static void what_computes_nothing_is_only_kept_alive(void **state)
+{
+    static const char *const rows[][2] = {{"llama-cli -dev none", "using the CPU, as you asked"},
+                                          {"llama-cli --list-devices", ""}};
+    struct machine *m = three_cards(*state);
+    add_driver(m, "vulkan", "anv")->listing.status = STATUS_CRASHED;
+    add_gpu(m, add_driver(m, "vulkan", "radv"), card("Left", "0000:02:00.0", VENDOR_AMD));
+    m->request.check = "true";
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        given(m, rows[i][0]);
+        EACH (const struct trial, trial, m->survey.trials)
+            assert_int_equal(trial->order.action, ACTION_LIST);
+        assert_true(program_survives(m, &m->plan.setup));
+        assert_int_equal(program_sees(m, &m->plan.setup).count, 4);
+        assert_string_equal(using_line(m), rows[i][1]);
+        assert_false(warns(m, "could not test"));
+    }
+}
+
 static bool computes_nothing(struct machine *m, const char *line)
 {
     set_command(m, line);
@@ -431,6 +482,9 @@ int main(void)
         TREE_TEST(presets_are_translated_in_a_copy),
         ARENA_TEST(positions_in_a_config_file_are_overridden),
         ARENA_TEST(a_name_in_a_config_file_cannot_keep_a_card_that_kills),
+        ARENA_TEST(a_name_in_a_config_file_keeps_its_card),
+        ARENA_TEST(the_line_says_what_the_options_leave),
+        ARENA_TEST(what_computes_nothing_is_only_kept_alive),
         ARENA_TEST(commands_that_compute_on_no_gpu_are_known),
         ARENA_TEST(remote_devices_are_not_shut_out),
         ARENA_TEST(names_that_gpuvet_cannot_translate_are_warned_of),

@@ -10,6 +10,7 @@ struct subject gv_subject_of(const struct inquiry *q, const struct standing *sta
     const struct driver *driver = standing->driver;
     struct subject subject = {.api = standing->api};
     APPEND(q->arena, subject.order.drivers, driver->id);
+    if (q->intent.computes_nothing) return subject;
     if (gv_is_backend(driver) ? gv_is_host_api(driver->api)
                               : q->has_ggml || driver->form == FORM_ADAPTERS)
         return subject;

@@ -243,16 +243,18 @@ static void tell_of_choice(const struct account *a, const struct plan *plan, boo
     bool any_mentioned = false;
     for (size_t i = 0; i < a->e->routes.count; i++) any_mentioned |= a->wishes->routes[i].mentioned;
     bool cpu_was_asked_for =
-        q->request->compute == COMPUTE_CPU || gv_alike(q->intent.devices, "none");
+        q->request->compute == COMPUTE_CPU || gv_alike(q->intent.devices, "none") ||
+        (a->proposal->selection.picks.count && a->proposal->selection.picks.at->route);
+    const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";
     if (any_used)
         gv_tell_of_use(a, notices);
     else if (cpu_was_asked_for && !plan->refusal)
-        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using the CPU, as you asked");
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked", rest);
     else if (!plan->refusal && !any_untested && !q->intent.devices && !any_mentioned)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
-                  "no usable %s was found%s, so using the CPU; `gpuvet explain%s%s` says why",
+                  "no usable %s was found%s, so using %s; `gpuvet explain%s%s` says why",
                   q->request->compute && !(q->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                  masks_in_the_way(a), program ? " --for " : "", gv_or(program, ""));
+                  masks_in_the_way(a), rest, program ? " --for " : "", gv_or(program, ""));
 }
 
 notice_list gv_notices(const struct account *a, const struct plan *plan)
@@ -264,13 +266,13 @@ notice_list gv_notices(const struct account *a, const struct plan *plan)
     EACH (const struct standing, standing, a->e->standings) tell_of_driver(a, standing, &notices);
     for (size_t i = 0; i < plan->devices.count; i++)
         tell_of_device(a, &a->selection->picks.at[i], &plan->devices.at[i], &notices);
-    bool any_untested = tell_of_untested(a, &notices);
+    bool any_untested = !a->q->intent.computes_nothing && tell_of_untested(a, &notices);
     tell_of_gaps(a, plan, &notices);
     if (plan->setup.edits.count)
         gv_detail(a->arena, &notices, "setting %s", gv_describe_edits(a->q, plan->setup.edits));
     EACH (const char *, library, plan->setup.withheld)
         gv_detail(a->arena, &notices, "starting from a mirror of the program's folder without %s",
                   gv_base_name(*library));
-    tell_of_choice(a, plan, any_untested, &notices);
+    if (!a->q->intent.only_prints) tell_of_choice(a, plan, any_untested, &notices);
     return notices;
 }

@@ -118,6 +118,8 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
         APPEND(a->arena, parts,
                gv_format(a->arena, "a program that has no API for that gets %s",
                          gv_join(a->arena, others, " or ")));
+    if (a->workload->caveat) APPEND(a->arena, parts, a->workload->caveat);
+    if (a->workload->has_remote) APPEND(a->arena, parts, "remote devices may get work too");
     if (misses_own_kernels(a))
         APPEND(a->arena, parts, "the program's own kernels were not checked");
     gv_notify(a->arena, notices, TOPIC_CHOICE, dead.count ? LEVEL_WARNING : LEVEL_INFO, "%s",

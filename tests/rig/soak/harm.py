@@ -122,8 +122,9 @@ def pass_through_a_fault(machine, drawn, arguments):
     text = settings.read_text()
     first, *devices = text.splitlines()
     settings.write_text("".join([f"{first}\n", *(f"{line},{fault}\n" for line in devices)]))
+    # From the first launch on, since another LD_PRELOAD would void the cache.
+    machine.env["LD_PRELOAD"] += f":{parts.compile_library('shifted_clocks.c', '-ldl')}"
     machine.gpuvet("run", *arguments)
     settings.write_text(text)
-    machine.env["LD_PRELOAD"] += f":{parts.compile_library('shifted_clocks.c', '-ldl')}"
     machine.env["LATER"] = "300"
     return [f"  {driver.name} had {fault} five minutes ago"]
