@@ -162,8 +162,7 @@ struct translation gv_translate_positions(struct arena *arena, const struct inte
     if (lineup->is_own_list) return same;
     if (use->option->meaning == MEANS_SPLIT_MODE && intent->is_own_tool)
         return keep_mode_possible(arena, run, use, lineup);
-    if (!counts_devices(arena, intent, use) ||
-        (lineup->is_known && lineup->after.count == lineup->remote))
+    if (!counts_devices(arena, intent, use) || (lineup->is_known && !lineup->after.count))
         return same;
 
     if (lineup->is_known && intent->is_own_tool && is_exact(arena, run, use, lineup))

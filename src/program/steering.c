@@ -183,7 +183,6 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
             is_sure &= holds;
     }
 
-    bool has_no_layers = intent->is_own_tool && gv_same(gv_in_run(run, MEANS_LAYERS), "0");
     bool narrows = shares || gv_splits_by(run, "none");
     offer_list working = {0};
     is_sure = is_sure && gv_given_work(arena, run, position, shares, lineup.after, &working);
@@ -200,11 +199,31 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
         workload->why_not = gv_splits_by(run, "none")
                                 ? "the program is told to use one other device"
                                 : "the program's own shares give it none";
-    if (has_no_layers && intent->runs.count == 1)
-        workload->caveat =
-            "the program is told to keep the model on the CPU, so a GPU gets large batches at most";
-    else if (narrows && !is_sure && intent->is_own_tool)
+    if (narrows && !is_sure && intent->is_own_tool)
         workload->caveat = "gpuvet cannot tell which of them the program's own options give work";
+}
+
+static void follow_runs(struct helm *helm, const offer_list *told)
+{
+    const struct intent *intent = helm->intent;
+    bool has_no_layers = intent->is_own_tool;
+    EACH (const struct run, run, intent->runs) {
+        follow_run(helm, run, told);
+        has_no_layers &= gv_same(gv_in_run(run, MEANS_LAYERS), "0");
+    }
+    if (has_no_layers)
+        helm->workload.caveat =
+            "the program is told to keep the model on the CPU, so a GPU gets large batches at most";
+    if (intent->has_more_runs) {
+        give_work_to_chosen(helm);
+        gv_warn(helm->arena, &helm->notices,
+                "the program's options have more combinations than gpuvet follows, so some "
+                "positions may not be translated; split the command");
+    }
+    /* ggml uses an accelerator that has no place in a list, whatever it is told. */
+    EACH (const struct offer, offer, helm->outlook->offers)
+        helm->workload.gets_work[offer->number] |=
+            offer->selected && offer->backend && !offer->is_counted;
 }
 
 struct steering gv_steer(struct arena *arena, const struct intent *intent,
@@ -229,18 +248,10 @@ struct steering gv_steer(struct arena *arena, const struct intent *intent,
     const char *list = list_to_tell(&helm, &telling);
     translate_names(&helm);
     warn_of_renumbering(&helm);
-    EACH (const struct run, run, intent->runs)
-        if (!intent->only_prints)
-            follow_run(&helm, run, list && intent->is_steerable ? &telling.chosen : NULL);
-    if (intent->has_more_runs)
-        gv_warn(arena, &helm.notices,
-                "the program's options have more combinations than gpuvet follows, so some "
-                "positions may not be translated; split the command");
-    /* ggml uses an accelerator that has no place in a list whatever it is told. */
-    EACH (const struct offer, offer, outlook->offers)
-        helm.workload.gets_work[offer->number] |=
-            offer->selected && (intent->only_prints || intent->has_more_runs ||
-                                (offer->backend && !offer->is_counted));
+    if (intent->only_prints)
+        give_work_to_chosen(&helm);
+    else
+        follow_runs(&helm, list && intent->is_steerable ? &telling.chosen : NULL);
 
     struct rewriting rewriting = gv_rewrite(arena, intent, &helm.values);
     EACH (const struct use, use, intent->left_over)
