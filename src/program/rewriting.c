@@ -13,6 +13,7 @@ static void rewrite_arguments(struct arena *arena, const struct intent *intent, 
                               struct rewriting *result)
 {
     EACH (const char *, argument, intent->command) APPEND(arena, result->command, *argument);
+    if (!result->command.at) return;
     const struct use *uses = intent->uses.at;
     for (size_t i = 0; i < intent->uses.count && !arena->failed;) {
         const struct use *first = &uses[i];
