@@ -7,12 +7,13 @@ import shutil
 
 import pytest
 
-from rig import REPOSITORY, RIG, need, need_program
+import rig
+from rig import REPOSITORY, need, need_program
 from rig.machine import reference_text
 from rig.parts import call
 from rig.report import BAD, GOOD, A
 
-LAUNCHER = RIG / "launcher.c"
+LAUNCHER = rig.source("launcher.c")
 STRICT = "-Wall", "-Wextra", "-Wconversion", "-pedantic-errors", "-Werror"
 
 

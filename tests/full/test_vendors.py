@@ -16,7 +16,7 @@ LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
 def debian(name, *packages):
-    """Unpacked and not installed, since every scan on this machine would then find a runtime."""
+    """Unpacked into the cache, since a pretend machine sees no runtime of the system's."""
     need_program("apt-get")
 
     def fill(folder):
