@@ -24,7 +24,7 @@ from rig.report import GOOD
     ],
 )
 def test_allocations_fail_in_turn(machine, check, most):
-    check(scarce.fit_out(machine), depth=scarce.WHOLE_PATH, most=most)
+    check(scarce.fit_out(machine), most=most)
 
 
 def test_killed_at_any_moment(machine):

@@ -8,13 +8,13 @@ SHARES = 6
 
 
 @pytest.mark.parametrize("share", range(SHARES))
-def test_a_cold_scan_lacks_memory_wherever_it_allocates(machine, share):
-    """Each failure costs two scans, so paths that agree in their innermost calls count as one."""
-    scarce.check_scan(scarce.fit_out(machine), depth=4, share=(share, SHARES))
+def test_memory_lacks_on_every_call_path_of_a_cold_scan(machine, share):
+    scarce.check_scan(scarce.fit_out(machine), share=(share, SHARES))
 
 
 @pytest.mark.parametrize(
-    "check", [scarce.check_probes, scarce.check_cached_run, scarce.check_replay]
+    "check",
+    [scarce.check_probes, scarce.check_cached_scan, scarce.check_cached_run, scarce.check_replay],
 )
 def test_memory_lacks_on_every_call_path(machine, check):
-    check(scarce.fit_out(machine), depth=scarce.WHOLE_PATH)
+    check(scarce.fit_out(machine))

@@ -8,8 +8,6 @@ from collections import Counter
 from . import parts, users
 from .report import BAD, GOOD
 
-WHOLE_PATH = 1000  # as a depth
-
 
 def build(executable):
     """The objects that `executable` was linked from, linked again with scarce.c."""
@@ -56,41 +54,37 @@ def forget(machine):
     shutil.rmtree(machine.root / "cache", ignore_errors=True)
 
 
-def events(machine, arguments, env):
-    """The events of an undisturbed run that are to fail, as (call path, number on that path)."""
+def count_events(machine, what, arguments):
+    """For each call path of an undisturbed run, the most events that one process has on it."""
     log = machine.root / "events-of-gpuvet"
     log.unlink(missing_ok=True)
-    assert machine.gpuvet(*arguments, env={**env, "SCARCE_LOG": log}).status == 0
+    assert machine.gpuvet(*arguments, env={"SCARCE": what, "SCARCE_LOG": log}).status == 0
     totals = Counter()
-    for (_, path), count in Counter(
-        tuple(line.split()) for line in log.read_text().splitlines()
-    ).items():
+    for line, count in Counter(log.read_text().splitlines()).items():
+        path = int(line.split()[1])
         totals[path] = max(totals[path], count)
     assert totals.total() > 10, "nothing is being intercepted"
-    if not env["SCARCE_DEPTH"]:
-        return [("0", number) for number in range(1, totals["0"] + 1)]
-    return sorted({(path, number) for path, total in totals.items() for number in (1, total)})
+    return totals
 
 
-def sweep(machine, what, arguments, depth=0, most=None, cold=False, share=(0, 1)):
+def sweep(machine, what, arguments, most=None, cold=False, spared=(), share=(0, 1)):
     """Yield (where, result) for each failure in turn, or for `most` that are evenly spread.
 
-    With a `depth`, only the first and last event fails on each path of so many calls. With `share`
-    (k, n), only the k-th n-th of the paths, so that n runs can divide the work.
+    Of allocations, only the first and the last fail on each call path that is not `spared`. With
+    `share` (k, n), only the k-th n-th of the paths is taken, so that n runs can divide the work.
     """
-    env = {"SCARCE": what, "SCARCE_DEPTH": depth}
     if cold:
         forget(machine)
-    found = [
-        (path, at)
-        for path, at in events(machine, arguments, env)
-        if int(path) % share[1] == share[0]
+    points = [
+        {"SCARCE_PATH": path, "SCARCE_AT": number}
+        for path, total in sorted(count_events(machine, what, arguments).items())
+        if path not in spared and path % share[1] == share[0]
+        for number in (range(1, total + 1) if what == "life" else sorted({1, total}))
     ]
-    for path, at in found[:: -(-len(found) // (most or len(found)))]:
+    for point in points[:: -(-len(points) // (most or len(points)))]:
         if cold:
             forget(machine)
-        where = {"SCARCE_PATH": path, "SCARCE_AT": at}
-        yield where, machine.gpuvet(*arguments, env={**env, **where})
+        yield point, machine.gpuvet(*arguments, env={"SCARCE": what, **point})
 
 
 def check_memory(machine, arguments, read, **options):
@@ -109,8 +103,15 @@ def check_memory(machine, arguments, read, **options):
 
 
 def check_scan(machine, **options):
+    """Each failure costs two cold scans, so what a cached scan also does is left to that."""
     arguments = "scan", "--json", "--for", machine.program
-    check_memory(machine, arguments, decision, cold=True, **options)
+    machine.gpuvet(*arguments)
+    cached = count_events(machine, "memory", arguments)
+    check_memory(machine, arguments, decision, cold=True, spared=cached, **options)
+
+
+def check_cached_scan(machine, **options):
+    check_memory(machine, ("scan", "--json", "--for", machine.program), decision, **options)
 
 
 def check_cached_run(machine, **options):

@@ -5,8 +5,7 @@
  *   SCARCE=probe-memory  the same in each probe, from arenas only, since malloc serves drivers too
  *   SCARCE=life          SIGKILL comes just before the SCARCE_AT-th change to files or processes
  *   SCARCE=processes     no process can be started; with SCARCE_AT=2, only probes cannot start any
- *   SCARCE_DEPTH=N       a call path is the innermost N calls of gpuvet's that lead to an event
- *   SCARCE_PATH=NUMBER   only the events on this call path count
+ *   SCARCE_PATH=NUMBER   only the allocations on this path of calls within gpuvet count
  *   SCARCE_LOG=FILE      gets a line "PID PATH" for each event
  */
 #define _GNU_SOURCE
@@ -24,39 +23,35 @@
 #include <unwind.h>
 
 static enum { PLENTY, MEMORY, PROBE_MEMORY, LIFE, PROCESSES } lacking;
-static unsigned long fatal, count, depth, fatal_path;
+static unsigned long fatal, count, fatal_path;
 static const char *log_file;
 
 extern const char __executable_start[], etext[];
 ssize_t __real_write(int file, const void *bytes, size_t size);
 
-struct walk {
-    unsigned long left, path;
-};
-
 static _Unwind_Reason_Code add_call(struct _Unwind_Context *frame, void *state)
 {
-    struct walk *walk = state;
+    unsigned long *path = state;
     uintptr_t offset = _Unwind_GetIP(frame) - (uintptr_t)__executable_start;
-    if (offset >= (uintptr_t)etext - (uintptr_t)__executable_start) return _URC_NO_REASON;
-    walk->path = walk->path * 1099511628211U + offset;
-    return --walk->left ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (offset < (uintptr_t)etext - (uintptr_t)__executable_start)
+        *path = *path * 1099511628211U + offset;
+    return _URC_NO_REASON;
 }
 
-__attribute__((noinline)) static bool is_due(void)
+static bool is_due(void)
 {
     if (!log_file && count >= fatal) return false;
-    struct walk walk = {.left = depth + 2}; /* this function, and the wrapper */
-    if (depth) _Unwind_Backtrace(add_call, &walk);
+    unsigned long path = 0;
+    if (lacking != LIFE) _Unwind_Backtrace(add_call, &path);
     if (log_file) {
         char line[64];
         int kept = errno, file = open(log_file, O_WRONLY | O_CREAT | O_APPEND, 0600);
-        int size = snprintf(line, sizeof line, "%d %lu\n", (int)getpid(), walk.path);
+        int size = snprintf(line, sizeof line, "%d %lu\n", (int)getpid(), path);
         __real_write(file, line, (size_t)size);
         close(file);
         errno = kept;
     }
-    return walk.path == fatal_path && ++count == fatal;
+    return path == fatal_path && ++count == fatal;
 }
 
 static unsigned long number(const char *variable)
@@ -72,7 +67,6 @@ int __wrap_main(int argc, char **argv)
     if (!what) return __real_main(argc, argv);
     bool probe = argc > 1 && strcmp(argv[1], "--probe-child") == 0;
     fatal = number("SCARCE_AT");
-    depth = number("SCARCE_DEPTH");
     fatal_path = number("SCARCE_PATH");
     log_file = getenv("SCARCE_LOG");
     if (!probe && strcmp(what, "memory") == 0) lacking = MEMORY;
@@ -82,11 +76,9 @@ int __wrap_main(int argc, char **argv)
     return __real_main(argc, argv);
 }
 
-#define IN_WRAPPER __attribute__((always_inline)) static inline
-
 /* ---- memory ---- */
 
-IN_WRAPPER bool arena_fails(struct arena *arena)
+static bool arena_fails(struct arena *arena)
 {
     if ((lacking != MEMORY && lacking != PROBE_MEMORY) || !is_due()) return false;
     return arena->failed = true;
@@ -105,7 +97,7 @@ void *__wrap_gv_list_grow(struct arena *arena, void *items, size_t used, size_t 
     return __real_gv_list_grow(arena, items, used, room, size);
 }
 
-IN_WRAPPER bool heap_fails(void)
+static bool heap_fails(void)
 {
     if (lacking != MEMORY || !is_due()) return false;
     errno = ENOMEM;
@@ -133,7 +125,7 @@ void *realloc(void *ptr, size_t size)
 
 /* ---- life and processes ---- */
 
-IN_WRAPPER void may_be_killed(void)
+static void may_be_killed(void)
 {
     if (lacking == LIFE && is_due()) raise(SIGKILL);
 }
