@@ -100,7 +100,11 @@ def test_layer_that_the_user_turned_off_needs_no_edit(machine):
 
 @pytest.mark.parametrize("aborts", ["card", "lesser"])
 def test_drivers_that_clash_lose_the_lesser(machine, aborts):
-    clash = {"card": "", "lesser": "", aborts: f"clash={'lesser' if aborts == 'card' else 'card'}.so"}
+    clash = {
+        "card": "",
+        "lesser": "",
+        aborts: f"clash={'lesser' if aborts == 'card' else 'card'}.so",
+    }
     machine.vulkan("lesser", THIRD + ",mem=1024", driver=clash["lesser"])
     machine.vulkan("card", GOOD, driver=clash["card"])
     assert machine.execute("vulkaninfo", "--summary").status != 0

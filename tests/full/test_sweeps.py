@@ -2,13 +2,14 @@
 
 import pytest
 
-from rig import scarce
+from rig import scarce, users
 
 SHARES = 6
 
 
 @pytest.mark.parametrize("share", range(SHARES))
 def test_memory_lacks_on_every_call_path_of_a_cold_scan(machine, share):
+    users.ggml(machine)  # a build with fewer backends to probe
     scarce.check_scan(scarce.fit_out(machine), share=(share, SHARES))
 
 

@@ -67,11 +67,18 @@ def count_events(machine, what, arguments):
     return totals
 
 
+def numbers(what, total, cold):
+    """Which events of one call path fail. A cold run costs twenty times as much as another."""
+    if what == "life":
+        return range(1, total + 1)
+    return [1] if cold else sorted({1, total})
+
+
 def sweep(machine, what, arguments, most=None, cold=False, spared=(), share=(0, 1)):
     """Yield (where, result) for each failure in turn, or for `most` that are evenly spread.
 
-    Of allocations, only the first and the last fail on each call path that is not `spared`. With
-    `share` (k, n), only the k-th n-th of the paths is taken, so that n runs can divide the work.
+    Call paths in `spared` are left out. With `share` (k, n), only the k-th n-th of the paths is
+    taken, so that n runs can divide the work.
     """
     if cold:
         forget(machine)
@@ -79,7 +86,7 @@ def sweep(machine, what, arguments, most=None, cold=False, spared=(), share=(0, 
         {"SCARCE_PATH": path, "SCARCE_AT": number}
         for path, total in sorted(count_events(machine, what, arguments).items())
         if path not in spared and path % share[1] == share[0]
-        for number in (range(1, total + 1) if what == "life" else sorted({1, total}))
+        for number in numbers(what, total, cold)
     ]
     for point in points[:: -(-len(points) // (most or len(points)))]:
         if cold:
