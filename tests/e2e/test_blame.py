@@ -139,3 +139,12 @@ def test_a_layer_is_blamed_before_either_driver(machine, fault):
     result = machine.gpuvet("run", "--", "vulkaninfo", "--summary")
     assert "= Good" in result.out and "= Third" in result.out
     assert "turning off the Vulkan layer" in result.err and "gpuvet: skipping" not in result.err
+
+
+def test_ggml_is_not_left_to_spin_on_a_listing_that_is_cut_short(machine):
+    machine.vulkan("one", GOOD)
+    machine.vulkan("two", THIRD)
+    machine.broken_layer("short")
+    trials = machine.record("--for", machine.program)["trials"]
+    assert all(trial.get("status") != "timeout" for trial in trials)
+    assert chosen(machine.scan("--replay", "record.json")) == {"vulkan Good", "vulkan Third"}

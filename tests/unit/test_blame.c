@@ -96,8 +96,18 @@ static void no_api_is_promised_in_place_of_a_failed_one(void **state)
     add_card(m, add_driver(m, "cuda", "libcuda.so"), "H100", 1)->failure = MISCOMPUTES;
     add_card(m, add_driver(m, "vulkan", "nvidia"), "H100", 1);
     vet(m);
-    assert_warns(m, "using H100 (16 GiB) only if the program can do without cuda");
+    assert_mentions(choice_line(m), "using H100 (16 GiB) only if the program can do without cuda");
     assert_false(gv_mentions(choice_line(m), "vulkan"));
+
+    m->drivers.at[0]->gpus.at[0]->failure = (struct outcome){0};
+    m->drivers.at[1]->gpus.at[0]->failure = MISCOMPUTES;
+    vet(m);
+    assert_false(gv_mentions(choice_line(m), "only if"));
+    m->drivers.at[1]->gpus.at[0]->failure = (struct outcome){0};
+    m->drivers.at[1]->gpus.at[0]->seen.vendor = VENDOR_NVIDIA;
+    set_variable(m, "CUDA_VISIBLE_DEVICES", "");
+    vet(m);
+    assert_mentions(choice_line(m), "can do without cuda");
 }
 
 static void a_library_is_offered_once(void **state)

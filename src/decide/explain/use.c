@@ -57,16 +57,16 @@ static const char *titles(const struct account *a)
     return gv_join(a->arena, used, ", ");
 }
 
-static bool has_failed(const struct account *a, const struct api *api)
+/* Whether it is a likelier way to the best device than the chosen one, and was tried. */
+static bool was_first_choice(const struct account *a, const struct api *api)
 {
-    EACH (const struct route, route, a->e->routes)
-        if (route->api == api && gv_failed(route->verdict.outcome.status) &&
-            gv_chosen(a->selection, route->device))
-            return true;
+    const struct route *best = a->selection->picks.at->route;
+    if (api->rank >= best->api->rank) return false;
+    EACH_ROUTE (route, best->device->routes)
+        if (route->api == api) return true;
     EACH (const struct standing, standing, a->e->standings)
         if (standing->api == api && standing->verdict.trial && api->vendor &&
-            api->vendor == a->selection->picks.at->device->facts.vendor &&
-            gv_failed(standing->verdict.outcome.status))
+            api->vendor == best->device->facts.vendor)
             return true;
     return false;
 }
@@ -79,7 +79,7 @@ static text_list dead_ends(const struct account *a)
     EACH (const struct api, api, apis) {
         bool leads_there = offers_a_chosen_device(a, api);
         if (is_imported(a, api) && leads_there) return (text_list){0};
-        if (!leads_there && (is_imported(a, api) || (may_use(a, api) && has_failed(a, api))))
+        if (!leads_there && (is_imported(a, api) || (may_use(a, api) && was_first_choice(a, api))))
             APPEND(a->arena, names, api->name);
     }
     return names;
@@ -122,6 +122,7 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
     if (a->workload->has_remote) APPEND(a->arena, parts, "remote devices may get work too");
     if (misses_own_kernels(a))
         APPEND(a->arena, parts, "the program's own kernels were not checked");
-    gv_notify(a->arena, notices, TOPIC_CHOICE, dead.count ? LEVEL_WARNING : LEVEL_INFO, "%s",
+    bool likely_loses_it = dead.count && a->q->inventory->program.apis.count;
+    gv_notify(a->arena, notices, TOPIC_CHOICE, likely_loses_it ? LEVEL_WARNING : LEVEL_INFO, "%s",
               gv_join(a->arena, parts, "; "));
 }

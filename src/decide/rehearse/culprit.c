@@ -36,7 +36,8 @@ static suspect_list list_suspects(const struct proposal *p, const struct view *v
         if (pick->route) add_route(p, view, &suspects, pick->route);
     EACH (const struct pick, pick, p->selection.picks)
         EACH_ROUTE (route, pick->device->routes)
-            if (route != pick->route && !view->routes[route->number].hidden && gv_can_choose(route))
+            if (route != pick->route && !view->routes[route->number].hidden &&
+                (gv_can_choose(route) || p->wishes->routes[route->number].holds_place))
                 add_route(p, view, &suspects, route);
     EACH (const struct standing, standing, p->e->standings)
         add_driver(p, view, &suspects, standing);
