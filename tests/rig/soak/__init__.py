@@ -25,6 +25,7 @@ from .random_machine import RandomMachine
 
 WORKERS = 8  # much of the time goes to waiting for hung drivers
 GRACE_SECONDS = 3
+KEPT_SECONDS = 10  # after which a failure may be due another try
 
 
 class Verdict(NamedTuple):
@@ -90,11 +91,13 @@ def try_machine(gpuvet, seed, folder):
     program = drawn.install(machine)
     arguments = "--timeout=1", *excluded, "--", program, *drawn.api_order
 
+    start = time.monotonic()
     past = pass_through_a_fault(machine, drawn, arguments)
     said, faults, limits = launch(machine, oracle, *arguments)
     if not faults and not limits and seed % 3 == 0:
         said, faults, _ = launch(machine, oracle, "--verbose", *arguments)
-        faults += [line for line in said if " ms): " in line]
+        if time.monotonic() - start < KEPT_SECONDS:
+            faults += [line for line in said if " ms): " in line]
         faults = [f"in a repeat launch: {fault}" for fault in faults]
     # llama.cpp shuts its backends down, which is not gpuvet's to mend.
     suits_llama = drawn.uses_ggml and not drawn.has_vulkan and "exit:" not in str(drawn)

@@ -85,11 +85,19 @@ class Oracle:
         return [good]
 
     def lost(self, seen):
-        """Without ggml every good route must stay; with it, one to each card of the best kind."""
+        """Without ggml each API keeps its best good routes; with it, each best card keeps one."""
         missing = self.cards_lost if self.drawn.uses_ggml else self.routes_lost
         return min((missing(good, seen) for good in self.outcomes()), key=len)
 
+    def yields(self, route, seen):
+        """An integrated GPU does, in an API that offers a discrete one which works."""
+        return route.card.kind == "integrated" and any(
+            r.driver.api == route.driver.api and r.card.kind == "discrete" and self.is_good(r)
+            for r in seen
+        )
+
     def routes_lost(self, good, seen):
+        good = [route for route in good if not self.yields(route, seen)]
         kept = Counter(route.driver for route in seen)
         return [str(r) for r in good if r not in seen and not 0 < r.driver.most <= kept[r.driver]]
 
@@ -101,9 +109,9 @@ class Oracle:
         return sorted(f"{card.pci} {card.name}" for card in cards - used)
 
     def surplus(self, seen):
-        """A ggml program spreads its work over all that it sees."""
+        """A ggml program spreads its work over all that it sees; another may take any of it."""
         if not self.drawn.uses_ggml:
-            return []
+            return [str(r) for r in seen if r.driver.api in MASKED_APIS and self.yields(r, seen)]
         cards = [route.card for route in seen]
         has_discrete = any(card.kind == "discrete" for card in cards)
         return [
