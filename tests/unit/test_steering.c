@@ -337,6 +337,17 @@ static void a_name_in_a_config_file_keeps_its_card(void **state)
     assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "ROCm1,ROCm2");
 }
 
+static void a_card_that_spoils_the_one_in_a_config_file_goes(void **state)
+{
+    struct machine *m = three_cards(*state);
+    gpu_at(m, 0)->spoils_siblings = true;
+    configure(m, "--device", "ROCm1");
+    given(m, "llama-cli");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "ROCm0");
+    assert_true(m->plan.rehearsed);
+}
+
 static void the_line_says_what_the_options_leave(void **state)
 {
     static const char *const rows[][2] = {
@@ -483,6 +494,7 @@ int main(void)
         ARENA_TEST(positions_in_a_config_file_are_overridden),
         ARENA_TEST(a_name_in_a_config_file_cannot_keep_a_card_that_kills),
         ARENA_TEST(a_name_in_a_config_file_keeps_its_card),
+        ARENA_TEST(a_card_that_spoils_the_one_in_a_config_file_goes),
         ARENA_TEST(the_line_says_what_the_options_leave),
         ARENA_TEST(what_computes_nothing_is_only_kept_alive),
         ARENA_TEST(commands_that_compute_on_no_gpu_are_known),
