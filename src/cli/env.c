@@ -26,8 +26,11 @@ static int warn_of_new_command(struct invocation *invocation)
         APPEND(arena, planned, gpuvet_item_text(word, NULL));
     if (!gv_same_texts(planned, given))
         gv_say(invocation, GPUVET_WARNING, "these variables %s, so the command must become: %s",
-               planned.count < given.count ? "do the work of env" : "renumber the devices",
-               gv_join(arena, planned, " "));
+               gv_member_count(gpuvet_item_get(invocation->item, "model"), "overridden")
+                   ? "cannot override an argument"
+               : planned.count < given.count ? "do the work of env"
+                                             : "renumber the devices",
+               gv_spell_command(arena, (text_list){0}, planned));
     return 0;
 }
 

@@ -1,10 +1,10 @@
+#include "cli/explain.h"
 #include "base/device_names.h"
 #include "base/spelling.h"
 #include "cli/commands.h"
-#include "cli/items.h"
 #include "cli/markdown.h"
 
-enum { INDENT = 2, DEEPER = 4, OUTPUT_INDENT = 17, OUTPUT_LINES = 12 };
+enum { INDENT = 2, DEEPER = 4 };
 
 /* Adds "LABEL VALUE" to a list of facts, if there is a value. */
 static void add_fact(struct arena *arena, text_list *facts, const char *label, const char *value)
@@ -16,18 +16,6 @@ static void print_key(struct invocation *invocation, size_t indent, const char *
                       const gpuvet_item *item, const char *key)
 {
     gv_print_field(invocation, indent, label, gv_printable_text(invocation->arena, item, key));
-}
-
-/* Not wrapped, because people search for these lines as they are. */
-static void print_last_words(struct invocation *invocation, const char *output)
-{
-    struct arena *arena = invocation->arena;
-    text_list lines = gv_split(arena, gv_trim(arena, output), '\n');
-    for (size_t i = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0; i < lines.count;
-         i++) {
-        const char *line = gv_printable(arena, gv_trim(arena, lines.at[i]));
-        if (*line) gv_print(invocation, "%*s| %s\n", OUTPUT_INDENT, "", line);
-    }
 }
 
 static void print_attempts(struct invocation *invocation, const gpuvet_item *owner)
@@ -45,7 +33,7 @@ static void print_attempts(struct invocation *invocation, const gpuvet_item *own
                            : gv_format(arena, "%s: not reached", what));
         const char *output = gpuvet_item_text(attempt, "output");
         if (gv_empty(output) || gv_same(output, told)) continue;
-        print_last_words(invocation, output);
+        gv_print_last_words(invocation, output);
         told = output;
     }
 }
@@ -176,7 +164,7 @@ static const char *result_of(struct arena *arena, const gpuvet_item *plan)
 {
     if (gpuvet_item_text(plan, "refusal")) return "refused, since --require-gpu is not met";
     EACH_IN (notice, plan, "notices")
-        if (gv_text_equals(notice, "level", "info"))
+        if (gv_text_equals(notice, "topic", "choice"))
             return gv_printable_text(arena, notice, "text");
     return "no device is chosen";
 }
@@ -267,6 +255,7 @@ static int explain_all(struct invocation *invocation)
     EACH_IN (driver, invocation->item, "drivers")
         if (all || gv_is_notable(driver)) print_driver(invocation, driver);
     if (!all) print_other_drivers(invocation);
+    gv_print_model(invocation);
     print_launch(invocation);
     return 0;
 }

@@ -53,6 +53,32 @@ static struct spelt_edit spell_sh(struct arena *arena, const char *name, const c
     return spelt(gv_format(arena, "export %s='%s';\n", name, escaped(arena, value, escape_for_sh)));
 }
 
+static const char *word_for_sh(struct arena *arena, const char *word)
+{
+    const char *rest = word;
+    while (*rest && (gv_name_length(rest) || strchr("-./:,+@", *rest))) rest++;
+    return *word && !*rest ? word : gv_format(arena, "'%s'", escaped(arena, word, escape_for_sh));
+}
+
+const char *gv_spell_command(struct arena *arena, text_list edits, text_list words)
+{
+    text_list parts = {0};
+    EACH (const char *, edit, edits)
+        if (!strchr(*edit, '='))
+            APPEND(
+                arena, parts,
+                gv_format(arena, "%s-u %s", parts.count ? "" : "env ", word_for_sh(arena, *edit)));
+    EACH (const char *, edit, edits) {
+        size_t size = gv_name_length(*edit);
+        if ((*edit)[size] == '=')
+            APPEND(arena, parts,
+                   gv_format(arena, "%.*s=%s", (int)size, *edit,
+                             word_for_sh(arena, *edit + size + 1)));
+    }
+    EACH (const char *, word, words) APPEND(arena, parts, word_for_sh(arena, *word));
+    return gv_join(arena, parts, " ");
+}
+
 static const char *escape_for_fish(struct arena *arena, char c)
 {
     if (c == '\'' || c == '\\') return gv_format(arena, "\\%c", c);

@@ -15,5 +15,7 @@ const struct shell *gv_find_shell(struct arena *arena, const char *name, const c
 /* No value removes the variable. */
 struct spelt_edit gv_spell_edit(struct arena *arena, const struct shell *shell, const char *name,
                                 const char *value);
+/* A command for sh under some edits: "NAME=VALUE", or "NAME" to remove one. */
+const char *gv_spell_command(struct arena *arena, text_list edits, text_list words);
 
 #endif

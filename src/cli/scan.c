@@ -120,6 +120,8 @@ static void print_ending(struct invocation *invocation)
 {
     const gpuvet_item *plan = invocation->item;
     gv_print_wrapped(invocation, 0, conclusion(invocation->arena, plan), PLAIN);
+    gv_print_field(invocation, 0, "Model",
+                   gv_printable_text(invocation->arena, gpuvet_item_get(plan, "model"), "summary"));
     gv_print_warnings(invocation, 0);
     if (anything_failed(plan) || (!anything_chosen(plan) && gv_member_count(plan, "drivers")))
         gv_print_wrapped(

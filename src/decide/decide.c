@@ -35,6 +35,9 @@ static struct plan with_model(const struct inquiry *q, const struct evidence *e,
     if (!gv_checks_model(q->request, program))
         return gv_plan_without_proof(q, *plan,
                                      q->request->skips_model_check ? NULL : program->model.problem);
+    if (gv_intended(&q->intent, MEANS_REMOTE))
+        return gv_plan_without_proof(
+            q, *plan, "part of it is for other machines, which a check does not contact");
     struct proof proof = gv_prove_model(q, e, stand, room);
     return gv_waiting(q) ? (struct plan){0} : gv_plan_with_proof(&proof);
 }

@@ -64,10 +64,13 @@ struct model_attempt {
     uint32_t confidence; /* in millionths, as are the next two */
     bool is_compared;    /* with the CPU */
     uint32_t distance, limit;
+    bool is_final;                /* the plan starts the program so */
+    text_list variables, command; /* that repeat it, without any path or text of the user's */
 };
 
 struct plan_model {
     const char *name;
+    uint64_t bytes;
     enum status status; /* under the plan */
     const char *summary;
     text_list cures;      /* the names of their rules */

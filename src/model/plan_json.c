@@ -90,11 +90,15 @@ static const struct field model_attempt_fields[] = {
     FIELD(model_attempt, is_compared, BOOL, .flags = FIELD_ALWAYS),
     FIELD(model_attempt, distance, U32, .flags = 0),
     FIELD(model_attempt, limit, U32, .flags = 0),
+    FIELD(model_attempt, is_final, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(model_attempt, variables, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(model_attempt, command, TEXTS, .flags = FIELD_ALWAYS),
 };
 static const struct shape model_attempt_shape = SHAPE(model_attempt, model_attempt_fields);
 
 static const struct field plan_model_fields[] = {
     FIELD(plan_model, name, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, bytes, U64, .flags = FIELD_ALWAYS),
     FIELD(plan_model, status, WORD, .flags = FIELD_ALWAYS, .words = gv_status_words),
     FIELD(plan_model, summary, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_model, cures, TEXTS, .flags = FIELD_ALWAYS),

@@ -221,6 +221,7 @@ const struct serving gv_llama_serving = {
     .placed_by_hand = placed_by_hand,
     .stops_fitting = stops_fitting,
     .limits_layers = limits_layers,
+    .example = WORDS("llama-server", "-m", "MODEL.gguf"),
     .own_variables = WORDS("LLAMA_*", "HF_TOKEN"),
     .listen = listen_at,
     .read_log = read_log,

@@ -53,6 +53,7 @@ struct serving {
     const char *(*stops_fitting)(const struct model *model);
     bool (*limits_layers)(const struct model *model);
 
+    const char *const *example; /* how a command starts, for a report */
     /* A pattern for the family's variables. A check gets none but those of its order. */
     const char *const *own_variables;
     /* What makes the server listen there and nowhere else. Without a port it is a socket's path. */

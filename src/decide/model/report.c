@@ -44,8 +44,9 @@ static const char *what_it_does(const struct judgement *judgement)
     }
 }
 
-static struct model_attempt report_step(const struct inquiry *q, const struct step *step)
+static struct model_attempt report_step(const struct proof *proof, const struct step *step)
 {
+    const struct inquiry *q = proof->bench.q;
     const struct judgement *judgement = &step->judgement;
     const struct trial *trial = judgement->trial;
     text_list devices = {0};
@@ -56,13 +57,23 @@ static struct model_attempt report_step(const struct inquiry *q, const struct st
     const char *what =
         gv_format(q->arena, "on %s%s%s%s", listed(q->arena, devices), step->alone ? " alone" : "",
                   step->cures.count ? " with " : "", cure_words(q, step->cures));
-    return (struct model_attempt){
+    struct model_attempt attempt = {
         .attempt = {what, judgement->outcome, trial ? trial->output : NULL, trial && trial->cached},
         .summary = what_it_does(judgement),
         .confidence = trial ? trial->answers.confidence : 0,
         .is_compared = judgement->is_compared,
         .distance = judgement->distance,
-        .limit = judgement->limit};
+        .limit = judgement->limit,
+        .is_final = trial == proof->last.judgement.trial};
+    if (!trial) return attempt;
+    EACH (const struct variable, edit, trial->order.setup.edits)
+        if (!edit->is_vendors_folder)
+            APPEND(q->arena, attempt.variables,
+                   edit->value ? gv_format(q->arena, "%s=%s", edit->name, edit->value)
+                               : edit->name);
+    EACH_WORD (word, proof->bench.serving->example) APPEND(q->arena, attempt.command, *word);
+    EACH (const char *, word, trial->order.run.arguments) APPEND(q->arena, attempt.command, *word);
+    return attempt;
 }
 
 /* The notices with `more` at the end of the line that says what is used, and others before it. */
@@ -90,7 +101,8 @@ struct plan gv_plan_without_proof(const struct inquiry *q, struct plan plan, con
     if (!plan.model) return plan;
     const char *summary = gv_format(q->arena, "%s was not checked: %s", name_of(q),
                                     gv_or(why, "--no-model-check is given"));
-    *plan.model = (struct plan_model){.name = name_of(q), .summary = summary};
+    *plan.model = (struct plan_model){
+        .name = name_of(q), .bytes = q->inventory->program.model.bytes, .summary = summary};
     if (why)
         plan.notices = with_words(q->arena, plan.notices, gv_format(q->arena, "; %s", summary),
                                   LEVEL_INFO, (notice_list){0});
@@ -117,7 +129,7 @@ static const char *plain_words(const struct proof *proof)
     const char *name = name_of(q), *does = what_it_does(judgement);
     const char *by_hand = proof->bench.serving->placed_by_hand(proof->bench.model);
     if (!proof->last.stand)
-        return gv_format(q->arena, "%s failed on every GPU that was tried", name);
+        return gv_format(q->arena, "%s is left to the CPU, as it ran on no GPU", name);
     switch (judgement->kind) {
     case FOUND_CORRECT: return gv_format(q->arena, "%s %s", name, does);
     case FOUND_NOTHING:
@@ -174,10 +186,12 @@ struct plan gv_plan_with_proof(const struct proof *proof)
     plan.setup.edits = cured.edits;
 
     bool is_cured = proof->last.cures.count > 0;
+    const char *summary = is_cured ? cured_words(proof, cured.overridden) : plain_words(proof);
     *model = (struct plan_model){
         .name = name_of(q),
+        .bytes = proof->bench.model->bytes,
         .status = judgement->kind == FOUND_NOTHING ? STATUS_UNTESTED : judgement->outcome.status,
-        .summary = is_cured ? cured_words(proof, cured.overridden) : plain_words(proof),
+        .summary = is_cured ? gv_format(q->arena, "it answers correctly %s", summary) : summary,
         .overridden = cured.overridden};
     notice_list details = {0};
     EACH (const struct cure, cure, proof->last.cures) {
@@ -186,12 +200,12 @@ struct plan gv_plan_with_proof(const struct proof *proof)
                   cure->rule->name);
     }
     EACH (const struct step, step, proof->steps)
-        APPEND(q->arena, model->attempts, report_step(q, step));
+        APPEND(q->arena, model->attempts, report_step(proof, step));
     /* The lines for the devices that were given up say the rest. */
     if (!proof->last.stand) return plan;
 
     const char *more =
-        gv_format(q->arena, "%s%s%s", is_cured ? " " : "; ", model->summary, memory_words(proof));
+        gv_format(q->arena, "%s%s%s", is_cured ? " " : "; ", summary, memory_words(proof));
     bool is_plain =
         !is_cured && (judgement->kind == FOUND_CORRECT || judgement->kind == FOUND_NOTHING);
     plan.notices =

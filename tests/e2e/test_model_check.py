@@ -1,0 +1,169 @@
+"""The user's model, run through a real llama-server on stand-in cards."""
+
+import json
+import socket
+
+import jsonschema
+import pytest
+
+from rig import REPOSITORY, parts
+from rig.machine import LONG_PROMPT
+
+A, B = "0000:03:00.0", "0000:0e:00.0"
+GOOD, BAD = f"name=Good,pci={A}", f"name=Bad,pci={B}"
+ON_GOOD = {f"cuda {A}"}
+NO_FLASH = ",trap=abort/op:FLASH_ATTN_EXT"
+
+
+@pytest.fixture
+def machine(machine):
+    del machine.env["GPUVET_MODEL_CHECK"]
+    machine.env.update(LLAMA_ARG_THREADS="1", MKL_NUM_THREADS="1")
+    machine.llama("llama-server")
+    return machine
+
+
+def scan(machine, *arguments, options=(), env=None, program=None):
+    return machine.scan(*options, "--", program or machine.program, *arguments, env=env)
+
+
+def test_a_cure_is_applied_explained_remembered_and_recorded(machine):
+    machine.ggml("cuda", GOOD + NO_FLASH)
+    machine.generate(ON_GOOD, names="with flash attention off: with it on, ")
+    machine.generate(ON_GOOD, names="with flash attention off")
+    assert len(machine.events()) == 1, "a repeat launch computed before the program did"
+
+    model = parts.model()
+    command = "--", machine.program, "-m", model, "-p", "a secret", "-n", "2", "-no-cnv", "-t", "1"
+    told = machine.gpuvet("explain", *command).out.splitlines()
+    plain = told[told.index("  The same without gpuvet:") + 1]
+    assert machine.execute("sh", "-c", plain).status == 0
+    assert machine.execute(*command[1:]).status != 0
+
+    report = machine.gpuvet("explain", "--markdown", *command).out
+    assert "It fails as:" in report and "LLAMA_ARG_FLASH_ATTN=off" in report
+    record = machine.record(*command)
+    for text in report, json.dumps(record):
+        assert "secret" not in text and str(model.parent) not in text
+    jsonschema.validate(record, json.loads((REPOSITORY / "docs/record.schema.json").read_text()))
+    assert machine.scan("--replay", "record.json")["model"]["cures"] == ["flash-attention-off"]
+
+
+def test_a_card_that_is_wrong_for_one_model_keeps_the_others(machine):
+    machine.ggml("cuda", GOOD, BAD + ",trap=wrong/op:MUL_MAT/width:768")
+    machine.generate(ON_GOOD, model="wide-q6_k", names="skipping Bad (cuda): gave wrong results")
+    machine.generate({*ON_GOOD, f"cuda {B}"}, names="answers correctly")
+
+
+def test_a_fault_in_full_batches_gets_smaller_ones(machine):
+    machine.ggml("cuda", GOOD + ",trap=abort/op:MUL_MAT/tokens:257")
+    machine.generate(ON_GOOD, prompt=LONG_PROMPT, names="a micro-batch of 128")
+
+
+def test_a_fault_that_the_model_never_meets_costs_nothing(machine):
+    machine.ggml("cuda", GOOD + ",trap=wrong/op:MUL_MAT/type:q6_K,trap=abort/op:MUL_MAT_ID")
+    machine.generate(ON_GOOD, names="answers correctly")
+
+
+def test_answers_that_are_not_numbers_are_a_fault(machine):
+    machine.ggml("cuda", GOOD + ",trap=nan/op:MUL_MAT/width:128")
+    machine.generate(set(), names="skipping Good")
+
+
+def test_lack_of_memory_is_never_kept(machine):
+    machine.ggml("cuda", BAD + ",mem=128", GOOD + ",type=igpu,mem=49152")
+    large = "-ngl", "99", "-c", "65536"
+    machine.generate(ON_GOOD, arguments=large, names="does not fit")
+    settings = machine.root / "bin/libggml-cuda.so.conf"
+    settings.write_text(settings.read_text().replace("mem=128", "mem=8192"))
+    machine.generate({f"cuda {B}"}, arguments=large, names="-ngl keeps --fit")
+
+
+def test_a_full_card_is_not_launched_into(machine):
+    machine.ggml("cuda", BAD + ",taken=8192")
+    machine.generate(set(), names="skipping Bad")
+    assert machine.complete(machine.executable, "run", "--require-gpu", "--").status == 125
+
+
+def test_a_file_that_is_cut_short_blames_no_device(machine):
+    machine.ggml("cuda", GOOD)
+    whole = parts.model().read_bytes()
+    (machine.root / "private name.gguf").write_bytes(whole[: len(whole) // 2])
+    command = "--", machine.program, "-m", "private name.gguf"
+    result = machine.gpuvet("run", *command)
+    assert result.status == 1 and "does not load on the CPU too" in result.said[-1]
+    assert "private" not in json.dumps(machine.record(*command))
+
+
+def test_the_check_has_none_of_the_commands_side_effects(machine):
+    machine.ggml("cuda", GOOD)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        arguments = "-m", parts.model(), "--port", port, "--log-file", "a.log", "--api-key", "k"
+        env = {"LLAMA_LOG_FILE": "b.log", "LLAMA_ARG_HOST": "0.0.0.0", "LLAMA_API_KEY": "k"}
+        server = machine.llama("llama-server")
+        assert scan(machine, *arguments, env=env, program=server)["model"]["status"] == "ok"
+        remote = scan(machine, *arguments, "--rpc", f"127.0.0.1:{port}", program=server)
+        assert "other machines" in remote["model"]["summary"]
+        taken.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            taken.accept()
+    assert not [*machine.root.glob("?.log"), *machine.root.rglob("*.sock")]
+
+
+def test_a_verdict_outlasts_a_reboot_but_not_a_change_of_file_or_option(machine):
+    machine.ggml("cuda", GOOD)
+    model = machine.install(parts.model(), "m.gguf")
+    machine.env["LD_PRELOAD"] = str(compile_library("circumstances.c", "-ldl"))
+
+    def is_kept(*arguments):
+        return scan(machine, "-m", "m.gguf", *arguments)["model"]["attempts"][0]["cached"]
+
+    assert not is_kept()
+    boot = machine.root / "system/proc/sys/kernel/random/boot_id"
+    boot.parent.mkdir(parents=True)
+    boot.write_text("another boot\n")
+    devices = scan(machine, "-m", "m.gguf")["devices"]
+    assert not devices[0]["routes"][0]["attempts"][0]["cached"], "that was no reboot"
+    assert is_kept("-p", "another prompt")
+    assert not is_kept("-ub", "64")
+    model.touch()
+    assert not is_kept()
+
+
+def test_the_model_is_found_however_it_is_named(machine):
+    machine.ggml("cuda", GOOD)
+    split = parts.llama_prefix() / "bin/llama-gguf-split"
+    assert machine.execute(split, "--split-max-tensors", "80", parts.model(), "part").status == 0
+    hub = ".cache/huggingface/hub/models--maker--tiny"
+    machine.install(parts.model(), f"{hub}/snapshots/abc/tiny-BF16.gguf").write_text("another")
+    machine.install(parts.model(), f"{hub}/snapshots/abc/tiny-F16.gguf")
+    (machine.root / hub / "refs").mkdir()
+    (machine.root / hub / "refs/main").write_text("abc")
+
+    by_variable = scan(machine, env={"LLAMA_ARG_MODEL": "part-00001-of-00002.gguf"})["model"]
+    assert by_variable["status"] == "ok" and by_variable["bytes"] >= parts.model().stat().st_size
+    downloaded = scan(machine, "-hf", "maker/tiny:f16")["model"]
+    assert (downloaded["name"], downloaded["status"]) == ("tiny-F16.gguf", "ok")
+    assert "not been downloaded" in scan(machine, "-hf", "maker/other")["model"]["summary"]
+
+
+@pytest.mark.parametrize("how", ["option", "no-server", "config"])
+def test_a_model_that_is_not_checked_is_said_to_be(machine, how):
+    machine.ggml("cuda", GOOD)
+    if how == "no-server":
+        (machine.root / "bin/llama-server").unlink()
+    if how == "config":
+        (machine.root / "config/llama.cpp").mkdir()
+        (machine.root / "config/llama.cpp/config.ini").write_text("log-file = mine.log\n")
+    options = ["--no-model-check"] * (how == "option")
+    report = scan(machine, "-m", parts.model(), options=options)
+    assert (report["model"]["status"], report["model"]["attempts"]) == ("untested", [])
+    assert ("was not checked" in report["notices"][-1]["text"]) == (how != "option")
+    assert machine.used("llama-server") == set()
+
+
+def test_a_plugin_that_kills_is_withheld_from_the_check_too(machine):
+    machine.ggml("cuda", GOOD)
+    machine.ggml("hexagon", "name=Npu,fault=enumerate:segv")
+    machine.generate(ON_GOOD, names="answers correctly")

@@ -1,0 +1,306 @@
+/* The search for a way to run the user's model, on pretend machines with a pretend server. */
+#include "decide/model/distance.h"
+#include "pretend.h"
+#include "pretend_child.h"
+#include "program/llama_options.h"
+#include "unit.h"
+
+#include <string.h>
+
+/* What the model does on each card that is named, unless all of the `cures` are set. */
+struct illness {
+    const char *cards; /* "Name api" patterns */
+    enum status status;
+    const char *cures;    /* "NAME=VALUE NAME=VALUE" */
+    bool needs_company;   /* only beside another card */
+    enum status on_cpu;   /* untested for sound */
+    bool is_large;        /* and trained */
+    const char *switches; /* that the build has */
+    uint32_t wobble;      /* in millionths: of every GPU's answers */
+    uint32_t noise;       /* and of the CPU's second way */
+};
+
+static struct answers answers_off_by(struct arena *arena, uint32_t distance, bool confident)
+{
+    struct answers answers = {.context = 4096, .confidence = confident ? 950000 : 1000};
+    APPEND(arena, answers.rows,
+           gv_format(arena, "1:%u 2:%u", 600000 - distance, 400000 + distance));
+    return answers;
+}
+
+static bool is_cured(struct arena *arena, const struct order *order, const char *cures)
+{
+    text_list settings = gv_split(arena, cures, ' ');
+    EACH (const char *, setting, settings) {
+        text_list parts = gv_split(arena, *setting, '=');
+        const char *value = *parts.at[0] == '-' ? gv_option_value(order->run.arguments,
+                                                                  order->setup.edits, parts.at[0])
+                                                : gv_value(order->setup.edits, parts.at[0]);
+        if (!gv_matches(value, parts.at[1])) return false;
+    }
+    return settings.count > 0;
+}
+
+/* The cards that the server would take: those that it is told, else the discrete ones, else all. */
+static gpu_list cards_in_use(const struct machine *m, const struct order *order)
+{
+    const char *told = gv_option_value(order->run.arguments, order->setup.edits, "-dev");
+    gpu_list seen = program_sees(m, &order->setup), taken = {0};
+    size_t index = 0;
+    for (size_t i = 0; i < seen.count; i++) {
+        index = i && gv_same(seen.at[i - 1]->seen.api, seen.at[i]->seen.api) ? index + 1 : 0;
+        const char *label =
+            gv_format(m->arena, "%s%zu", gv_api(seen.at[i]->seen.api)->label, index);
+        if (told ? gv_listed(gv_split(m->arena, told, ','), label)
+                 : seen.at[i]->seen.kind == KIND_DISCRETE)
+            APPEND(m->arena, taken, seen.at[i]);
+    }
+    return taken.count || told ? taken : seen;
+}
+
+static struct trial serve(const struct machine *m, const struct illness *illness,
+                          const struct order *order)
+{
+    struct trial trial = {.order = *order, .outcome.status = STATUS_OK};
+    enum status status = order->run.is_reference ? illness->on_cpu : STATUS_UNTESTED;
+    gpu_list cards = order->run.is_reference ? (gpu_list){0} : cards_in_use(m, order);
+    EACH (struct gpu *, gpu, cards)
+        if (gv_matches(gv_format(m->arena, "%s %s", (*gpu)->seen.name, (*gpu)->seen.api),
+                       gv_or(illness->cards, "")) &&
+            !is_cured(m->arena, order, illness->cures) &&
+            (!illness->needs_company || cards.count > 1))
+            status = illness->status;
+    uint32_t off = !order->run.is_reference                                 ? illness->wobble
+                   : gv_value(order->setup.edits, "LLAMA_ARG_CACHE_TYPE_K") ? illness->noise
+                                                                            : 0;
+    bool wrong = status == STATUS_WRONG_RESULT;
+    if (status && !wrong)
+        trial.outcome = (struct outcome){status, STAGE_COMPILE, CHECK_MODEL,
+                                         status == STATUS_CRASHED ? "SIGABRT" : "exit status 1"};
+    else
+        trial.answers = answers_off_by(m->arena, wrong ? 400000 : off, illness->is_large && !wrong);
+    return trial;
+}
+
+static void prove(struct machine *m, const char *options, struct illness illness)
+{
+    set_command(m, gv_trim(m->arena, gv_format(m->arena, "llama-cli -m m.gguf %s", options)));
+    m->survey.inventory.program.model = (struct model){.is_named = true,
+                                                       .name = "m.gguf",
+                                                       .bytes = illness.is_large ? GIB(8) : 1 << 20,
+                                                       .options = gv_split(m->arena, options, ' ')};
+    m->survey.trials.count = 0;
+    for (int round = 0;; round++) {
+        order_list wanted = {0};
+        assert_true(round < 64);
+        gv_decide(m->arena, &m->survey, m->rules, &m->request, &wanted, &m->plan);
+        if (!wanted.count) break;
+        EACH (const struct order, order, wanted) {
+            struct trial trial = {*order, .outcome.status = STATUS_OK,
+                                  .answers.found = gv_split(m->arena, illness.switches, ' ')};
+            if (order->action != ACTION_SEARCH)
+                trial =
+                    order->action == ACTION_MODEL ? serve(m, &illness, order) : carry_out(m, order);
+            APPEND(m->arena, m->survey.trials, trial);
+        }
+    }
+    struct plan replayed;
+    gv_decide(m->arena, &m->survey, m->rules, &m->request, NULL, &replayed);
+    assert_int_equal(replayed.setup.edits.count, m->plan.setup.edits.count);
+}
+
+static size_t runs(const struct machine *m, bool on_cpu)
+{
+    size_t count = 0;
+    EACH (const struct trial, trial, m->survey.trials)
+        count += trial->order.action == ACTION_MODEL && trial->order.run.is_reference == on_cpu;
+    return count;
+}
+
+static const char *last_line(const struct machine *m)
+{
+    return m->plan.notices.at[m->plan.notices.count - 1].text;
+}
+
+/* `names` are CUDA cards, each also under Vulkan if the build has that. */
+static struct machine *with_cards(struct arena *arena, const char *build, const char *names)
+{
+    struct machine *m = new_machine(arena, "linux");
+    struct pretend_driver *cuda = add_driver(m, "cuda", "libcuda.so"),
+                          *vulkan = add_driver(m, "vulkan", "nvidia.json");
+    text_list list = gv_split(arena, names, ' ');
+    for (size_t i = 0; i < list.count; i++) {
+        struct sighting seen =
+            card(list.at[i], gv_format(arena, "0000:0%zu:00.0", i + 1), VENDOR_NVIDIA);
+        if (gv_same(seen.name, "Shared")) seen.kind = KIND_INTEGRATED;
+        add_gpu(m, cuda, seen);
+        add_gpu(m, vulkan, seen);
+    }
+    use_llama(m, build);
+    return m;
+}
+
+static void a_large_sound_model_costs_one_load_and_no_cpu(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A B");
+    prove(m, "", (struct illness){.is_large = true});
+    assert_int_equal(runs(m, false), 1);
+    assert_int_equal(runs(m, true), 0);
+    assert_mentions(last_line(m), "; m.gguf answers correctly");
+    m->request.deep = true;
+    prove(m, "", (struct illness){.is_large = true, .wobble = 300000});
+    assert_string_equal(chosen(m), "");
+}
+
+static void the_limit_follows_the_models_own_noise(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    prove(m, "", (struct illness){.wobble = 60000, .noise = 50000});
+    assert_string_equal(chosen(m), "cuda:A");
+    prove(m, "", (struct illness){.wobble = 60000, .noise = 1000});
+    assert_string_equal(chosen(m), "");
+    assert_warns(m, "gave wrong results with m.gguf");
+}
+
+static void the_least_costly_cure_is_kept(void **state)
+{
+    static const char *const cases[][3] = {
+        {"GGML_CUDA_DISABLE_FUSION=1",
+         "with GGML_CUDA_DISABLE_FUSION=1: without that, m.gguf aborts"},
+        {"-fa=off", "with flash attention off: with it on, m.gguf aborts"},
+        {"-ub=1*", "with a micro-batch of 128: "},
+        {"-ub=16", "with a micro-batch of 16: "},
+        {"-ot=*_exps*", "with the experts on the CPU: "},
+        {"GGML_CUDA_DISABLE_GRAPHS=1 -fa=off",
+         "with GGML_CUDA_DISABLE_GRAPHS=1 and flash attention off: without those"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct machine *m = with_cards(*state, "cuda", "A");
+        prove(m, "", (struct illness){"A *", STATUS_CRASHED, .cures = cases[i][0]});
+        assert_mentions(last_line(m), cases[i][1]);
+        assert_int_equal(m->plan.setup.edits.count, gv_split(*state, cases[i][0], ' ').count);
+    }
+}
+
+static void a_switch_that_the_build_lacks_is_not_tried(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    prove(m, "",
+          (struct illness){"A *", STATUS_CRASHED, "GGML_CUDA_DISABLE_FUSION=1",
+                           .switches = "GGML_CUDA_DISABLE_GRAPHS"});
+    assert_string_equal(chosen(m), "");
+}
+
+static void an_option_is_overridden_only_to_keep_the_device(void **state)
+{
+    const struct illness illness = {"A cuda", STATUS_WRONG_RESULT, .cures = "-fa=off -ctv=f16"};
+    struct machine *m = with_cards(*state, "cuda,vulkan", "A");
+    prove(m, "-fa on -ctv q8_0", illness);
+    assert_string_equal(chosen(m), "vulkan:A");
+    assert_string_equal(command_of(m), "llama-cli -m m.gguf -fa on -ctv q8_0");
+    m = with_cards(*state, "cuda", "A");
+    prove(m, "-fa on -ctv q8_0", illness);
+    assert_string_equal(command_of(m), "llama-cli -m m.gguf -fa off -ctv f16");
+    assert_mentions(last_line(m), "in place of your -fa on and -ctv q8_0");
+}
+
+static void one_bad_card_among_several_is_named(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A Bad C");
+    prove(m, "", (struct illness){"Bad *", .status = STATUS_WRONG_RESULT});
+    assert_string_equal(chosen(m), "cuda:A cuda:C");
+    assert_warns(m, "skipping Bad (cuda): gave wrong results with m.gguf");
+    prove(m, "", (struct illness){"Bad *", STATUS_CRASHED, .cures = "-fa=off"});
+    assert_mentions(last_line(m), "m.gguf aborts on Bad");
+}
+
+static void cards_that_fail_only_together_become_fewer(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A B");
+    prove(m, "", (struct illness){"*", STATUS_WRONG_RESULT, .needs_company = true});
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_warns(m, "beside the others");
+}
+
+static void the_search_is_bounded_and_ends_on_the_cpu(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda,vulkan", "A B C Shared");
+    prove(m, "", (struct illness){"*", .status = STATUS_CRASHED});
+    assert_string_equal(chosen(m), "");
+    assert_true(runs(m, false) <= 24);
+    m->request.require_gpu = true;
+    prove(m, "", (struct illness){"*", .status = STATUS_CRASHED});
+    assert_non_null(m->plan.refusal);
+}
+
+static void a_model_that_is_itself_at_fault_blames_no_device(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    prove(m, "", (struct illness){"*", STATUS_ERROR, .on_cpu = STATUS_ERROR});
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_mentions(last_line(m), "does not load on the CPU too, so no device is blamed");
+    assert_int_equal(runs(m, false), 1);
+    prove(m, "", (struct illness){"*", STATUS_ERROR, .on_cpu = STATUS_BUSY, .is_large = true});
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_mentions(last_line(m), "no device is blamed");
+}
+
+static void a_named_device_stays_with_a_warning(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A Bad");
+    prove(m, "-dev CUDA1", (struct illness){"Bad *", .status = STATUS_CRASHED});
+    assert_string_equal(chosen(m), "cuda:Bad");
+    assert_warns(m, "although it aborted with m.gguf");
+}
+
+static void a_model_goes_where_it_fits(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "Small Shared");
+    prove(m, "-ngl 99", (struct illness){"Small *", .status = STATUS_BUSY});
+    assert_string_equal(chosen(m), "cuda:Shared");
+    assert_warns(m, "does not fit");
+    m = with_cards(*state, "cuda", "Small");
+    prove(m, "-ngl 99", (struct illness){"Small *", STATUS_BUSY, .cures = "-ngl=auto"});
+    assert_string_equal(command_of(m), "llama-cli -m m.gguf -ngl auto");
+    prove(m, "-ngl 99", (struct illness){"Small *", .status = STATUS_BUSY});
+    assert_string_equal(chosen(m), "");
+}
+
+static void a_card_that_others_have_filled_is_not_launched_into(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "Full B");
+    struct adapter adapter = {"0000:01:00.0", .vendor = VENDOR_NVIDIA, .kernel_driver = "k",
+                              .vram_bytes = GIB(16), .used_vram_bytes = GIB(16) - (9 << 20)};
+    APPEND(m->arena, m->survey.inventory.adapters, adapter);
+    prove(m, "", (struct illness){0});
+    assert_string_equal(chosen(m), "cuda:B");
+    assert_warns(m, "only 9 MiB");
+}
+
+static void a_token_that_just_misses_a_list_is_a_small_difference(void **state)
+{
+    struct answers a = {.rows = gv_split(*state, "1:500000 2:100000", ',')};
+    struct answers b = {.rows = gv_split(*state, "1:480000 3:104000", ',')};
+    assert_int_equal(gv_distance(&a, &b), (20000 + 4000) / 2);
+    assert_int_equal(gv_distance(&a, &(struct answers){.context = 0}), MILLION);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
+        ARENA_TEST(the_limit_follows_the_models_own_noise),
+        ARENA_TEST(the_least_costly_cure_is_kept),
+        ARENA_TEST(a_switch_that_the_build_lacks_is_not_tried),
+        ARENA_TEST(an_option_is_overridden_only_to_keep_the_device),
+        ARENA_TEST(one_bad_card_among_several_is_named),
+        ARENA_TEST(cards_that_fail_only_together_become_fewer),
+        ARENA_TEST(the_search_is_bounded_and_ends_on_the_cpu),
+        ARENA_TEST(a_model_that_is_itself_at_fault_blames_no_device),
+        ARENA_TEST(a_named_device_stays_with_a_warning),
+        ARENA_TEST(a_model_goes_where_it_fits),
+        ARENA_TEST(a_card_that_others_have_filled_is_not_launched_into),
+        ARENA_TEST(a_token_that_just_misses_a_list_is_a_small_difference),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
