@@ -6,7 +6,7 @@ import socket
 import jsonschema
 import pytest
 
-from rig import REPOSITORY, parts
+from rig import REPOSITORY, compile_library, parts
 from rig.machine import LONG_PROMPT
 
 A, B = "0000:03:00.0", "0000:0e:00.0"
