@@ -167,7 +167,10 @@ struct arguments gv_parse_arguments(struct arena *arena, text_list words)
     struct parser parser = {arena, words, 0, {.command = gv_commands}};
     read_own_words(&parser);
     struct arguments *result = &parser.result;
-    bool takes_program = !result->command->most_operands || result->command->bit == RECORD;
+    /* A lone word after `explain --` is a device, whose name may start with a dash. */
+    bool is_command = result->operands.count + (words.count - parser.next) > 1;
+    bool takes_program = !result->command->most_operands || result->command->bit == RECORD ||
+                         (result->command->bit == EXPLAIN && is_command);
     text_list *rest = takes_program ? &result->program : &result->operands;
     for (size_t i = parser.next; i < words.count; i++) APPEND(arena, *rest, words.at[i]);
     if (!gv_flag_on(result, "help") && !gv_flag_on(result, "version")) {

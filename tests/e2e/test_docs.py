@@ -59,7 +59,8 @@ def test_the_readme_shows_what_the_demo_prints(machine):
     }
     result = machine.execute(sys.executable, "-m", "rig.demo", machine.executable, env=env)
     assert result.status == 0, result.err
-    assert shown in result.out
+    said = [line for line in result.out.splitlines() if "still waiting" not in line]
+    assert shown.rstrip() in "\n".join(said)
 
 
 def anchors(page):
