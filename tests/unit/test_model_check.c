@@ -253,6 +253,15 @@ static void a_named_device_stays_with_a_warning(void **state)
     assert_warns(m, "although it aborted with m.gguf");
 }
 
+static void a_card_that_gets_no_work_is_no_part_of_the_check(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A Idle");
+    prove(m, "-sm none", (struct illness){"A *", STATUS_CRASHED, .cures = "-fa=off"});
+    assert_string_equal(chosen(m), "cuda:A");
+    EACH (const struct model_attempt, attempt, m->plan.model->attempts)
+        assert_null(strstr(attempt->attempt.what, "Idle"));
+}
+
 static void a_model_goes_where_it_fits(void **state)
 {
     struct machine *m = with_cards(*state, "cuda", "Small Shared");
@@ -298,6 +307,7 @@ int main(void)
         ARENA_TEST(the_search_is_bounded_and_ends_on_the_cpu),
         ARENA_TEST(a_model_that_is_itself_at_fault_blames_no_device),
         ARENA_TEST(a_named_device_stays_with_a_warning),
+        ARENA_TEST(a_card_that_gets_no_work_is_no_part_of_the_check),
         ARENA_TEST(a_model_goes_where_it_fits),
         ARENA_TEST(a_card_that_others_have_filled_is_not_launched_into),
         ARENA_TEST(a_token_that_just_misses_a_list_is_a_small_difference),

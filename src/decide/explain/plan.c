@@ -215,6 +215,17 @@ static struct steering steer(const struct proposal *p, const struct view *view)
     return gv_steer(p->q->arena, &p->q->intent, &outlook);
 }
 
+route_list gv_routes_at_work(const struct decision *decision)
+{
+    const struct proposal *p = &decision->proposal;
+    const struct workload workload = steer(p, &decision->rehearsal.view).workload;
+    route_list routes = {0};
+    EACH (const struct pick, pick, p->selection.picks)
+        if (!p->q->arena->failed && pick->route && workload.gets_work[pick->route->number])
+            APPEND(p->q->arena, routes, pick->route);
+    return routes;
+}
+
 struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision *decision)
 {
     const struct proposal *p = &decision->proposal;

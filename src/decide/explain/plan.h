@@ -6,5 +6,7 @@
 
 /* `unrehearsed` is the evidence that the decision began with. */
 struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision *decision);
+/* The chosen routes to which the program's own options give work. */
+route_list gv_routes_at_work(const struct decision *decision);
 
 #endif

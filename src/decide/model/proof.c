@@ -9,14 +9,6 @@ struct prover {
     struct proof proof;
 };
 
-static route_list chosen_routes(struct arena *arena, const struct stand *stand)
-{
-    route_list routes = {0};
-    EACH (const struct pick, pick, stand->decision.proposal.selection.picks)
-        if (pick->route) APPEND(arena, routes, pick->route);
-    return routes;
-}
-
 static struct step run(struct proof *proof, const struct route *alone)
 {
     const struct stand *stand = proof->stand;
@@ -168,7 +160,7 @@ static void share_with_cpu(struct proof *proof, struct step crowded)
     struct proof shared = *proof;
     shared.stand = crowded.stand;
     shared.last = crowded;
-    bool is_cured = treat(&shared, chosen_routes(proof->bench.q->arena, crowded.stand));
+    bool is_cured = treat(&shared, gv_routes_at_work(&crowded.stand->decision));
     proof->steps = shared.steps;
     if (is_cured) *proof = shared;
 }
@@ -183,7 +175,7 @@ struct proof gv_prove_model(const struct inquiry *q, const struct evidence *e,
     struct step crowded = {0};
     /* Each turn gives up a route. */
     for (size_t turns = e->routes.count + 1; turns; turns--) {
-        route_list routes = chosen_routes(q->arena, proof->stand);
+        route_list routes = gv_routes_at_work(&proof->stand->decision);
         proof->culprits = (route_list){0};
         proof->last = routes.count ? run(proof, NULL) : (struct step){0};
         enum finding_kind kind = proof->last.judgement.kind;

@@ -1,5 +1,6 @@
 #include "decide/model/report.h"
 
+#include "decide/explain/plan.h"
 #include "decide/explain/wording.h"
 
 static const char *name_of(const struct inquiry *q)
@@ -50,10 +51,11 @@ static struct model_attempt report_step(const struct proof *proof, const struct 
     const struct judgement *judgement = &step->judgement;
     const struct trial *trial = judgement->trial;
     text_list devices = {0};
-    EACH (const struct pick, pick, step->stand->decision.proposal.selection.picks)
-        if (pick->route && (!step->alone || step->alone == pick->route))
+    const route_list routes = gv_routes_at_work(&step->stand->decision);
+    EACH_ROUTE (route, routes)
+        if (!step->alone || step->alone == route)
             APPEND(q->arena, devices,
-                   gv_format(q->arena, "%s (%s)", pick->device->facts.name, pick->route->seen.api));
+                   gv_format(q->arena, "%s (%s)", route->device->facts.name, route->seen.api));
     const char *what =
         gv_format(q->arena, "on %s%s%s%s", listed(q->arena, devices), step->alone ? " alone" : "",
                   step->cures.count ? " with " : "", cure_words(q, step->cures));

@@ -20,6 +20,7 @@ from .. import users
 from ..background import processes_in
 from ..machine import Machine
 from .harm import pass_through_a_fault, try_command
+from .model_faults import try_model_fault
 from .oracle import Oracle
 from .random_machine import RandomMachine
 
@@ -103,6 +104,9 @@ def try_machine(gpuvet, seed, folder):
     suits_llama = drawn.uses_ggml and not drawn.has_vulkan and "exit:" not in str(drawn)
     if suits_llama and not faults and not limits:
         said, faults = try_command(machine, oracle)
+        if not faults:
+            more, faults = try_model_fault(machine, oracle)
+            said += more
     faults += leftovers(machine, program.resolve())
 
     story = "\n".join([str(drawn), *past, *said, *faults])
