@@ -55,7 +55,7 @@ const struct flag gv_flags[] = {
     {"check", "COMMAND", FLAG_REQUEST, PLANNERS, "also run this on each route; it must exit with 0",
      0},
     {"model-check", NULL, FLAG_REQUEST, PLANNERS,
-     "run the command's model first; --no-model-check skips that", 0},
+     "do not run the command's model before the launch", 0},
     {"deep", NULL, FLAG_REQUEST, PLANNERS, "add slower checks, and compare any model with the CPU",
      0},
     {"timeout", "SECONDS", FLAG_REQUEST, PLANNERS, "how long a probe may stall (default 15)", 0},

@@ -9,7 +9,10 @@ static void print_flags(struct invocation *invocation, unsigned commands)
     gv_print(invocation, "\nOptions:\n");
     for (const struct flag *flag = gv_flags; flag->name; flag++) {
         if (!(flag->commands & commands)) continue;
-        const char *usage = gv_format(arena, "--%s", flag->name), *help = flag->help;
+        const char *help = flag->help;
+        /* A switch that is on by default is shown as people type it. */
+        const char *usage =
+            gv_format(arena, "--%s%s", gv_starts(help, "do not ") ? "no-" : "", flag->name);
         if (flag->letter) usage = gv_format(arena, "-%c, %s", flag->letter, usage);
         if (flag->value) usage = gv_format(arena, "%s %s", usage, flag->value);
         for (const struct command *only = gv_commands; only->name; only++)
