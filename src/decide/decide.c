@@ -5,6 +5,7 @@
 #include "decide/explain/plan.h"
 #include "decide/model/report.h"
 #include "decide/model/room.h"
+#include "decide/recognition.h"
 #include "decide/rehearse/user_check.h"
 #include "model/checks.h"
 
@@ -42,11 +43,38 @@ static struct plan with_model(const struct inquiry *q, const struct evidence *e,
     return gv_waiting(q) ? (struct plan){0} : gv_plan_with_proof(&proof);
 }
 
+static struct inquiry about(struct inquiry q, const struct inventory *inventory)
+{
+    q.inventory = inventory;
+    q.intent = gv_read_intent(q.arena, inventory, q.request, q.survey->variables);
+    q.is_static = gv_program_driver(inventory) != NULL;
+    q.has_ggml = q.is_static || inventory->program.ggml_base;
+    q.has_model =
+        inventory->program.model.is_named && q.intent.family->serving && !q.intent.computes_nothing;
+    return q;
+}
+
+static struct plan decide(const struct inquiry *q);
+
+/* A static program that does not tell its devices is one that gpuvet cannot see into. */
+static struct plan without_listing(const struct inquiry *q, const struct verdict *listing)
+{
+    const struct inquiry plain = about(*q, gv_unrecognised(q));
+    if (gv_waiting(q)) return (struct plan){0};
+    struct plan plan = decide(&plain);
+    if (!q->has_model || !plan.devices.count || !plan.devices.at->selected) return plan;
+    return gv_plan_without_proof(
+        q, plan,
+        gv_format(q->arena, "the program does not list its devices (%s)",
+                  gv_or(listing->outcome.detail, "there is no trial of it")));
+}
+
 static struct plan decide(const struct inquiry *q)
 {
     const struct plan later = {0};
     const struct evidence *e = gv_gather_evidence(q);
     if (!e) return later;
+    if (q->is_static && !gv_backend_for(e, "cpu")) return without_listing(q, &e->own_listing);
 
     const struct wishes wishes = gv_read_wishes(q, e);
     if (gv_waiting(q)) return later;
@@ -85,16 +113,13 @@ void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules
     struct inquiry q = {
         .arena = arena,
         .survey = survey,
-        .inventory = inventory,
         .request = request,
         .rules = rules,
-        .intent = gv_read_intent(arena, inventory, request, survey->variables),
         .speller = {arena, survey->variables, gv_same(inventory->os, "windows")},
-        .has_ggml = inventory->program.ggml_base != NULL,
         .ggml_version = ggml_version_in(survey),
         .needs = &needs,
     };
-    q.has_model =
-        inventory->program.model.is_named && q.intent.family->serving && !q.intent.computes_nothing;
-    *plan = decide(&q);
+    q = about(q, inventory);
+    if (q.is_static) q = about(q, gv_recognised(&q));
+    *plan = gv_waiting(&q) ? (struct plan){0} : decide(&q);
 }

@@ -25,6 +25,7 @@ struct inquiry {
     struct intent intent;
     struct speller speller;
     bool has_ggml;  /* the program's ggml was found */
+    bool is_static; /* inside the program, which then lists its devices itself */
     bool has_model; /* the command loads a model as it starts, so a busy device is of no use */
     const char *ggml_version;
     variable_list amends; /* to the user's variables, in every trial */

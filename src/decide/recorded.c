@@ -15,7 +15,7 @@ struct search {
 static bool hides_something(const struct search *search, const char *name)
 {
     if (search->order->action == ACTION_MODEL) return true; /* its variables are its options */
-    bool loads_anything = search->order->action == ACTION_COMMAND;
+    bool loads_anything = gv_starts_program(search->order);
     EACH (const struct driver, driver, search->survey->inventory.drivers)
         if ((loads_anything || gv_listed(search->order->drivers, driver->id)) &&
             gv_hides_from(gv_api(driver->api), name))

@@ -14,6 +14,13 @@ const char *gv_find_loader(const struct inventory *inventory, const char *api)
     return NULL;
 }
 
+const struct driver *gv_program_driver(const struct inventory *inventory)
+{
+    EACH (const struct driver, driver, inventory->drivers)
+        if (driver->form == FORM_PROGRAM) return driver;
+    return NULL;
+}
+
 bool gv_is_backend(const struct driver *driver)
 {
     return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN || driver->form == FORM_EXTRA;

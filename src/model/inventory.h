@@ -13,6 +13,7 @@ enum driver_form {
     FORM_PLUGIN,   /* a ggml backend in a folder that ggml searches */
     FORM_EXTRA,    /* the ggml backend that GGML_BACKEND_PATH names */
     FORM_ADAPTERS, /* the OS's own list of adapters, where reading it loads drivers (DXGI) */
+    FORM_PROGRAM,  /* a program with ggml built into it, which lists its devices itself */
 };
 
 struct driver {
@@ -75,6 +76,7 @@ struct program {
     bool has_read_presets;
     const char *presets; /* the text of that file, which a record does not keep */
     struct model model;
+    text_list lister; /* the command by which it lists its devices, if gpuvet cannot */
 };
 
 /* A library through which a program reaches ICDs: the copy that this program would get. Where a
@@ -99,6 +101,8 @@ struct inventory {
 const struct driver *gv_find_driver(const struct inventory *inventory, const char *id);
 /* The loader's library, or NULL. */
 const char *gv_find_loader(const struct inventory *inventory, const char *api);
+/* The driver of FORM_PROGRAM, or NULL. */
+const struct driver *gv_program_driver(const struct inventory *inventory);
 bool gv_is_backend(const struct driver *driver);
 /* The variables that switch Vulkan layers on; it ends with NULL. */
 extern const char *const gv_layer_switches[];

@@ -3,9 +3,10 @@
 #include "model/message.h"
 
 static const char *const filter_words[] = {"none", "search-path", "mirror", NULL};
-static const char *const form_words[] = {"native", "linked", "plugin", "extra", "adapters", NULL};
+static const char *const form_words[] = {"native",   "linked",  "plugin", "extra",
+                                         "adapters", "program", NULL};
 static const char *const action_words[] = {"list",   "check",   "command", "model",
-                                           "search", "measure", NULL};
+                                           "search", "measure", "ask",     NULL};
 static const char *const task_words[] = {"generate", "embed", "rank", NULL};
 static const char *const report_words[] = {"stage", "sighting", "outcome", "done", NULL};
 
@@ -122,6 +123,7 @@ static const struct field program_fields[] = {
     FIELD(program, stored, LIST, .shape = &stored_shape),
     FIELD(program, has_read_presets, BOOL, .flags = 0),
     FIELD(program, model, OBJECT, .shape = &model_shape),
+    FIELD(program, lister, TEXTS, .flags = 0),
 };
 static const struct shape program_shape = SHAPE(program, program_fields);
 

@@ -4,7 +4,8 @@
 
 bool gv_starts_program(const struct order *order)
 {
-    return order->action == ACTION_COMMAND || order->action == ACTION_MODEL;
+    return order->action == ACTION_COMMAND || order->action == ACTION_MODEL ||
+           order->action == ACTION_ASK;
 }
 
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits)

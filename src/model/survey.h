@@ -11,6 +11,7 @@ enum action {
     ACTION_MODEL,   /* have the program's own server run the user's model */
     ACTION_SEARCH,  /* look for the names in `only` in the drivers' files */
     ACTION_MEASURE, /* list the cards' free memory; never cached */
+    ACTION_ASK,     /* have the program list its devices: those of the APIs in `only`, or all */
 };
 
 /* What one child is asked to do.

@@ -141,7 +141,8 @@ static void carry_out(struct probe *probe)
     static void (*const errands[])(struct probe *) = {[ACTION_COMMAND] = run_command,
                                                       [ACTION_MODEL] = gv_run_model,
                                                       [ACTION_SEARCH] = gv_search_drivers,
-                                                      [ACTION_MEASURE] = gv_measure_memory};
+                                                      [ACTION_MEASURE] = gv_measure_memory,
+                                                      [ACTION_ASK] = gv_list_by_program};
     enum action action = probe->order->action;
     if (errands[action]) errands[action](probe);
     gv_report_outcome(probe, errands[action] ? gv_finish(probe) : list_all(probe));

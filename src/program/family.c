@@ -15,6 +15,13 @@ const struct family *gv_recognise(const struct traits *traits)
     return families[i];
 }
 
+const struct family *gv_static_family(const struct traits *traits)
+{
+    for (size_t i = 0; traits->is_native && i < COUNT(families); i++)
+        if (families[i]->may_be_static && families[i]->may_be_static(traits)) return families[i];
+    return NULL;
+}
+
 struct program gv_in_family(struct program program, const struct family *family)
 {
     program.family = family->name;

@@ -9,6 +9,7 @@
 struct traits {
     const char *path, *folder; /* absent where only a folder of libraries is vetted */
     bool is_binary;            /* and imports something */
+    bool is_native;            /* a binary for this machine, though it may import nothing */
     /* The stems of the libraries that it imports or, if ggml is not among those, of those beside
      * the ggml that it may open. */
     text_list libraries;
@@ -72,6 +73,8 @@ struct family {
     const char *name;
     const char *const *tools; /* the file names of its best-known programs */
     bool (*recognises)(const struct traits *traits);
+    /* Whether a program with no ggml to open goes by one of the family's names. */
+    bool (*may_be_static)(const struct traits *traits);
     /* Where its ggml is if it imports none, and that ggml's plugins. */
     text_list (*engine_folders)(struct arena *arena, const struct traits *traits);
 
@@ -103,6 +106,8 @@ struct family {
 extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;
 
 const struct family *gv_recognise(const struct traits *traits);
+/* The family of a program that has no ggml to open, as far as its name tells; or NULL. */
+const struct family *gv_static_family(const struct traits *traits);
 /* The program with its family's name in it. */
 struct program gv_in_family(struct program program, const struct family *family);
 const struct family *gv_family_of(const struct program *program);

@@ -44,6 +44,13 @@ static bool recognises(const struct traits *traits)
     return gv_listed(traits->libraries, "llama");
 }
 
+static bool may_be_static(const struct traits *traits)
+{
+    const char *name = gv_base_name(traits->path);
+    return gv_matches(name, "llama") || gv_matches(name, "llama.exe") ||
+           gv_matches(name, "llama-*");
+}
+
 /* Such are llama-bench, llama-simple, and other projects' programs. The parser is in
  * libllama-common, or else linked in, where it alone calls the second function. */
 static bool ignores_variables(const struct traits *traits)
@@ -105,6 +112,7 @@ const struct family gv_llama_family = {
     .name = "llama.cpp",
     .tools = gv_llama_tools,
     .recognises = recognises,
+    .may_be_static = may_be_static,
     .engine_folders = gv_own_folder,
     LLAMA_COMMAND_LINE,
     .ignores_variables = ignores_variables,

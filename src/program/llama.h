@@ -14,6 +14,6 @@ struct own_choice gv_llama_choice(struct arena *arena, offer_list listed, bool t
 #define LLAMA_COMMAND_LINE                                                                         \
     .options = gv_llama_options, .tool_of = gv_llama_tool, .runs_each_value = "llama-bench",       \
     .idle_tools = gv_llama_idle_tools, .config_files = gv_llama_config_files,                      \
-    .config_mark = "using config file: ", .own_choice = gv_llama_choice
+    .config_mark = "using config file:", .own_choice = gv_llama_choice
 
 #endif

@@ -76,6 +76,20 @@ static void add_private_option(struct arena *arena, struct model *model, text_li
     }
 }
 
+static bool is_binary(struct arena *arena, const char *path)
+{
+    uint64_t size;
+    char start[2] = "";
+    struct open_file *file =
+        gv_file_facts(path).is_executable ? gv_open_file(arena, path, &size) : NULL;
+    bool has_start = file && gv_read_part(file, 0, start, sizeof start);
+    gv_close_file(file);
+    /* ELF, PE, and Mach-O for one processor or for several. */
+    EACH_WORD (magic, WORDS("\177E", "MZ", "\317\372", "\312\376"))
+        if (has_start && memcmp(start, *magic, sizeof start) == 0) return true;
+    return false;
+}
+
 /* The single executable has subcommands. Other tools have the server beside them, or are it. */
 static text_list find_server(struct arena *arena, const struct program *program)
 {
@@ -85,10 +99,10 @@ static text_list find_server(struct arena *arena, const struct program *program)
     text_list server = {0};
     if (gv_matches(name, "*llama-server*")) {
         APPEND(arena, server, program->path);
-    } else if (!gv_alike(name, gv_base_name(single)) && gv_file_facts(beside).is_executable) {
+    } else if (!gv_alike(name, gv_base_name(single)) && is_binary(arena, beside)) {
         APPEND(arena, server, beside);
     } else if (gv_same(program->path, single) ||
-               (gv_starts(name, "llama-") && gv_file_facts(single).is_executable)) {
+               (gv_starts(name, "llama-") && is_binary(arena, single))) {
         APPEND(arena, server, single);
         APPEND(arena, server, "server");
     }
@@ -122,6 +136,13 @@ static void add_configuration(struct arena *arena, struct model *model, variable
                     arena, "its config.ini sets %.40s, which a check could not leave out", key);
         }
     }
+}
+
+bool gv_has_harmless_configuration(struct arena *arena, variable_list environment)
+{
+    struct model model = {0};
+    add_configuration(arena, &model, environment);
+    return !model.problem;
 }
 
 static enum model_task task_of(const struct program *program, text_list command,

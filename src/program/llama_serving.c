@@ -1,5 +1,6 @@
 /* llama-server's commands for checking a model, and a llama.cpp command under a cure. */
 #include "program/llama_files.h"
+#include "program/llama_listing.h"
 #include "program/llama_options.h"
 #include "program/serving.h"
 
@@ -214,6 +215,10 @@ static void read_log(const char *line, struct log_facts *facts)
 }
 
 const struct serving gv_llama_serving = {
+    .marks = WORDS("Available devices:", "GGML_BACKEND_PATH"),
+    .is_server = gv_is_llama_server,
+    .lister = gv_llama_lister,
+    .read_devices = gv_read_llama_devices,
     .find = gv_find_llama_model,
     .run = run,
     .micro_batch = micro_batch,

@@ -37,7 +37,24 @@ struct log_facts {
     bool can_fit;
 };
 
+/* A line of the program's own list of devices. */
+struct own_device {
+    const char *label, *name;
+    uint64_t memory_bytes, free_bytes;
+};
+typedef LIST(struct own_device) own_device_list;
+
 struct serving {
+    /* For a program with ggml built into it. It is asked for its devices only if its file has all
+     * the marks, or the server's own name. The command is empty if asking would have side effects.
+     */
+    const char *const *marks;
+    bool (*is_server)(const char *path);
+    text_list (*lister)(struct arena *arena, const struct program *program,
+                        variable_list environment);
+    /* False if the lines hold no such list. */
+    bool (*read_devices)(struct arena *arena, text_list lines, own_device_list *devices);
+
     /* From the command, its variables and the files that they name. */
     struct model (*find)(struct arena *arena, const struct program *program, text_list command,
                          variable_list environment);

@@ -21,6 +21,7 @@ const char *gv_write_record(struct arena *arena, const struct survey *survey,
     struct survey public = *survey;
     struct model *model = &public.inventory.program.model;
     model->name = NULL;
+    public.inventory.program.lister = (text_list){0};
     model->server = model->companions = model->files = (text_list){0};
     struct survey redacted = gv_redact_survey(arena, &public, private_names);
     struct gpuvet_item record =

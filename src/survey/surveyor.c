@@ -54,6 +54,7 @@ const char *gv_order_subject(struct arena *arena, const struct inventory *invent
                              const struct order *order)
 {
     if (order->action == ACTION_COMMAND) return "the --check command";
+    if (order->action == ACTION_ASK) return "the program's own list of devices";
     if (order->action == ACTION_MEASURE) return "free memory";
     if (order->action == ACTION_MODEL)
         return gv_format(arena, "%s on %s", gv_or(inventory->program.model.name, "the model"),

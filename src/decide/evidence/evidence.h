@@ -97,7 +97,8 @@ struct evidence {
     LIST(struct adapter) adapters;
     struct bad_layers layers;
     struct bad_variables variables;
-    bool knows_ggml;   /* gpuvet could tell what each of the program's backends does */
+    struct verdict own_listing; /* of a static program; if it failed, there is no backend at all */
+    bool knows_ggml;            /* gpuvet could tell what each of the program's backends does */
     bool needs_mirror; /* without one, the program's OpenCL backend does not get the filter */
     notice_list notices;
 };

@@ -62,8 +62,8 @@ const struct sighting *gv_checked_alone(struct arena *arena, const struct trial 
 {
     if (!trial || trial->outcome.status != STATUS_OK) return NULL;
     EACH (const struct sighting, seen, trial->sightings)
-        if (trial->order.action == ACTION_LIST ? seen->index == 0
-                                               : gv_order_checks(arena, &trial->order, seen))
+        if (trial->order.action != ACTION_CHECK ? seen->index == 0
+                                                : gv_order_checks(arena, &trial->order, seen))
             return seen;
     return NULL;
 }

@@ -2,13 +2,18 @@
 
 #include "decide/evidence/loaders.h"
 #include "decide/evidence/opencl.h"
+#include "decide/evidence/own_listing.h"
 #include "decide/evidence/routes.h"
 #include "decide/evidence/vulkan.h"
 
 static struct evidence take_stock(const struct inquiry *q)
 {
     struct evidence e = {0};
+    size_t room = q->inventory->drivers.count + MOST_BUILT_IN;
+    e.standings.at = gv_alloc(q->arena, room, sizeof *e.standings.at);
+    e.standings.room = e.standings.at ? room : 0;
     EACH (const struct driver, driver, q->inventory->drivers) {
+        if (driver->form == FORM_PROGRAM) continue;
         struct standing standing = {.number = e.standings.count,
                                     .driver = driver,
                                     .api = gv_api(driver->api),
@@ -151,6 +156,47 @@ static void add_backend_checks(const struct inquiry *q, struct evidence *e, bool
     }
 }
 
+/* The program gives no address, but counts as its API does. Vulkan's are left to their own rules.
+ */
+static void add_own_finding(const struct inquiry *q, struct evidence *e,
+                            const struct standing *backend, const struct finding *finding)
+{
+    EACH (const struct route, route, e->routes)
+        if (gv_is_vulkan(route) && route->api == backend->api && route->native) return;
+    struct finding sought = *finding;
+    sought.listed = backend->api->loader != LOADER_NONE;
+    size_t twin = gv_native_twin(q->arena, e, backend, &sought);
+    struct route route = twin < e->routes.count
+                             ? gv_with_ggml_finding(q->arena, e->routes.at[twin], backend, finding)
+                             : gv_new_route(q, backend, finding);
+    route.user_label = finding->seen.label;
+    if (twin < e->routes.count)
+        e->routes.at[twin] = route;
+    else
+        APPEND(q->arena, e->routes, route);
+}
+
+static void add_own_listing(const struct inquiry *q, struct evidence *e)
+{
+    const struct own_listing listing = gv_ask_program(q, e);
+    e->own_listing = listing.verdict;
+    EACH (const struct standing, icd, listing.spoilers) {
+        e->standings.at[icd->number] = *icd;
+        EACH (struct route, route, e->routes)
+            if (route->native == &e->standings.at[icd->number])
+                route->verdict =
+                    gv_settled(q->arena, route->verdict, icd->verdict.trial, icd->verdict.outcome);
+    }
+    EACH (const struct built_in, one, listing.backends) {
+        if (!APPEND(q->arena, e->standings, one->backend) || one->backend.unwanted) continue;
+        EACH (const struct finding, finding, one->exam.findings)
+            add_own_finding(q, e, &e->standings.at[one->backend.number], finding);
+    }
+    /* Its list has no kinds. ggml takes them from the API. */
+    EACH (struct route, route, e->routes)
+        if (route->native_kind == KIND_INTEGRATED) route->ggml_kind = KIND_INTEGRATED;
+}
+
 static bool knows_ggml(const struct inquiry *q, const struct evidence *e)
 {
     EACH (const struct standing, backend, e->standings)
@@ -186,19 +232,20 @@ static bool awaits_icds(const struct inquiry *q)
     return gv_waiting(first);
 }
 
-static bool is_beyond_gpuvet(const struct standing *backend)
+static bool is_beyond_gpuvet(const struct inquiry *q, const struct standing *backend)
 {
-    return backend && backend->verdict.trial && backend->verdict.outcome.status == STATUS_UNTESTED;
+    return backend && backend->verdict.trial &&
+           (q->is_static || backend->verdict.outcome.status == STATUS_UNTESTED);
 }
 
-/* Where gpuvet does not understand the program's ggml, its own kernels have to do. */
+/* Where gpuvet cannot open or understand the program's ggml, its own kernels have to do. */
 static void add_native_checks(const struct inquiry *q, struct evidence *e)
 {
     struct inquiry without_ggml = *q;
     without_ggml.has_ggml = false;
     struct evidence native = take_stock(q);
     EACH (struct standing, standing, native.standings)
-        standing->unwanted |= !is_beyond_gpuvet(gv_backend_for(e, standing->driver->api));
+        standing->unwanted |= !is_beyond_gpuvet(q, gv_backend_for(e, standing->driver->api));
     add_native_routes(&without_ggml, &native, LOADER_NONE);
     add_native_routes(&without_ggml, &native, LOADER_OPENCL);
     gv_add_vulkan_routes(&without_ggml, &native);
@@ -222,7 +269,10 @@ struct evidence gv_read_listings(const struct inquiry *q)
     struct evidence e = list_icds(q);
     bool icds_known = !gv_waiting(q);
     add_native_routes(q, &e, LOADER_NONE);
-    add_backend_checks(q, &e, icds_known);
+    if (!q->is_static)
+        add_backend_checks(q, &e, icds_known);
+    else if (icds_known)
+        add_own_listing(q, &e);
     if (icds_known) gv_add_vulkan_checks(q, &e);
 
     EACH (struct standing, standing, e.standings) {
@@ -237,6 +287,6 @@ struct evidence gv_read_listings(const struct inquiry *q)
             route->user_label = gv_format(q->arena, "%s%d", route->api->label, route->position);
     }
     e.knows_ggml = knows_ggml(q, &e);
-    if (q->has_ggml && !e.knows_ggml) add_native_checks(q, &e);
+    if (q->is_static || (q->has_ggml && !e.knows_ggml)) add_native_checks(q, &e);
     return e;
 }

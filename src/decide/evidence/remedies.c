@@ -113,7 +113,7 @@ struct route gv_with_remedies(const struct inquiry *q, struct route route)
         }
         route.remedy = *remedy;
         route.cured = route.verdict;
-        route.tag = gv_tag(q->arena, seen);
+        if (!q->is_static) route.tag = gv_tag(q->arena, seen);
         route.seen.pinned = seen->pinned;
         route.seen.host_compute = seen->host_compute;
         route.verdict = gv_settled(q->arena, route.verdict, trial, seen->outcome);

@@ -225,9 +225,10 @@ void gv_add_vulkan_checks(const struct inquiry *q, struct evidence *e)
     struct standing *backend = &e->standings.at[found->number];
 
     const layer_list off = e->layers.off;
-    bool examined = false;
+    bool examined = q->is_static; /* which of them it takes shows in the rehearsal */
     EACH (const struct standing, icd, e->standings) {
-        if (!is_examined_icd(icd) || icd->verdict.outcome.status != STATUS_OK) continue;
+        if (q->is_static || !is_examined_icd(icd) || icd->verdict.outcome.status != STATUS_OK)
+            continue;
         const struct examiner examiner = {q, e, icd, examine_through_ggml};
         struct layered_exam result = gv_examine_with_layers(&examiner, off);
         e->layers = result.layers;

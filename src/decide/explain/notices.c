@@ -73,7 +73,7 @@ static bool tell_of_untested(const struct account *a, notice_list *notices)
         cause = gv_or(cause, outcome.detail);
     }
     EACH (const struct route, route, a->e->routes) {
-        if (!gv_is_selected(a->selection, route) ||
+        if (!gv_is_selected(a->selection, route) || (a->q->is_static && !route->native) ||
             route->verdict.outcome.status != STATUS_UNTESTED ||
             (route->backend && route->backend->verdict.outcome.status == STATUS_UNTESTED))
             continue;

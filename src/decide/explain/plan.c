@@ -212,6 +212,10 @@ static struct steering steer(const struct proposal *p, const struct view *view)
                               .withholds = view->setup.withheld.count > 0};
     for (size_t i = 0; i < p->e->standings.count; i++)
         outlook.hides_driver |= view->hidden_drivers[i];
+    /* A static program may have listed a plugin, which it loads only when it is told a device. */
+    EACH (const struct pick, pick, p->selection.picks)
+        outlook.withholds |= p->q->is_static && pick->route &&
+                             !gv_listed(p->q->inventory->program.apis, pick->route->seen.api);
     return gv_steer(p->q->arena, &p->q->intent, &outlook);
 }
 

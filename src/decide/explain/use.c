@@ -99,6 +99,7 @@ static text_list stand_ins(const struct account *a)
 static bool misses_own_kernels(const struct account *a)
 {
     if (a->q->request->check) return false;
+    if (a->q->is_static) return !a->q->has_model || a->q->request->skips_model_check;
     EACH (const struct pick, pick, a->selection->picks)
         if (pick->route && pick->route->backend &&
             pick->route->backend->verdict.outcome.status == STATUS_UNTESTED)

@@ -97,7 +97,7 @@ const char *gv_describe_order(const struct inquiry *q, const struct order *order
 {
     const struct driver *first =
         order->drivers.count ? gv_find_driver(q->inventory, order->drivers.at[0]) : NULL;
-    const char *what = order->action == ACTION_LIST ? "listed" : "checked";
+    const char *what = order->action == ACTION_CHECK ? "checked" : "listed";
     variable_list shown = {0};
     EACH (const struct variable, edit, order->setup.edits)
         if (order->together || !gv_same(edit->name, "VK_DRIVER_FILES"))

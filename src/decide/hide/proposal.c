@@ -62,7 +62,7 @@ static enum hiding hiding_of_healthy(const struct proposal *p, const struct rout
     /* Its remedy would act on the chosen devices too, and slow them. */
     if (route->remedy.count) return HIDE_FROM_GGML;
     if (intent->devices) return KEEP;
-    bool is_passed_over = intent->family->own_choice && !intent->takes_all &&
+    bool is_passed_over = intent->family->own_choice && !intent->takes_all && !p->q->is_static &&
                           route->ggml_kind == KIND_INTEGRATED && company.has_discrete;
     return is_passed_over && !gv_chosen(&p->selection, route->device) ? KEEP : HIDE_FROM_GGML;
 }

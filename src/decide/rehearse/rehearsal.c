@@ -33,7 +33,7 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
             !standing->clashes)
             return false;
         has_backend |= gv_is_backend(standing->driver);
-        APPEND(q->arena, order->drivers, standing->driver->id);
+        gv_add_once(q->arena, &order->drivers, standing->driver->id);
     }
     EACH (const struct route, route, p->e->routes) {
         enum status status = route->verdict.outcome.status;
@@ -43,6 +43,12 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
             gv_add_once(q->arena, &order->only, route->tag);
     }
     gv_sort(order->only);
+    /* A static program's rehearsal is its own listing, which it may have made under this setup. */
+    const struct trial *listing = p->e->own_listing.trial;
+    if (listing)
+        *order = gv_same_setup(&listing->order.setup, &view->setup)
+                     ? listing->order
+                     : (struct order){ACTION_ASK, order->drivers, .setup = view->setup};
     if (order->only.count) {
         order->action = ACTION_CHECK;
         order->checks = gv_rehearsal_checks(q->arena, &q->inventory->program);
@@ -54,6 +60,7 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
 static bool is_redundant(const struct proposal *p, const struct order *order)
 {
     size_t drivers = 0, chosen = 0;
+    if (p->q->is_static) return false;
     if (order->setup.edits.count || order->setup.withheld.count)
         return !order->drivers.count && !order->setup.opencl_filter;
     EACH (const struct standing, standing, p->e->standings) {
@@ -139,8 +146,9 @@ static void judge_route(const struct proposal *p, struct rehearsal *rehearsal,
                         const struct route *route, const struct sighting *seen)
 {
     struct route_view *its = &rehearsal->view.routes[route->number];
-    bool is_expected = gv_is_in_use(p, route) && route->verdict.outcome.status == STATUS_OK &&
-                       rehearsal->result != REHEARSAL_FAILED;
+    enum status status = route->verdict.outcome.status;
+    bool was_there = status == STATUS_OK || (p->q->is_static && status == STATUS_UNTESTED);
+    bool is_expected = gv_is_in_use(p, route) && was_there && rehearsal->result != REHEARSAL_FAILED;
     if (p->q->has_ggml && gv_is_vulkan(route) && route->backend)
         rehearsal->vulkan_unforeseen |= (seen != NULL) != (its->label != NULL);
     if (is_expected && !seen) {

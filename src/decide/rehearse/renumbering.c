@@ -8,6 +8,7 @@ static const char *shown_at(const struct proposal *p, const struct route *missin
     const struct inquiry *q = p->q;
     const struct standing *lister = missing->backend ? missing->backend : missing->native;
     struct order order = {.action = ACTION_LIST, .setup.edits = p->e->variables.amends};
+    if (q->is_static) return NULL; /* its routes stand where its own listing has them */
     APPEND(q->arena, order.drivers, lister->driver->id);
     variable_list mask =
         gv_mask(&q->speller, missing->api, false, (position_list){&position, 1, 1});

@@ -8,5 +8,7 @@
 void gv_run_model(struct probe *probe);
 /* Fills in which of the order's names the files of its drivers hold. */
 void gv_search_drivers(struct probe *probe);
+/* Has the program list its devices, and reports those. */
+void gv_list_by_program(struct probe *probe);
 
 #endif

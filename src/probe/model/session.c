@@ -15,6 +15,7 @@ enum {
     HTTP_LOADING = 503,
     DEATH_WAIT_MS = 3000,
     PULSE_MS = 1000,
+    MOST_LISTED_LINES = 1 << 14,
     SLOWEST_DISK_BYTES_PER_MS = 10 * 1024,
 };
 
@@ -42,6 +43,9 @@ static void take_line(struct session *session)
     session->line[session->line_size] = '\0';
     session->line_size = 0;
     session->serving->read_log(line, &session->facts);
+    struct arena *arena = session->probe->arena;
+    if (session->transcript && session->transcript->count < MOST_LISTED_LINES)
+        APPEND(arena, *session->transcript, gv_copy(arena, line));
     /* Requests and the model's metadata are logged too, and may hold any word. */
     if (mentions_any(line, WORDS("{\"", "- kv ", "token", "failed to fit", "try to reproduce")))
         return;
@@ -199,6 +203,27 @@ static variable_list without_own_variables(struct arena *arena, const struct ser
     return kept;
 }
 
+static const char *start(struct session *session, text_list command, variable_list environment)
+{
+    struct probe *probe = session->probe;
+    struct arena *arena = probe->arena;
+    if (arena->failed) return "out of memory";
+    struct program server = probe->inventory->program;
+    server.path = command.at[0];
+    struct launch launch = {.arena = arena,
+                            .setup = &probe->order->setup,
+                            .program = &server,
+                            .environment = environment};
+    struct start start = gv_launch_program(&launch, command);
+    if (launch.problems.count) return "its start could not be prepared";
+    const char *problem = NULL;
+    if (start.executable)
+        session->server = gv_server_start(arena, &start, &session->address, &problem);
+    return session->server
+               ? NULL
+               : gv_format(arena, "its server does not start: %s", gv_or(problem, "it is gone"));
+}
+
 static const char *start_server(struct session *session)
 {
     struct probe *probe = session->probe;
@@ -219,20 +244,7 @@ static const char *start_server(struct session *session)
     text_list command = {0};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const char *, word, parts[i]) APPEND(arena, command, *word);
-    if (arena->failed) return "out of memory";
-
-    struct program server = probe->inventory->program;
-    server.path = command.at[0];
-    struct launch launch = {.arena = arena,
-                            .setup = &probe->order->setup,
-                            .program = &server,
-                            .environment = gv_edited(arena, environment, own.variables)};
-    struct start start = gv_launch_program(&launch, command);
-    if (launch.problems.count) return "its start could not be prepared";
-    if (start.executable) session->server = gv_server_start(arena, &start, address, &problem);
-    return session->server
-               ? NULL
-               : gv_format(arena, "its server does not start: %s", gv_or(problem, "it is gone"));
+    return start(session, command, gv_edited(arena, environment, own.variables));
 }
 
 bool gv_open_session(struct session *session, struct probe *probe)
@@ -265,4 +277,28 @@ void gv_close_session(struct session *session)
     if (!session->server) return;
     read_log(session);
     gv_server_stop(session->server);
+}
+
+text_list gv_run_lister(struct session *session, struct probe *probe)
+{
+    const struct program *program = &probe->inventory->program;
+    text_list lines = {0};
+    *session = (struct session){.probe = probe,
+                                .serving = gv_family_of(program)->serving,
+                                .address.name = "",
+                                .transcript = &lines};
+    gv_enter(probe, STAGE_ENUMERATE, NULL);
+    const char *problem =
+        session->serving && program->lister.count
+            ? start(session, program->lister, without_own_variables(probe->arena, session->serving))
+            : "it may not be asked";
+    if (problem) gv_fail(probe, STATUS_UNTESTED, "%s", problem);
+    const char *how = NULL;
+    bool exited = false;
+    while (!problem && !(how = gv_server_end(probe->arena, session->server, &exited)))
+        pause_a_little(session);
+    if (how && !gv_same(how, "exit status 0")) has_died(session);
+    gv_close_session(session);
+    session->transcript = NULL;
+    return lines;
 }

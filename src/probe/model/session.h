@@ -21,6 +21,7 @@ struct session {
     char complaints[KEPT_COMPLAINTS]
                    [LONGEST_LOG_LINE + 1]; /* the last lines that tell of trouble */
     size_t complaint_count;
+    text_list *transcript; /* for all lines, if they are wanted */
 };
 
 /* Starts the server and waits until it has loaded the model. False after gv_fail. */
@@ -28,5 +29,8 @@ bool gv_open_session(struct session *session, struct probe *probe);
 /* Posts JSON, or gets without a body. The reply lasts as long as the child. NULL after gv_fail. */
 yyjson_val *gv_ask(struct session *session, const char *path, const char *body);
 void gv_close_session(struct session *session);
+
+/* Runs the program's lister to its end, and gives its lines. It may call gv_fail. */
+text_list gv_run_lister(struct session *session, struct probe *probe);
 
 #endif

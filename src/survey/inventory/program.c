@@ -6,6 +6,7 @@
 #include "os/process.h"
 #include "program/intent.h"
 #include "program/option_files.h"
+#include "program/serving.h"
 #include "survey/inventory/names.h"
 #include "survey/inventory/paths.h"
 
@@ -158,6 +159,8 @@ static struct traits traits_of(const struct finder *finder, const struct program
     struct traits traits = {.path = program->path,
                             .folder = program->folder,
                             .is_binary = finder->program.binary.imports.count > 0,
+                            .is_native = finder->program.binary.format == finder->format &&
+                                         finder->program.binary.fits,
                             .shows_calls = finder->program.binary.symbols.size > 0,
                             .calls = own_code_calls,
                             .files = finder};
@@ -206,7 +209,9 @@ static void add_stored_options(const struct finder *finder, const struct request
     struct intent intent = gv_read_intent(arena, inventory, request, finder->environment);
     if (!program->path || !intent.is_own_tool || !intent.reads_variables) return;
     stored_list config = gv_read_config_files(arena, intent.family, finder->environment);
-    if (config.count && parser_mentions(finder, intent.family->config_mark)) {
+    /* A static program is too large to be searched at each launch, so a child does that. */
+    if (config.count &&
+        (gv_program_driver(inventory) || parser_mentions(finder, intent.family->config_mark))) {
         program->stored = config;
         intent = gv_read_intent(arena, inventory, request, finder->environment);
     }
@@ -216,6 +221,18 @@ static void add_stored_options(const struct finder *finder, const struct request
         APPEND(arena, program->stored, *option);
     program->presets = presets.text;
     program->has_read_presets = presets.text != NULL;
+}
+
+static void add_if_static(const struct finder *finder, const struct traits *traits,
+                          struct inventory *inventory)
+{
+    struct program *program = &inventory->program;
+    const struct family *family = program->path ? gv_static_family(traits) : NULL;
+    if (!family) return;
+    *program = gv_in_family(*program, family);
+    program->lister = family->serving->lister(finder->arena, program, finder->environment);
+    APPEND(finder->arena, inventory->drivers,
+           (struct driver){program->path, "ggml", program->path, .form = FORM_PROGRAM});
 }
 
 const char *gv_add_program(struct finder *finder, const struct request *request,
@@ -250,6 +267,7 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     program->ggml = gv_loaded_library(finder, "ggml").path;
     program->ggml_base = gv_loaded_library(finder, "ggml-base").path;
     program->is_script = program->path && finder->program.binary.format == FORMAT_NONE;
+    if (!program->ggml_base) add_if_static(finder, &traits, inventory);
     add_stored_options(finder, request, inventory);
     if (!program->ggml_base) return NULL;
 
