@@ -134,10 +134,7 @@ static bool read_entry(const struct cache *cache, struct arena *arena, uint64_t 
 /* A model's trial outlasts a reboot, which the steady clock does not. */
 static uint64_t clock_for(const struct order *order)
 {
-    struct timespec now = {0};
-    if (order->action != ACTION_MODEL) return gv_now_ms();
-    timespec_get(&now, TIME_UTC);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return order->action == ACTION_MODEL ? (uint64_t)time(NULL) * 1000 : gv_now_ms();
 }
 
 static bool is_timely(const struct cache *cache, const struct cache_entry *entry)
