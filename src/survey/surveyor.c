@@ -92,7 +92,10 @@ static const char *setup_words(struct arena *arena, const struct setup *setup)
 
 void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
 {
-    static const char *const verbs[] = {"listed", "checked", "ran", "ran", "searched", "measured"};
+    static const char *const verbs[] = {
+        [ACTION_LIST] = "listed", [ACTION_CHECK] = "checked",   [ACTION_COMMAND] = "ran",
+        [ACTION_MODEL] = "ran",   [ACTION_SEARCH] = "searched", [ACTION_MEASURE] = "measured",
+        [ACTION_ASK] = "read"};
     if (!surveyor->observer->log) return;
     struct arena scratch = {0};
     const struct order *order = &trial->order;

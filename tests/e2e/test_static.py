@@ -77,7 +77,9 @@ def test_a_sibling_tool_gets_its_cure(machine, fault, cure):
 def test_names_are_translated_past_a_card_that_fails_natively(machine):
     runtimes.cuda(machine, BAD + ",kernel=wrong", GOOD)
     machine.ggml("cuda", BAD, GOOD)
-    said = generate(machine, {f"cuda {A}"}, "-dev", "CUDA1", options=["--no-model-check"])
+    options = "--no-model-check", "--verbose"
+    said = generate(machine, {f"cuda {A}"}, "-dev", "CUDA1", options=options)
+    assert "read the program's own list of devices" in said
     assert "own kernels were not checked" in said
     assert starts(machine)[-1][-2:] == ["-dev", "CUDA0"]
 
