@@ -163,6 +163,13 @@ def test_a_model_that_is_not_checked_is_said_to_be(machine, how):
     assert machine.used("llama-server") == set()
 
 
+def test_a_server_that_cannot_start_is_no_fault_of_the_model(machine):
+    machine.ggml("cuda", GOOD)
+    server = machine.root / "bin/llama-server"
+    server.write_bytes(server.read_bytes().replace(b"libmtmd.so", b"libgone.so"))
+    machine.generate(ON_GOOD, names="was not checked: its server lacks a library")
+
+
 def test_a_plugin_that_kills_is_withheld_from_the_check_too(machine):
     machine.ggml("cuda", GOOD)
     machine.ggml("hexagon", "name=Npu,fault=enumerate:segv")

@@ -47,6 +47,12 @@ static bool has_answered(const struct trial *trial)
     return trial && trial->outcome.status == STATUS_OK;
 }
 
+/* As the system's loader ends a program that lacks a library or a symbol. */
+static bool never_started(struct outcome outcome)
+{
+    return gv_same(outcome.detail, "exit status 127") || gv_mentions(outcome.detail, "DLL");
+}
+
 static struct judgement of_failure(const struct bench *bench, struct judgement judgement)
 {
     const struct trial *reference = need_reference(bench, judgement.trial, RUN_REFERENCE);
@@ -56,6 +62,10 @@ static struct judgement of_failure(const struct bench *bench, struct judgement j
     if (reference && gv_failed(reference->outcome.status) && !reference->spun) {
         judgement.kind = FOUND_FAULT_ON_CPU_TOO;
         judgement.outcome = reference->outcome;
+    }
+    if (reference && never_started(reference->outcome)) {
+        judgement.kind = FOUND_NOTHING;
+        judgement.outcome = (struct outcome){.detail = "its server lacks a library or a symbol"};
     }
     return judgement;
 }

@@ -71,6 +71,12 @@ ggml_backend_t ggml_backend_init_by_type(enum ggml_backend_dev_type type, const 
     return device ? ggml_backend_dev_init(device, params) : NULL;
 }
 
+ggml_backend_t ggml_backend_init_by_name(const char *name, const char *params)
+{
+    ggml_backend_dev_t device = ggml_backend_dev_by_name(name);
+    return device ? ggml_backend_dev_init(device, params) : NULL;
+}
+
 void ggml_backend_register(ggml_backend_reg_t reg)
 {
     for (size_t i = 0; i < backend_count; i++)

@@ -11,7 +11,7 @@ NEVER_MET = "abort/op:MUL_MAT_ID", "wrong/op:MUL_MAT/type:q5_0"
 
 
 def set_trap(machine, route, trap):
-    (settings,) = machine.root.rglob(f"libggml-{route.driver.api}.so*.conf")
+    (settings,) = machine.root.glob(f"bin/libggml-{route.driver.api}.so*.conf")
     lines = settings.read_text().splitlines()
     lines[1 + route.driver.routes.index(route)] += f",trap={trap}"
     settings.write_text("\n".join([*lines, ""]))
