@@ -35,13 +35,17 @@ static text_list shards_of(struct arena *arena, const char *path)
 }
 
 /* Gives their bytes. */
-static uint64_t add_files(struct arena *arena, struct model *model, const char *path)
+static uint64_t add_files(struct arena *arena, struct model *model, const char *flag,
+                          const char *path)
 {
     uint64_t bytes = 0;
     text_list shards = shards_of(arena, path);
     EACH (const char *, shard, shards) {
         struct file_facts facts = gv_quick_file_facts(*shard);
-        if (!facts.is_regular) model->problem = "a file that the command names is not there";
+        /* Records keep this, so it names the option and not the path. */
+        if (!facts.is_regular)
+            model->problem = gv_format(arena, "%s of %s is missing or no file",
+                                       shards.count > 1 ? "a part" : "the path", flag);
         bytes += facts.size;
         APPEND(arena, model->files, *shard);
     }
@@ -55,7 +59,7 @@ static void add_companion(struct arena *arena, struct model *model, const char *
     APPEND(arena, model->companions, flag);
     APPEND(arena, model->companions, from_root(arena, path));
     APPEND(arena, model->traits, trait);
-    add_files(arena, model, from_root(arena, path));
+    add_files(arena, model, flag, from_root(arena, path));
 }
 
 /* An adapter's option holds paths with commas between them, each perhaps with a colon and a scale.
@@ -72,7 +76,7 @@ static void add_private_option(struct arena *arena, struct model *model, text_li
                                ? gv_copy_bytes(arena, *path, (size_t)(scale - *path))
                                : *path;
         if (!gv_has_flag(given->option, "--override-kv"))
-            add_files(arena, model, from_root(arena, file));
+            add_files(arena, model, command.at[given->at], from_root(arena, file));
     }
 }
 
@@ -195,7 +199,7 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
     if (path) {
         APPEND(arena, model.server, "-m");
         APPEND(arena, model.server, from_root(arena, path));
-        model.bytes = add_files(arena, &model, from_root(arena, path));
+        model.bytes = add_files(arena, &model, "-m", from_root(arena, path));
     }
     bool wants_projector = !gv_option_value(command, environment, "--no-mmproj");
     add_companion(arena, &model, "--mmproj", "projector",

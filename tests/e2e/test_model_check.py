@@ -70,6 +70,15 @@ def test_answers_that_are_not_numbers_are_a_fault(machine):
     machine.generate(set(), names="skipping Good")
 
 
+def test_vectors_show_a_bad_card_and_a_task_that_the_model_lacks_shows_none(machine):
+    machine.ggml("cuda", GOOD, BAD + ",trap=wrong/op:MUL_MAT/width:128")
+    model = "-m", parts.model(), "-ub", "128"
+    embedded = scan(machine, *model, "--embeddings", "--pooling", "mean")
+    assert [d["name"] for d in embedded["devices"] if d["selected"]] == ["Good"]
+    ranked = scan(machine, *model[:2], "--reranking", options=["--exclude", "Bad"])
+    assert ranked["devices"][0]["selected"] and "all alike" in ranked["model"]["summary"]
+
+
 def test_lack_of_memory_is_never_kept(machine):
     machine.ggml("cuda", BAD + ",mem=128", GOOD + ",type=igpu,mem=49152")
     large = "-ngl", "99", "-c", "65536"
@@ -91,7 +100,7 @@ def test_a_file_that_is_cut_short_blames_no_device(machine):
     (machine.root / "private name.gguf").write_bytes(whole[: len(whole) // 2])
     command = "--", machine.program, "-m", "private name.gguf"
     result = machine.gpuvet("run", *command)
-    assert result.status == 1 and "does not load on the CPU too" in result.said[-1]
+    assert result.status == 1 and "does not load even on the CPU" in result.said[-1]
     assert "private" not in json.dumps(machine.record(*command))
 
 
@@ -145,6 +154,9 @@ def test_the_model_is_found_however_it_is_named(machine):
     assert by_variable["status"] == "ok" and by_variable["bytes"] >= parts.model().stat().st_size
     downloaded = scan(machine, "-hf", "maker/tiny:f16")["model"]
     assert (downloaded["name"], downloaded["status"]) == ("tiny-F16.gguf", "ok")
+    assert (
+        "--lora is missing" in scan(machine, "-m", parts.model(), "--lora", "x")["model"]["summary"]
+    )
     assert "not been downloaded" in scan(machine, "-hf", "maker/other")["model"]["summary"]
 
 

@@ -238,7 +238,7 @@ static void a_model_that_is_itself_at_fault_blames_no_device(void **state)
     struct machine *m = with_cards(*state, "cuda", "A");
     prove(m, "", (struct illness){"*", STATUS_ERROR, .on_cpu = STATUS_ERROR});
     assert_string_equal(chosen(m), "cuda:A");
-    assert_mentions(last_line(m), "does not load on the CPU too, so no device is blamed");
+    assert_mentions(last_line(m), "does not load even on the CPU, so no device is blamed");
     assert_int_equal(runs(m, false), 1);
     prove(m, "", (struct illness){"*", STATUS_ERROR, .on_cpu = STATUS_BUSY, .is_large = true});
     assert_string_equal(chosen(m), "cuda:A");

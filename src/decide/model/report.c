@@ -140,7 +140,7 @@ static const char *plain_words(const struct proof *proof)
     case FOUND_FAULT_ON_CPU_TOO:
         return gv_format(
             q->arena,
-            "%s %s on the CPU too, so no device is blamed; check the file and your options", name,
+            "%s %s even on the CPU, so no device is blamed; check the file and your options", name,
             does);
     default: break;
     }
@@ -158,7 +158,7 @@ static const char *memory_words(const struct proof *proof)
 {
     const struct bench *bench = &proof->bench;
     const struct trial *trial = proof->last.judgement.trial;
-    if (!trial) return "";
+    if (!trial || trial->outcome.status != STATUS_OK) return "";
     const struct answers *answers = &trial->answers;
     const char *stopper = bench->serving->stops_fitting(bench->model);
     bool was_crowded = proof->sick.judgement.kind == FOUND_NO_ROOM;

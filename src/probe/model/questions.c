@@ -143,7 +143,13 @@ static void add_vector(struct probe *probe, vector values)
     double size = 0;
     text_list row = {0};
     if (!has_enough(probe, values.count, 1)) return;
-    EACH (const double, value, values) size += fabs(*value);
+    bool vary = values.count == 1;
+    EACH (const double, value, values) {
+        size += fabs(*value);
+        vary |= fabs(*value - values.at[0]) > 0;
+    }
+    /* The server gives one constant for a model that cannot do the task. */
+    if (!vary) gv_fail(probe, STATUS_WRONG_RESULT, "its answers are all alike");
     for (size_t i = 0; i < values.count; i++)
         APPEND(
             probe->arena, row,
