@@ -21,6 +21,8 @@ static const struct inventory *without_config(const struct inquiry *q)
     if (!lean) return q->inventory;
     *lean = *q->inventory;
     lean->program.stored = (stored_list){0};
+    if (lean->program.has_config)
+        lean->program.model.problem = "there is a config.ini, which this build is too old to read";
     EACH (const struct stored_option, option, q->inventory->program.stored)
         if (option->is_preset) APPEND(q->arena, lean->program.stored, *option);
     return lean;

@@ -73,6 +73,7 @@ struct program {
     bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
     bool is_script;         /* or anything else that is no binary */
     stored_list stored;     /* in the order in which it applies them */
+    bool has_config;        /* a file sets options for it, before all others */
     bool has_read_presets;
     const char *presets; /* the text of that file, which a record does not keep */
     struct model model;

@@ -121,6 +121,7 @@ static const struct field program_fields[] = {
     FIELD(program, loads_plugins, BOOL, .flags = 0),
     FIELD(program, is_script, BOOL, .flags = 0),
     FIELD(program, stored, LIST, .shape = &stored_shape),
+    FIELD(program, has_config, BOOL, .flags = 0),
     FIELD(program, has_read_presets, BOOL, .flags = 0),
     FIELD(program, model, OBJECT, .shape = &model_shape),
     FIELD(program, lister, TEXTS, .flags = 0),

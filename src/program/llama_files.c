@@ -5,6 +5,7 @@
 #include "program/family.h"
 #include "program/llama_hub.h"
 #include "program/llama_options.h"
+#include "program/option_files.h"
 
 #include <string.h>
 
@@ -176,9 +177,22 @@ static void add_options(struct arena *arena, struct model *model, text_list comm
     }
 }
 
+/* A variable does what the file's key does, and the user's own variables override both. */
+static variable_list over_configuration(struct arena *arena, variable_list environment)
+{
+    variable_list variables = {0};
+    stored_list keys = gv_read_config_keys(arena, &gv_llama_family, environment);
+    EACH (const struct stored_option, key, keys) {
+        const char *name = gv_variable_for_key(arena, key->flag);
+        if (name) gv_set(arena, &variables, name, key->value);
+    }
+    return gv_edited(arena, variables, environment);
+}
+
 struct model gv_find_llama_model(struct arena *arena, const struct program *program,
                                  text_list command, variable_list environment)
 {
+    if (program->has_config) environment = over_configuration(arena, environment);
     const char *path = gv_option_value(command, environment, "--model");
     const char *repository = gv_option_value(command, environment, "--hf-repo");
     bool is_fetched = !gv_empty(gv_option_value(command, environment, "--model-url")) ||

@@ -51,6 +51,7 @@ static const struct model_option options[] = {
     {" -ncmoe --n-cpu-moe ", "N_CPU_MOE", ROLE_COMPUTES, 1},
     {" -ncffn --n-cpu-ffn ", "N_CPU_FFN", ROLE_COMPUTES, 1},
     {" --moe-cache-mib ", "MOE_CACHE_MIB", ROLE_COMPUTES, 1},
+    {" --moe-cache-cpu-share ", "MOE_CACHE_CPU_SHARE", ROLE_COMPUTES, 1},
     {" -kvo --kv-offload -nkvo --no-kv-offload ", "KV_OFFLOAD", ROLE_COMPUTES, 0},
     {" -nkvo ", "NO_KV_OFFLOAD", ROLE_COMPUTES, 0},
     {" --op-offload --no-op-offload ", NULL, ROLE_COMPUTES, 0},
@@ -87,6 +88,8 @@ static const struct model_option options[] = {
      1},
     {" -cmoed --cpu-moe-draft --spec-draft-cpu-moe ", "SPEC_DRAFT_CPU_MOE", ROLE_ASSISTS, 0},
     {" -ncmoed --n-cpu-moe-draft --spec-draft-n-cpu-moe ", "SPEC_DRAFT_N_CPU_MOE", ROLE_ASSISTS, 1},
+    {" --spec-draft-n-max ", "SPEC_DRAFT_N_MAX", ROLE_ASSISTS, 1},
+    {" --spec-draft-n-ubatch ", "SPEC_DRAFT_N_UBATCH", ROLE_ASSISTS, 1},
     {" --spec-type ", "SPEC_TYPE", ROLE_ASSISTS, 1},
 };
 
@@ -156,6 +159,21 @@ const struct model_option *gv_model_option_in(const char *variable)
     if (!gv_starts(variable, LLAMA_VARIABLE(""))) return NULL;
     for (size_t i = 0; i < COUNT(options); i++)
         if (gv_same(options[i].variable, variable + strlen(LLAMA_VARIABLE("")))) return &options[i];
+    return NULL;
+}
+
+const char *gv_variable_for_key(struct arena *arena, const char *key)
+{
+    if (gv_model_option_in(key)) return key;
+    const char *flag = gv_format(arena, "--%s", key);
+    for (size_t i = 0; i < COUNT(options); i++) {
+        const struct model_option *option = &options[i];
+        /* Such a row has the flags for on and for off. The program reads the file anyway. */
+        bool is_ambiguous = !option->values && strstr(option->flags, " --no-");
+        if (option->variable && !is_ambiguous &&
+            (gv_has_flag(option, flag) || gv_has_flag(option, flag + 1)))
+            return gv_format(arena, LLAMA_VARIABLE("%s"), option->variable);
+    }
     return NULL;
 }
 

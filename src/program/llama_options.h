@@ -35,6 +35,8 @@ typedef LIST(struct given_option) given_list;
 given_list gv_given_options(struct arena *arena, text_list command);
 /* The option that a variable stands for, or NULL. */
 const struct model_option *gv_model_option_in(const char *variable);
+/* The variable that does what this key in a file does, or NULL. */
+const char *gv_variable_for_key(struct arena *arena, const char *key);
 /* The last value that the arguments or else the variables give to the option with this flag: "" for
  * a switch, NULL for none. */
 const char *gv_option_value(text_list arguments, variable_list variables, const char *flag);

@@ -32,6 +32,7 @@ static const char *up_to(struct arena *arena, const char *at, const char *ends)
     return gv_copy_bytes(arena, at, size);
 }
 
+/* Without a family, every key is kept as it stands. */
 static void read_line(struct arena *arena, const struct family *family, const char *line,
                       struct sheet *sheet)
 {
@@ -40,12 +41,13 @@ static void read_line(struct arena *arena, const struct family *family, const ch
         return;
     }
     const char *sign = line + strcspn(line, "=\r\n");
-    const struct option_row *row =
-        *sign == '=' ? gv_option_in_key(family, up_to(arena, line, "=")) : NULL;
-    if (!row || row->meaning > MEANS_REMOTE) return;
+    if (*sign != '=') return;
+    const char *key = up_to(arena, line, "=");
+    const struct option_row *row = family ? gv_option_in_key(family, key) : NULL;
+    if (family && (!row || row->meaning > MEANS_REMOTE)) return;
     const char *start = skip_blanks(sign + 1), *value = up_to(arena, start, ";#\r\n");
-    struct stored_option option = {.flag = row->flag,
-                                   .value = gv_public_value(arena, row, value),
+    struct stored_option option = {.flag = row ? row->flag : key,
+                                   .value = row ? gv_public_value(arena, row, value) : value,
                                    .at = (size_t)(start - sheet->text),
                                    .size = strlen(value)};
     if (option.size)
@@ -87,18 +89,30 @@ static void add_section(struct arena *arena, const struct sheet *sheet, const ch
             APPEND(arena, *options, entry->option);
 }
 
-stored_list gv_read_config_files(struct arena *arena, const struct family *family,
-                                 variable_list environment)
+static stored_list read_config(struct arena *arena, const struct family *family,
+                               variable_list environment, bool all_keys)
 {
     stored_list options = {0};
     if (!family->config_files) return options;
     text_list paths = family->config_files(arena, environment);
     EACH (const char *, path, paths) {
-        struct sheet sheet = read_sheet(arena, family, *path);
+        struct sheet sheet = read_sheet(arena, all_keys ? NULL : family, *path);
         add_section(arena, &sheet, FOR_ALL, &options);
         add_section(arena, &sheet, UNNAMED, &options);
     }
     return options;
+}
+
+stored_list gv_read_config_files(struct arena *arena, const struct family *family,
+                                 variable_list environment)
+{
+    return read_config(arena, family, environment, false);
+}
+
+stored_list gv_read_config_keys(struct arena *arena, const struct family *family,
+                                variable_list environment)
+{
+    return read_config(arena, family, environment, true);
 }
 
 struct option_file gv_read_presets(struct arena *arena, const struct family *family,

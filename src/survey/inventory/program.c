@@ -208,11 +208,12 @@ static void add_stored_options(const struct finder *finder, const struct request
     struct program *program = &inventory->program;
     struct intent intent = gv_read_intent(arena, inventory, request, finder->environment);
     if (!program->path || !intent.is_own_tool || !intent.reads_variables) return;
-    stored_list config = gv_read_config_files(arena, intent.family, finder->environment);
     /* A static program is too large to be searched at each launch, so a child does that. */
-    if (config.count &&
-        (gv_program_driver(inventory) || parser_mentions(finder, intent.family->config_mark))) {
-        program->stored = config;
+    program->has_config =
+        gv_read_config_keys(arena, intent.family, finder->environment).count &&
+        (gv_program_driver(inventory) || parser_mentions(finder, intent.family->config_mark));
+    if (program->has_config) {
+        program->stored = gv_read_config_files(arena, intent.family, finder->environment);
         intent = gv_read_intent(arena, inventory, request, finder->environment);
     }
     struct option_file presets =
