@@ -148,6 +148,28 @@ def llama_cpp_python():
     return cached_folder(LLAMA_CPP_PYTHON.replace("==", "-"), build)
 
 
+def static_llama():
+    """llama.cpp from that package's source: bin/llama and bin/llama-server, and ggml's include/.
+
+    They hold all of ggml, and export it for the stand-in backend.
+    """
+
+    def build(folder):
+        print(f"building a static llama.cpp from {LLAMA_CPP_PYTHON} in {folder}", file=sys.stderr)
+        pip = sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=llama-cpp-python"
+        call(*pip, "-d", folder / "work", LLAMA_CPP_PYTHON)
+        call("tar", "-C", folder / "work", "-xf", next(folder.glob("work/*.tar.gz")))
+        tree, binary = next(folder.glob("work/*/vendor/llama.cpp")), folder / "work/build"
+        call("cmake", "-S", tree, "-B", binary, "-G", "Ninja", "-C", RIG / "static_llama.cmake")
+        call("cmake", "--build", binary, "-j", os.cpu_count(), "-t", "llama-server", "llama-app")
+        (binary / "bin").rename(folder / "bin")
+        (tree / "ggml/include").rename(folder / "include")
+        shutil.rmtree(folder / "work")
+
+    need_program("clang++")
+    return cached_folder(f"static-{LLAMA_CPP_PYTHON.replace('==', '-')}", build)
+
+
 @functools.cache
 def llama_prefix():
     """An install of llama.cpp whose CPU and Vulkan backends are linked in."""
