@@ -87,11 +87,12 @@ def test_names_are_translated_past_a_card_that_fails_natively(machine):
     assert {device["name"]: device["pci"] for device in devices} == {"Good": A, "Bad": B}
 
 
-def test_drivers_that_kill_its_listing_are_hidden(machine):
-    machine.ggml("cuda", BAD + ",fault=enumerate:segv", GOOD)
+@pytest.mark.parametrize("api", ["cuda", "hip"])
+def test_drivers_that_kill_its_listing_are_hidden(machine, api):
+    machine.ggml(api, BAD + ",fault=enumerate:segv", GOOD)
     machine.vulkan("deadly", "name=Deadly", driver="load=segv")
-    said = generate(machine, {f"cuda {A}"}, options=["--no-model-check"])
-    assert "skipping cuda device 0" in said
+    said = generate(machine, {f"{api} {A}"}, options=["--no-model-check"])
+    assert f"skipping {api} device 0" in said
     assert "skipping deadly.so" in said
 
 
@@ -142,3 +143,11 @@ def test_a_script_beside_a_tool_is_not_its_server(machine):
     )
     assert "needs llama-server" in report["model"]["summary"]
     assert ["script"] not in starts(machine)
+
+
+def test_shares_follow_their_cards(machine):
+    third = "name=Third,pci=0000:21:00.0"
+    runtimes.cuda(machine, GOOD, BAD + ",kernel=wrong", third)
+    machine.ggml("cuda", GOOD, BAD, third)
+    machine.gpuvet("run", "--", "opt/llama", "serve", "-ts", "1,2,3", "--no-such-option")
+    assert starts(machine)[-1][1:3] == ["-ts", "1,3"]

@@ -71,18 +71,18 @@ static void find_spoilers(const struct inquiry *q, const struct evidence *e,
 {
     const struct shelter from_all = from_all_but(q, e, NULL, NULL);
     if (q->arena->failed || !has_listed(gv_need(q, order_under(q, e, from_all)))) return;
+    text_list doubted = {0};
     EACH (const struct exam, masked, from_all.masked) {
         const struct api *api = masked->subject.api;
         const struct shelter alone = from_all_but(q, e, api, NULL);
-        if (q->arena->failed) return;
+        /* An API that falls back on another's mask cannot be tried without that one. */
+        if (q->arena->failed || (api->mask.fallback && gv_listed(doubted, api->mask.fallback)))
+            continue;
         struct subject subject = {.api = api, .order = order_under(q, e, alone)};
         APPEND(q->arena, subject.order.only, api->name);
         struct exam exam = gv_examine(q, subject);
-        /* An API that falls back on another's mask is not to blame for what that one does. */
-        bool is_bystander = false;
-        EACH (const struct exam, guilty, shelter->masked)
-            is_bystander |= gv_same(api->mask.fallback, guilty->subject.api->mask.name);
-        if (exam.mask_cures && !is_bystander) APPEND(q->arena, shelter->masked, exam);
+        if (!has_listed(exam.verdict.trial)) APPEND(q->arena, doubted, api->mask.name);
+        if (exam.mask_cures) APPEND(q->arena, shelter->masked, exam);
     }
     EACH (const struct standing, icd, e->standings) {
         if (!icd->api->loader || !gv_is_examined(icd) || shelter->icds[icd->number]) continue;
@@ -157,7 +157,8 @@ struct own_listing gv_ask_program(const struct inquiry *q, const struct evidence
     if (!has_listed(trial) && trial->outcome.status != STATUS_UNTESTED) {
         const struct inquiry *again = gv_after(q, &listing.verdict);
         find_spoilers(again, e, &shelter, &listing);
-        trial = gv_waiting(again) ? NULL : gv_need(again, order_under(q, e, shelter));
+        if (again != q) q->needs->misses += again->needs->misses;
+        trial = gv_waiting(again) ? NULL : gv_need(q, order_under(q, e, shelter));
         if (trial) listing.verdict = gv_settled(q->arena, listing.verdict, trial, trial->outcome);
     }
     if (has_listed(trial)) add_backends(q, e, shelter, &listing);
