@@ -49,8 +49,8 @@ static struct inquiry about(struct inquiry q, const struct inventory *inventory)
     q.intent = gv_read_intent(q.arena, inventory, q.request, q.survey->variables);
     q.is_static = gv_program_driver(inventory) != NULL;
     q.has_ggml = q.is_static || inventory->program.ggml_base;
-    q.has_model =
-        inventory->program.model.is_named && q.intent.family->serving && !q.intent.computes_nothing;
+    q.has_model = inventory->program.model.is_named && gv_family_of(&inventory->program)->serving &&
+                  !q.intent.computes_nothing;
     return q;
 }
 

@@ -14,6 +14,8 @@ def test_the_executable_and_the_filter_need_only_windows_own_dlls(windows_build)
     for file in "gpuvet.exe", "libgpuvet.dll", "filter/OpenCL.dll":
         listing = call("x86_64-w64-mingw32-objdump", "-p", windows_build / file)
         imports = set(re.findall(r"DLL Name: (.*)\.dll", listing.lower(), re.IGNORECASE))
+        if file == "gpuvet.exe":
+            imports -= {"bcrypt", "ws2_32"}  # for talking to the model's server
         assert {"kernel32"} <= imports <= {"advapi32", "cfgmgr32", "kernel32", "msvcrt"}, file
 
 

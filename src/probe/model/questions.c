@@ -102,7 +102,7 @@ static double ask_next(struct session *session, token_list tokens, size_t count,
         int token = yyjson_get_int(yyjson_obj_get(entry, "id"));
         double probability = exp(fmin(yyjson_get_num(logarithm), 0));
         if (token == tokens.at[count]) foreseen = probability;
-        APPEND(arena, row, gv_format(arena, "%d:%.0f", token, probability * MILLION));
+        APPEND(arena, row, gv_format(arena, "%d:%.0f", token, probability * (double)MILLION));
     }
     APPEND(arena, probe->answers.rows, gv_join(arena, row, " "));
     return foreseen;
@@ -126,7 +126,7 @@ static void ask_to_generate(struct session *session, size_t length)
     double foreseen = 0;
     for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
         foreseen += ask_next(session, first, length + i, i > 0, 1);
-    probe->answers.confidence = (uint32_t)fmax(foreseen / FORESEEN * MILLION, 1);
+    probe->answers.confidence = (uint32_t)fmax(foreseen / (double)FORESEEN * (double)MILLION, 1);
     for (size_t i = 0; i < NOVEL && !probe->failed; i++)
         ask_next(session, first, length + FORESEEN + LEAD + i, true, 1);
     /* A second request, which ends by generating, so that a draft model has its turn. */
@@ -151,9 +151,9 @@ static void add_vector(struct probe *probe, vector values)
     /* The server gives one constant for a model that cannot do the task. */
     if (!vary) gv_fail(probe, STATUS_WRONG_RESULT, "its answers are all alike");
     for (size_t i = 0; i < values.count; i++)
-        APPEND(
-            probe->arena, row,
-            gv_format(probe->arena, "%zu:%.0f", i, size > 0 ? values.at[i] / size * MILLION : 0));
+        APPEND(probe->arena, row,
+               gv_format(probe->arena, "%zu:%.0f", i,
+                         size > 0 ? values.at[i] / size * (double)MILLION : 0));
     APPEND(probe->arena, probe->answers.rows, gv_join(probe->arena, row, " "));
 }
 

@@ -279,6 +279,16 @@ void gv_close_session(struct session *session)
     gv_server_stop(session->server);
 }
 
+static void await_end(struct session *session)
+{
+    const char *how;
+    bool exited = false;
+    while (!(how = gv_server_end(session->probe->arena, session->server, &exited)))
+        pause_a_little(session);
+    if (!gv_same(how, "exit status 0")) has_died(session);
+    gv_close_session(session);
+}
+
 text_list gv_run_lister(struct session *session, struct probe *probe)
 {
     const struct program *program = &probe->inventory->program;
@@ -292,13 +302,10 @@ text_list gv_run_lister(struct session *session, struct probe *probe)
         session->serving && program->lister.count
             ? start(session, program->lister, without_own_variables(probe->arena, session->serving))
             : "it may not be asked";
-    if (problem) gv_fail(probe, STATUS_UNTESTED, "%s", problem);
-    const char *how = NULL;
-    bool exited = false;
-    while (!problem && !(how = gv_server_end(probe->arena, session->server, &exited)))
-        pause_a_little(session);
-    if (how && !gv_same(how, "exit status 0")) has_died(session);
-    gv_close_session(session);
+    if (problem)
+        gv_fail(probe, STATUS_UNTESTED, "%s", problem);
+    else
+        await_end(session);
     session->transcript = NULL;
     return lines;
 }

@@ -98,7 +98,8 @@ static int serve(const char *host)
 
 int main(int count, char **words)
 {
-    char *list = _strdup(variable("STANDIN_DEVICES", ""));
+    static char list[256];
+    (void)snprintf(list, sizeof list, "%s", variable("STANDIN_DEVICES", ""));
     for (char *name = strtok(list, ","); name && name_count < MOST_DEVICES;
          name = strtok(NULL, ","))
         names[name_count++] = name;
