@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,13 @@ TOOLS: dict[str, list[object]] = {
     "fault_cl.so": [RIG / "fault_cl_icd.c", "-shared", "-fPIC"],
 }
 BESIDE = "--beside--"  # separates commands that run side by side
+CACHE_VARIABLES = (
+    "GPUVET_CACHE_DIR",
+    "XDG_CACHE_HOME",
+    "CUDA_CACHE_PATH",
+    "__GL_SHADER_DISK_CACHE_PATH",
+    "MESA_SHADER_CACHE_DIR",
+)
 Command = Sequence[object]
 
 
@@ -68,6 +76,7 @@ def ratio(name: str, a: Cost, b: Cost, **target: float) -> Figure:
 class Bench:
     gpuvet: Path
     llama: Path | None
+    models: list[Path]
     tools: Path
     folder: Path
     effort: float
@@ -119,6 +128,20 @@ class Bench:
         if not self.llama:
             raise Unavailable("name a llama.cpp program with --llama")
         return self.llama
+
+    def completions(self) -> dict[str, list[object]]:
+        """For each model, a command that loads it, gives one token and ends."""
+        if not self.models:
+            raise Unavailable("name a trained model with --model")
+        options = "-p", "Hello", "-n", 1, "-no-cnv", "-c", 2048
+        return {path.stem: [self.program(), "-m", path, *options] for path in self.models}
+
+    def require_proof(self, command: Command, env: dict[str, str]) -> None:
+        """A quick launch counts only if the model was checked on a device."""
+        words = [str(word) for word in (self.gpuvet, "scan", "--json", "--", *command)]
+        model = json.loads(subprocess.check_output(words, env=env)).get("model") or {}
+        if model.get("status") != "ok":
+            raise Unavailable(model.get("summary", "no device checks the model"))
 
     def llama_has_cuda(self) -> bool:
         command = [str(self.program()), "--list-devices"]
@@ -186,6 +209,33 @@ def fresh_llama(bench: Bench) -> Iterator[Figure]:
     yield ratio("`scan --fresh --for` / `--list-devices`", ours, theirs, most=2.5)
 
 
+def model_launch(bench: Bench) -> Iterator[Figure]:
+    for name, command in bench.completions().items():
+        bench.require_proof(command, bench.env)
+        ours, theirs = bench.compare(5, [bench.gpuvet, "run", "--fresh", "--", *command], command)
+        more, basis = ours.seconds - theirs.seconds, f"{ours} - {theirs}"
+        yield Figure(f"{name}: seconds added to a first launch", more, basis)
+        # The program's own start varies by more than this takes, so it is left out.
+        (repeat,) = bench.compare(30, [bench.gpuvet, "env", "--", *command])
+        yield Figure(f"{name}: ms added to a repeat launch", repeat.seconds * 1000, "", most=30)
+
+
+def cold_model(bench: Bench) -> Iterator[Figure]:
+    """Once, and side by side, since the driver's compiler takes minutes on one processor."""
+    name, command = next(iter(bench.completions().items()))
+    envs = []
+    for side in "ours", "theirs":
+        caches = bench.folder / f"cold-{side}"
+        caches.mkdir()
+        envs.append({**bench.env, **dict.fromkeys(CACHE_VARIABLES, str(caches))})
+    with ThreadPoolExecutor() as pool:
+        ours, theirs = pool.map(
+            bench.measure, [[bench.gpuvet, "run", "--", *command], command], envs
+        )
+    bench.require_proof(command, envs[0])
+    yield ratio(f"{name}, cold compiler caches: first launch / its own", ours, theirs, most=1.3)
+
+
 def hung(bench: Bench) -> Iterator[Figure]:
     count, timeout = 12, 2
     folder, env = bench.pretend_machine("hung")
@@ -237,7 +287,17 @@ def many_devices(bench: Bench) -> Iterator[Figure]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     case.__name__.replace("_", "-"): case
-    for case in (cached_run, cached_env, fresh_software, fresh_gpu, fresh_llama, hung, many_devices)
+    for case in (
+        cached_run,
+        cached_env,
+        fresh_software,
+        fresh_gpu,
+        fresh_llama,
+        model_launch,
+        cold_model,
+        hung,
+        many_devices,
+    )
 }
 
 
@@ -253,7 +313,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}")
     parser.add_argument("--gpuvet", type=executable, default=str(build / "gpuvet"))
-    parser.add_argument("--llama", type=executable, help="llama-completion or llama-bench")
+    parser.add_argument("--llama", type=executable, help="llama-completion, beside llama-server")
+    parser.add_argument("--model", type=Path, nargs="+", default=[], help="see trained.py")
     parser.add_argument("--tools", type=Path, default=build / "bench", help="for compiled helpers")
     parser.add_argument("--prepare", action="store_true", help="only compile the helpers")
     parser.add_argument("--effort", type=float, default=1, help="scales the number of rounds")
@@ -269,7 +330,15 @@ def main() -> None:
         # In another locale `env` reads locale files, which would make it the slower yardstick.
         env = {**os.environ, "GPUVET_CACHE_DIR": f"{folder}/cache", "LC_ALL": "C"}
         tools = arguments.tools.absolute()
-        bench = Bench(arguments.gpuvet, arguments.llama, tools, Path(folder), arguments.effort, env)
+        bench = Bench(
+            arguments.gpuvet,
+            arguments.llama,
+            arguments.model,
+            tools,
+            Path(folder),
+            arguments.effort,
+            env,
+        )
         if arguments.prepare:
             for name in TOOLS:
                 print(bench.tool(name))
