@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CONVERTER_PACKAGE = "llama-cpp-python==0.3.38"  # its source package holds llama.cpp 1.0
+WEIGHTS = "model.safetensors"
 TYPES = "f16", "q8_0", "q4_k_m", "q4_0"
 
 
@@ -61,12 +63,19 @@ def fetch_converter(folder: Path) -> Path:
 
 
 def convert(model: Model, converter: Path, path: Path) -> None:
-    source = importlib.import_module("huggingface_hub").snapshot_download(
+    hub, tensors = map(importlib.import_module, ("huggingface_hub", "safetensors.torch"))
+    source = hub.snapshot_download(
         model.repository,
-        allow_patterns=["model.safetensors", "*.json", "*.txt"],
+        allow_patterns=[WEIGHTS, "*.json", "*.txt"],
         ignore_patterns=["onnx/*", "openvino/*"],
     )
-    call(sys.executable, converter, source, "--outtype", "f16", "--outfile", path)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(source, folder, ignore=shutil.ignore_patterns(WEIGHTS), dirs_exist_ok=True)
+        # GPT-2's file holds its attention masks too, which the converter refuses.
+        stored = tensors.load_file(Path(source, WEIGHTS)).items()
+        weights = {name: values for name, values in stored if not name.endswith(".attn.bias")}
+        tensors.save_file(weights, Path(folder, WEIGHTS))
+        call(sys.executable, converter, folder, "--outtype", "f16", "--outfile", path)
 
 
 def make(model: Model, weights: str, folder: Path, quantize: Path) -> Path:

@@ -183,31 +183,44 @@ static void ask_to_embed(struct session *session, size_t length)
     embed(session, second, 3);
 }
 
+/* One that fills the micro-batch, and many short ones: a few scores would stray too unevenly. */
+static text_list documents(struct arena *arena, size_t repeats)
+{
+    enum { STEP = 4, LEAST_WORDS = 3, LENGTHS = 11 };
+    text_list whole = {0}, all = {0};
+    for (size_t i = 0; i < repeats; i++) APPEND(arena, whole, passage);
+    APPEND(arena, all, gv_join(arena, whole, ""));
+    text_list words =
+        gv_split(arena, gv_format(arena, "%s%s %s", passage, continuation, second_text), ' ');
+    for (size_t at = 0; at + LEAST_WORDS + LENGTHS <= words.count; at += STEP)
+        APPEND(arena, all,
+               gv_join(arena, (text_list){words.at + at, LEAST_WORDS + at % LENGTHS, 0}, " "));
+    return all;
+}
+
 static void ask_to_rank(struct session *session, size_t length)
 {
-    enum { QUERY_TOKENS = 96, DOCUMENTS = 6 };
+    enum { QUERY_TOKENS = 96 };
     struct probe *probe = session->probe;
     size_t each = tokenise(session, passage, false).count;
     if (!has_enough(probe, each, 1)) return;
-    text_list repeats = {0};
-    do APPEND(probe->arena, repeats, passage);
-    while (!probe->arena->failed && (repeats.count + 1) * each + QUERY_TOKENS <= length);
+    text_list texts =
+        documents(probe->arena, length > QUERY_TOKENS + each ? (length - QUERY_TOKENS) / each : 1);
     const char *body =
-        gv_format(probe->arena,
-                  "{\"query\":\"When does the ferry leave?\",\"documents\":[\"%s\",\"%s\",\"%s\","
-                  "\"At seven.\",\"Boats are slow.\",\"The ferry does not leave today.\"]}",
-                  gv_join(probe->arena, repeats, ""), passage, continuation);
+        gv_format(probe->arena, "{\"query\":\"When does the ferry leave?\",\"documents\":[\"%s\"]}",
+                  gv_join(probe->arena, texts, "\",\""));
     yyjson_val *results = yyjson_obj_get(gv_ask(session, "/rerank", body), "results");
-    double scores[DOCUMENTS] = {0};
-    if (!has_enough(probe, yyjson_arr_size(results), DOCUMENTS)) return;
-    for (size_t i = 0; i < DOCUMENTS; i++) {
+    vector scores = {0};
+    for (size_t i = 0; i < texts.count; i++) APPEND(probe->arena, scores, 0);
+    if (probe->arena->failed || !has_enough(probe, yyjson_arr_size(results), scores.count)) return;
+    for (size_t i = 0; i < scores.count; i++) {
         yyjson_val *result = yyjson_arr_get(results, i),
                    *score = yyjson_obj_get(result, "relevance_score");
         if (!is_a_number(probe, score)) return;
-        scores[yyjson_get_uint(yyjson_obj_get(result, "index")) % DOCUMENTS] =
+        scores.at[yyjson_get_uint(yyjson_obj_get(result, "index")) % scores.count] =
             yyjson_get_num(score);
     }
-    add_vector(probe, (vector){scores, DOCUMENTS, DOCUMENTS});
+    add_vector(probe, scores);
 }
 
 static void ask(struct session *session)
