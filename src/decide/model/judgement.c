@@ -5,7 +5,9 @@
 /* In millionths. docs/models.md has the measurements behind them. */
 enum {
     LEAST_LIMIT = 12000,
-    NOISE_PERCENT = 250,
+    ENCODERS_LIMIT = 30000,
+    CONFIDENT_LIMIT = 60000,
+    NOISE_FACTOR = 4,
     ASSUMED_NOISE = 40000, /* where the CPU will not run the model in a second way */
 };
 
@@ -70,23 +72,38 @@ static struct judgement of_failure(const struct bench *bench, struct judgement j
     return judgement;
 }
 
+/* The CPU rounds a quantised model's activations to 8 bits, and a GPU does so otherwise or not at
+ * all. No second run on the CPU shows all of that, and it moves sharp predictions most. */
+static uint32_t limit_without_noise(const struct model *model, const struct answers *reference)
+{
+    if (model->task != TASK_GENERATE) return ENCODERS_LIMIT;
+    uint64_t confidence = reference->confidence < CONFIDENT ? reference->confidence : CONFIDENT;
+    return LEAST_LIMIT + (uint32_t)((CONFIDENT_LIMIT - LEAST_LIMIT) * confidence / CONFIDENT);
+}
+
+static bool foresees_far_better(const struct answers *a, const struct answers *b)
+{
+    return a->confidence >= CONFIDENT && b->confidence < CONFIDENT / 2;
+}
+
 static struct judgement compared(const struct bench *bench, struct judgement judgement,
                                  const struct answers *reference)
 {
     const struct answers *answers = &judgement.trial->answers;
     judgement.cpu_works = judgement.is_compared = true;
     judgement.distance = gv_distance(answers, reference);
-    judgement.limit = LEAST_LIMIT;
-    if (judgement.distance > LEAST_LIMIT) {
+    judgement.limit = limit_without_noise(bench->model, reference);
+    if (judgement.distance > judgement.limit) {
         const struct trial *noisy = need_reference(bench, judgement.trial, RUN_NOISE);
         uint32_t noise =
             has_answered(noisy) ? gv_distance(reference, &noisy->answers) : ASSUMED_NOISE;
-        judgement.limit += noise / 100 * NOISE_PERCENT;
+        judgement.limit += noise * NOISE_FACTOR;
     }
-    /* Where the device foresees the text and the CPU does not, it is the CPU that is wrong. */
-    bool outdoes_cpu = answers->confidence >= CONFIDENT && reference->confidence < CONFIDENT / 2;
-    judgement.kind =
-        judgement.distance <= judgement.limit || outdoes_cpu ? FOUND_CORRECT : FOUND_FAULT;
+    /* Whichever alone foresees the text is right, however noisy the model is. */
+    bool is_correct =
+        foresees_far_better(answers, reference) ||
+        (judgement.distance <= judgement.limit && !foresees_far_better(reference, answers));
+    judgement.kind = is_correct ? FOUND_CORRECT : FOUND_FAULT;
     if (judgement.kind == FOUND_FAULT)
         judgement.outcome = (struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_MODEL, NULL};
     return judgement;
@@ -97,7 +114,7 @@ static struct judgement of_answers(const struct bench *bench, struct judgement j
     const struct model *model = bench->model;
     bool is_confident = judgement.trial->answers.confidence >= CONFIDENT;
     /* An encoder has only the CPU to be held against, and is worth more of its time. */
-    uint64_t cheap = model->task == TASK_GENERATE ? CHEAP_REFERENCE : 4 * CHEAP_REFERENCE;
+    uint64_t cheap = model->task == TASK_GENERATE ? CHEAP_REFERENCE : 2 * CHEAP_REFERENCE;
     bool is_cheap =
         model->bytes <= cheap / bench->serving->micro_batch(model) || model->bytes <= cheap / 8192;
     const struct trial *reference = NULL;

@@ -88,8 +88,13 @@ static double ask_next(struct session *session, token_list tokens, size_t count,
                   "\"cache_prompt\":%s,\"logit_bias\":[[%d,1000]],\"id_slot\":0}",
                   spelt(arena, tokens, count), generated, LIKELIEST, continues ? "true" : "false",
                   tokens.at[count]);
-    yyjson_val *positions =
-        yyjson_obj_get(gv_ask(session, "/completion", body), "completion_probabilities");
+    yyjson_val *reply = gv_ask(session, "/completion", body);
+    yyjson_val *positions = yyjson_obj_get(reply, "completion_probabilities");
+    /* So the bias has lost, which it does only to what is no sane number. */
+    if (yyjson_get_uint(yyjson_obj_get(reply, "tokens_predicted")) && !yyjson_arr_size(positions)) {
+        gv_fail(probe, STATUS_WRONG_RESULT, "it gives no probabilities");
+        return 0;
+    }
     yyjson_val *likeliest = yyjson_obj_get(yyjson_arr_get_first(positions), "top_logprobs");
     if (!has_enough(probe, yyjson_arr_size(likeliest), 1)) return 0;
 
@@ -204,8 +209,12 @@ static void ask_to_rank(struct session *session, size_t length)
     struct probe *probe = session->probe;
     size_t each = tokenise(session, passage, false).count;
     if (!has_enough(probe, each, 1)) return;
-    text_list texts =
-        documents(probe->arena, length > QUERY_TOKENS + each ? (length - QUERY_TOKENS) / each : 1);
+    if (length < QUERY_TOKENS + each) {
+        gv_fail(probe, STATUS_UNTESTED, "its micro-batch of %zu tokens is too short for the check",
+                length);
+        return;
+    }
+    text_list texts = documents(probe->arena, (length - QUERY_TOKENS) / each);
     const char *body =
         gv_format(probe->arena, "{\"query\":\"When does the ferry leave?\",\"documents\":[\"%s\"]}",
                   gv_join(probe->arena, texts, "\",\""));
