@@ -34,6 +34,7 @@ FAULTS = {
     "multiplies: no result": "noop/op:MUL_MAT",
     "multiplies of batches: half the signs": "wrong/op:MUL_MAT/tokens:32",
     "multiplies of single tokens: half the signs": "wrong/op:MUL_MAT/most:1",
+    "multiplies of small batches: half the signs": "wrong/op:MUL_MAT/tokens:5/most:32",
     "attention: half the signs": "wrong/op:FLASH_ATTN_EXT",
     "multiplies: half are 20% low": "off/op:MUL_MAT",
     "one multiply a layer: half are 20% low": "off/op:MUL_MAT/width:{inner_width}",
@@ -121,7 +122,7 @@ def faulty(lab: Lab, model: Model, weights: str, cards: Sequence[str]) -> Iterat
 
     bare = server, "-ot", "^$=CPU"  # which makes a build with linked backends look for plugins
     for name, trap in FAULTS.items():
-        if model.options and "most:1" in trap:
+        if model.options and "most:" in trap:
             continue
         # The checks of single operations would find the fault first, so they pass before it is set.
         plant("")

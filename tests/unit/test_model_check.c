@@ -162,6 +162,21 @@ static void the_limit_follows_the_models_own_noise(void **state)
     assert_warns(m, "gave wrong results with m.gguf");
 }
 
+static void a_trained_model_may_stray_further_but_must_still_foresee(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    m->request.deep = true;
+    prove(m, "", (struct illness){.is_large = true, .wobble = 40000});
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_int_equal(runs(m, true), 1);
+    /* As GPT-2 at 4 bits does on an H200. */
+    prove(m, "", (struct illness){.is_large = true, .wobble = 114000, .noise = 27000});
+    assert_string_equal(chosen(m), "cuda:A");
+    /* A cache of 4 bits can be so noisy that garbage is within the limit. */
+    prove(m, "", (struct illness){"A *", STATUS_WRONG_RESULT, .is_large = true, .noise = 112000});
+    assert_string_equal(chosen(m), "");
+}
+
 static void the_least_costly_cure_is_kept(void **state)
 {
     static const char *const cases[][3] = {
@@ -299,6 +314,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
         ARENA_TEST(the_limit_follows_the_models_own_noise),
+        ARENA_TEST(a_trained_model_may_stray_further_but_must_still_foresee),
         ARENA_TEST(the_least_costly_cure_is_kept),
         ARENA_TEST(a_switch_that_the_build_lacks_is_not_tried),
         ARENA_TEST(an_option_is_overridden_only_to_keep_the_device),

@@ -13,6 +13,7 @@ enum {
     LEAD = 8,     /* tokens of new text before its first position */
     NOVEL = 8,    /* positions in new text, in each of the two requests */
     SECOND_PROMPT = 40,
+    ECHO = 20, /* tokens with which the second text begins again */
     SPARE = FORESEEN + LEAD + NOVEL + 4,
     LIKELIEST = 20,
     VECTOR_PLACES = 128,
@@ -125,18 +126,29 @@ static void ask_to_generate(struct session *session, size_t length)
         return;
     first.count = length + FORESEEN;
     for (size_t i = 0; i < LEAD + NOVEL; i++) APPEND(probe->arena, first, more.at[i]);
+    second.count = SECOND_PROMPT + NOVEL;
+    for (size_t i = 1; i <= ECHO + FORESEEN; i++) { /* the first may mark the text's start */
+        int token = second.at[i];
+        APPEND(probe->arena, second, token);
+    }
     if (probe->arena->failed) return;
 
     /* A full micro-batch, then single tokens, a small batch, and single tokens again. */
-    double foreseen = 0;
+    double foreseen = 0, echoed = 0;
     for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
         foreseen += ask_next(session, first, length + i, i > 0, 1);
-    probe->answers.confidence = (uint32_t)fmax(foreseen / (double)FORESEEN * (double)MILLION, 1);
     for (size_t i = 0; i < NOVEL && !probe->failed; i++)
         ask_next(session, first, length + FORESEEN + LEAD + i, true, 1);
     /* A second request, which ends by generating, so that a draft model has its turn. */
     for (size_t i = 0; i < NOVEL && !probe->failed; i++)
-        ask_next(session, second, SECOND_PROMPT + i, i > 0, i + 1 < NOVEL ? 1 : 4);
+        ask_next(session, second, SECOND_PROMPT + i, i > 0, 1);
+    size_t rows = probe->answers.rows.count;
+    for (size_t i = FORESEEN; i && !probe->failed; i--)
+        echoed += ask_next(session, second, second.count - i, true, i > 1 ? 1 : 4);
+    probe->answers.rows.count = rows; /* more that is foreseen would only thin the distance out */
+    /* The second text was read just once, so it counts for half at the most. */
+    foreseen = fmin(foreseen, (foreseen + echoed) / 2);
+    probe->answers.confidence = (uint32_t)fmax(foreseen / (double)FORESEEN * (double)MILLION, 1);
 }
 
 /* ---- Models that embed or rank ---- */
