@@ -92,7 +92,8 @@ static route_list write_mask(const struct proposal *p, struct view *view, bool a
     route_list kept = staying(p, view, listing.routes);
     text_list indices = {0};
     EACH_ROUTE (route, kept)
-        APPEND(q->arena, indices, gv_format(q->arena, "%d", listing.places[route->number]));
+        APPEND(q->arena, indices,
+               gv_format(q->arena, "%d", view->routes[route->number].loader_place));
     const char *mask = gv_or(gv_join(q->arena, indices, ","), ",");
     if (!gv_same(mask, gv_inherited(q, VULKAN_MASK)))
         gv_set(q->arena, &view->setup.edits, VULKAN_MASK, mask);

@@ -121,9 +121,10 @@ static struct revision after_no_room(struct proof *proof, route_list routes)
     struct arena *arena = proof->bench.q->arena;
     struct judgement judgement = proof->last.judgement;
     judgement.outcome.detail = "the model does not fit into its free memory";
-    const struct route *smallest = routes.at[0];
+    const struct route *smallest = NULL;
     EACH_ROUTE (route, routes)
-        if (room_of(route) <= room_of(smallest)) smallest = route;
+        if (!smallest || room_of(route) <= room_of(smallest)) smallest = route;
+    if (!smallest) return (struct revision){0};
     /* Of equal cards it is the one that others have filled, if that shows when it is alone. */
     EACH_ROUTE (route, routes) {
         if (routes.count == 1 || room_of(route) != room_of(smallest)) continue;
