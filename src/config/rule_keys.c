@@ -325,6 +325,7 @@ const struct rule_key gv_rule_keys[] = {
     {"mark", KEY_EFFECT, &fact, 0},
     {"remedy", KEY_EFFECT, &remedy, AT(remedy)},
     {"advice", KEY_EFFECT, &prose, AT(advice)},
+    {"avoids", KEY_ABOUT, &patterns, AT(avoids)},
     {"called", KEY_ABOUT, &prose, AT(called)},
     {"otherwise", KEY_ABOUT, &prose, AT(otherwise)},
     {"reason", KEY_ABOUT, &prose, AT(reason)},

@@ -17,16 +17,27 @@ text_list gv_checks_for(struct arena *arena, const struct request *request,
     bool deep = request->deep && request->purpose != PURPOSE_MONITOR;
     if (!gv_is_backend(driver))
         return native_checks(arena, deep || program->path || !gv_api(driver->api)->has_slow_blas);
-    return gv_split(arena,
-                    deep ? CHECKS_BRIEF "," CHECKS_COMMON "," CHECKS_MORE "," CHECKS_ATTENTION
-                         : CHECKS_BRIEF "," CHECKS_COMMON,
-                    ',');
+    text_list checks = gv_split(arena, CHECKS_BRIEF "," CHECKS_COMMON, ',');
+    if (deep || (request->purpose != PURPOSE_MONITOR && !gv_checks_model(request, program)))
+        APPEND(arena, checks, CHECKS_MODELS);
+    if (deep) APPEND(arena, checks, CHECKS_MORE);
+    return checks;
 }
 
 text_list gv_rehearsal_checks(struct arena *arena, const struct program *program)
 {
     if (program->ggml_base) return gv_split(arena, CHECKS_BRIEF, ',');
     return native_checks(arena, program->path != NULL);
+}
+
+bool gv_is_in_one_operation(struct outcome failure)
+{
+    if (gv_same(failure.check, CHECK_MULTIPLY "-f16-64")) return false; /* the first of all */
+    EACH_WORD (start,
+               WORDS(CHECK_MULTIPLY, CHECK_ATTENTION, CHECK_EXPERTS, "rms-norm", "rope", "softmax",
+                     "weighted-norm", "get-rows", "set-rows", "gated-unit", "ranking"))
+        if (gv_starts(failure.check, *start)) return true;
+    return false;
 }
 
 bool gv_has_checks(text_list checks, text_list wanted)

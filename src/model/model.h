@@ -14,11 +14,15 @@ struct model {
     text_list traits;  /* for rules: "projector", "draft" */
     text_list options; /* the arguments that bear on computing, but for those that name files */
     variable_list settings; /* the variables that do */
+    /* Named or not: the values that the user's options and files give to the program's variables,
+     * or need them to have. A name may come several times. */
+    variable_list held;
 
     /* These stay out of records. */
     const char *name;
     text_list server;     /* the command that serves it, with the options that name its files */
     text_list companions; /* further options, for a draft model or a projector */
+    text_list parsers;    /* the program's files that may read its options */
     text_list files;      /* all that its answers depend on, beside the drivers */
 };
 

@@ -39,6 +39,7 @@ struct rule {
     /* Tried after a failure, and kept only if the checks then pass. `{node}` in a name stands for
      * the device's KFD node. */
     variable_list remedy;
+    text_list avoids; /* patterns for the checks that a remedy keeps the program away from */
     const char *called, *otherwise; /* "flash attention off", "with it on" */
     const char *advice;             /* the next step for the user, after a failure */
 };

@@ -8,6 +8,11 @@ bool gv_starts_program(const struct order *order)
            order->action == ACTION_ASK;
 }
 
+bool gv_searches_parsers(const struct order *order)
+{
+    return order->action == ACTION_SEARCH && !order->drivers.count;
+}
+
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits)
 {
     order.setup.edits = gv_edited(arena, order.setup.edits, edits);
@@ -18,9 +23,9 @@ bool gv_same_subject(const struct order *a, const struct order *b)
 {
     return a->action == b->action && a->together == b->together &&
            gv_same_texts(a->drivers, b->drivers) && gv_same_texts(a->only, b->only) &&
-           gv_same(a->command, b->command) && gv_same_texts(a->run.arguments, b->run.arguments) &&
-           a->run.batch == b->run.batch && a->run.is_reference == b->run.is_reference &&
-           gv_same(a->run.room, b->run.room);
+           gv_same_texts(a->avoided, b->avoided) && gv_same(a->command, b->command) &&
+           gv_same_texts(a->run.arguments, b->run.arguments) && a->run.batch == b->run.batch &&
+           a->run.is_reference == b->run.is_reference && gv_same(a->run.room, b->run.room);
 }
 
 bool gv_covers(const struct order *done, const struct order *wanted)

@@ -9,7 +9,7 @@ enum action {
     ACTION_CHECK,   /* list devices, then check them */
     ACTION_COMMAND, /* run the user's command; no driver is loaded by gpuvet */
     ACTION_MODEL,   /* have the program's own server run the user's model */
-    ACTION_SEARCH,  /* look for the names in `only` in the drivers' files */
+    ACTION_SEARCH,  /* look for the names in `only` in the drivers' files, or else the parsers */
     ACTION_MEASURE, /* list the cards' free memory; never cached */
     ACTION_ASK,     /* have the program list its devices: those of the APIs in `only`, or all */
 };
@@ -24,9 +24,10 @@ struct order {
     /* Go through the loaders that the program uses (libggml, the Vulkan and OpenCL loaders), and
      * check copies between the devices. Else there is one driver or backend, loaded by itself. */
     bool together;
-    text_list only;   /* tags of the devices to check (see gv_tag); empty for all */
-    text_list checks; /* see model/checks.h */
-    bool was_deep;    /* all that a record of 0.1 says of them */
+    text_list only;    /* tags of the devices to check (see gv_tag); empty for all */
+    text_list checks;  /* see model/checks.h */
+    text_list avoided; /* patterns for checks that the setup keeps the program away from */
+    bool was_deep;     /* all that a record of 0.1 says of them */
     const char *command;
     struct model_run run;
     struct setup setup;
@@ -89,6 +90,7 @@ typedef LIST(struct order) order_list;
 void gv_end_round(struct survey *survey, size_t first);
 /* Whether the child starts another program, and loads no driver itself. */
 bool gv_starts_program(const struct order *order);
+bool gv_searches_parsers(const struct order *order);
 /* The order under further edits. */
 struct order gv_order_with(struct arena *arena, struct order order, variable_list edits);
 /* Whether two orders ask about the same devices of the same drivers, whatever their setups. */

@@ -3,6 +3,7 @@
 #include "os/file.h"
 #include "os/host.h"
 #include "program/family.h"
+#include "program/llama_held.h"
 #include "program/llama_hub.h"
 #include "program/llama_options.h"
 #include "program/option_files.h"
@@ -198,6 +199,7 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
     bool is_fetched = !gv_empty(gv_option_value(command, environment, "--model-url")) ||
                       !gv_empty(gv_option_value(command, environment, "--docker-repo"));
     struct model model = {.is_named = !gv_empty(path) || !gv_empty(repository) || is_fetched};
+    model.held = gv_held_variables(arena, program, command, environment);
     if (!model.is_named) return model;
 
     struct download download = {0};

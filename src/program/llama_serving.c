@@ -228,6 +228,7 @@ const struct serving gv_llama_serving = {
     .limits_layers = limits_layers,
     .example = WORDS("llama-server", "-m", "MODEL.gguf"),
     .own_variables = WORDS("LLAMA_*", "HF_TOKEN"),
+    .parser_library = "*llama-common*",
     .listen = listen_at,
     .read_log = read_log,
 };

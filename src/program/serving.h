@@ -73,6 +73,7 @@ struct serving {
     const char *const *example; /* how a command starts, for a report */
     /* A pattern for the family's variables. A check gets none but those of its order. */
     const char *const *own_variables;
+    const char *parser_library; /* a pattern for the one that reads them, if the program does not */
     /* What makes the server listen there and nowhere else. Without a port it is a socket's path. */
     struct invocation_parts (*listen)(struct arena *arena, const char *address, unsigned port,
                                       const char *key);

@@ -124,6 +124,7 @@ static uint64_t hash_order(uint64_t hash, const struct order *order)
     hash = gv_hash_number(hash, order->together);
     hash = gv_hash_number(gv_hash(hash, order->command), order->setup.opencl_filter);
     hash = hash_texts(hash_texts(hash, order->drivers), order->only);
+    hash = hash_texts(hash, order->avoided);
     hash = gv_hash(hash_texts(hash, order->run.arguments), order->run.room);
     hash = gv_hash_number(hash, 2U * (uint64_t)order->run.batch + order->run.is_reference);
     EACH (const struct variable, edit, order->setup.edits)
@@ -192,6 +193,7 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
         hash = hash_values(hash, surveyor, displays);
         EACH (const struct layer, layer, inventory->layers) hash = gv_hash(hash, layer->name);
     }
+    if (gv_searches_parsers(order)) hash = hash_texts(hash, program->model.parsers);
     if (order->together && program->ggml_base) {
         hash = hash_texts(gv_hash(hash, program->folder), program->apis);
         hash = gv_hash_number(gv_hash(hash, program->family), program->loads_plugins);
@@ -260,6 +262,8 @@ text_list gv_order_files(const struct surveyor *surveyor, const struct order *or
     }
     if (order->action == ACTION_MODEL)
         EACH (const char *, file, inventory->program.model.files) APPEND(arena, files, *file);
+    if (gv_searches_parsers(order))
+        EACH (const char *, file, inventory->program.model.parsers) APPEND(arena, files, *file);
     if (order->action == ACTION_COMMAND) {
         /* Nothing tells which drivers the command loads. */
         EACH (const struct driver, driver, inventory->drivers)

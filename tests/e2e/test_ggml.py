@@ -40,14 +40,49 @@ def test_each_wrong_operation_is_named(machine):
     assert verdicts(scan(machine)) == {"Good": OK, **wrong}
 
 
-def test_dearer_operations_are_checked_only_in_a_deep_scan(machine):
+@pytest.mark.parametrize("half", [0, 1])
+def test_what_common_models_run_is_checked_where_no_model_is(machine, half):
     faults = {
-        "q5_K": "multiply-q5_k-1",
-        "q6_K": "multiply-q6_k-1",
-        "q8_0": "multiply-q8_0-1",
-        "SOFT_MAX": "softmax",
-        "FLASH_ATTN_EXT": "flash-attention-1",
+        "off/weights:q4_K/tokens:2": "multiply-q4_k-64",
+        "off/weights:q5_0": "multiply-q5_0-1",
+        "off/weights:q6_K": "multiply-q6_k-1",
+        "off/weights:q8_0/tokens:2": "multiply-q8_0-64",
+        "off/weights:bf16": "multiply-bf16-1",
+        "off/weights:mxfp4/tokens:2": "multiply-mxfp4-64",
+        "off/op:SOFT_MAX": "softmax",
+        "off/op:ADD": "weighted-norm",
+        "off/op:GET_ROWS": "get-rows",
+        "noop/op:SET_ROWS": "set-rows",
+        "off/op:GLU/tokens:2": "gated-unit-64",
+        "off/op:GLU/most:1": "gated-unit-1",
+        "noop/op:ARGSORT": "ranking",
+        "off/op:FLASH_ATTN_EXT/tokens:2": "flash-attention-64",
+        "off/op:MUL_MAT_ID": "experts-q4_k-1",
+        "off/op:MUL_MAT_ID/type:mxfp4/tokens:2": "experts-mxfp4-64",
     }
+    faults = dict(list(faults.items())[half::2])
+    odd_backend(
+        machine, "name=Good", *(f"name={check},trap={trap}" for trap, check in faults.items())
+    )
+    wrong = {check: ("wrong-result", check) for check in faults.values()}
+    assert verdicts(scan(machine)) == {"Good": OK, **wrong}
+
+
+def test_what_a_build_lacks_is_not_asked_of_it(machine):
+    folder = machine.root / "old"
+    traps = "trap=abort/type:mxfp4,trap=abort/op:SET_ROWS,trap=abort/type:bf16"
+    odd_backend(machine, f"name=Card,{traps}", file="old/libggml-odd.so")
+    for file in "libggml.so.0", "libggml-base.so.0":
+        shutil.copy(llama_prefix() / "lib" / file, folder)
+    assert verdicts(machine.scan("--ggml", folder)) == {"Card": ("crashed", "multiply-bf16-1")}
+    base = folder / "libggml-base.so.0"
+    for name in b"\0mxfp4", b"\0bf16", b"ggml_set_rows":
+        base.write_bytes(base.read_bytes().replace(name + b"\0", name[:-1] + b"_\0"))
+    assert verdicts(machine.scan("--ggml", folder)) == {"Card": OK}
+
+
+def test_dearer_operations_are_checked_only_in_a_deep_scan(machine):
+    faults = {"q5_K": "multiply-q5_k-1"}
     odd_backend(machine, "name=Good", *(f"name={word},wrong={word}" for word in faults))
     assert set(verdicts(scan(machine)).values()) == {OK}
     wrong = {word: ("wrong-result", check) for word, check in faults.items()}

@@ -54,7 +54,8 @@ struct route {
     bool clashes; /* it passes alone, but not beside the others */
     const struct rule *denial, *host_denial;
     variable_list remedy;
-    struct verdict cured; /* what went wrong without the remedy */
+    const char *called, *otherwise; /* the remedy in words, if it is an option of the program's */
+    struct verdict cured;           /* what went wrong without the remedy */
 
     const char *user_label; /* ggml's name for it without gpuvet */
     int user_place;         /* Vulkan: the number in that name */

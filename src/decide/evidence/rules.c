@@ -1,5 +1,7 @@
 #include "decide/evidence/rules.h"
 
+#include "model/checks.h"
+
 #include <string.h>
 
 static bool matches_any(text_list patterns, const char *text)
@@ -45,7 +47,8 @@ static bool fits(const struct inquiry *q, const struct rule_match *match, struct
     const char *product =
         seen.product && match->devices.count ? gv_format(q->arena, "0x%04x", seen.product) : NULL;
     return allows(match->systems, q->inventory->os, NULL) &&
-           (allows(match->devices, seen.name, product) || (seen.pci && gv_listed(match->devices, seen.pci))) &&
+           (allows(match->devices, seen.name, product) ||
+            (seen.pci && gv_listed(match->devices, seen.pci))) &&
            allows(match->architectures, seen.architecture, NULL) &&
            (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
             matches_any(match->drivers, gv_base_name(backend))) &&
@@ -62,7 +65,8 @@ bool gv_rule_fits(const struct inquiry *q, const struct rule *rule, const struct
                 route->backend ? route->backend->driver->library : NULL);
 }
 
-bool gv_rule_fits_device(const struct inquiry *q, const struct rule *rule, const struct device *device)
+bool gv_rule_fits_device(const struct inquiry *q, const struct rule *rule,
+                         const struct device *device)
 {
     EACH_ROUTE (route, device->routes)
         if (gv_rule_fits(q, rule, route)) return true;
@@ -73,11 +77,13 @@ bool gv_rule_fits_device(const struct inquiry *q, const struct rule *rule, const
 bool gv_rule_answers(const struct rule *rule, struct outcome failure)
 {
     return allows(rule->match.checks, failure.check, failure.detail) ||
+           (gv_listed(rule->match.checks, CHECK_OPERATION) && gv_is_in_one_operation(failure)) ||
            allows(rule->match.checks, gv_stage_words[failure.stage],
                   gv_status_words[failure.status]);
 }
 
-const char *gv_rule_advice(const struct inquiry *q, const struct route *route, struct outcome failure)
+const char *gv_rule_advice(const struct inquiry *q, const struct route *route,
+                           struct outcome failure)
 {
     EACH (const struct rule, rule, q->rules)
         if (rule->advice && gv_rule_answers(rule, failure) && gv_rule_fits(q, rule, route))
@@ -88,7 +94,9 @@ const char *gv_rule_advice(const struct inquiry *q, const struct route *route, s
 struct route gv_with_habits(const struct inquiry *q, struct route route)
 {
     EACH (const struct rule, rule, q->rules) {
-        if (!(rule->repeats || rule->shares_uuid || rule->translated) || !gv_rule_fits(q, rule, &route)) continue;
+        if (!(rule->repeats || rule->shares_uuid || rule->translated) ||
+            !gv_rule_fits(q, rule, &route))
+            continue;
         route.repeats |= rule->repeats;
         route.shares_uuid |= rule->shares_uuid;
         route.seen.translated |= rule->translated;
@@ -104,7 +112,8 @@ static bool user_has_set_remedy(const struct inquiry *q, const struct rule *rule
     return rule->remedy.count > 0;
 }
 
-static bool user_has_cured(const struct inquiry *q, const struct rule *denial, const struct route *route)
+static bool user_has_cured(const struct inquiry *q, const struct rule *denial,
+                           const struct route *route)
 {
     const struct outcome race = {STATUS_WRONG_RESULT, STAGE_COMPUTE, CHECK_HOST_BUFFERS, NULL};
     EACH (const struct rule, rule, q->rules)
@@ -124,10 +133,12 @@ struct route gv_with_denials(const struct inquiry *q, struct route route)
         if (denies_host && !route.host_denial) route.host_denial = rule;
         if (rule->deny) route.denial = rule;
         bool unsafe = denies_host && route.seen.offers_host_compute;
-        if ((rule->deny || unsafe) && !gv_failed(outcome->status) && outcome->status != STATUS_MASKED)
+        if ((rule->deny || unsafe) && !gv_failed(outcome->status) &&
+            outcome->status != STATUS_MASKED)
             *outcome = (struct outcome){
                 STATUS_UNSUPPORTED, .check = rule->deny ? NULL : CHECK_HOST_BUFFERS,
-                .detail = gv_format(q->arena, "%s (rule %s)", gv_or(rule->reason, "denied"), rule->name)};
+                .detail =
+                    gv_format(q->arena, "%s (rule %s)", gv_or(rule->reason, "denied"), rule->name)};
     }
     return route;
 }

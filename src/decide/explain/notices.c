@@ -138,7 +138,7 @@ static void tell_of_route(const struct account *a, const struct pick *pick,
     else if (route != pick->route)
         gv_detail(a->arena, notices, "not using %s: %s", name,
                   pick->route ? "another route leads to it" : pick->reason);
-    if (route->remedy.count && its->hiding == KEEP)
+    if (route->remedy.count && its->hiding == KEEP && !(route->called && route == pick->route))
         gv_warn(a->arena, notices,
                 "%s %s; it passes with %s, so that is applied; an update may mend it", name,
                 gv_summary(q, &route->cured), gv_describe_edits(q, route->remedy));

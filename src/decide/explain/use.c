@@ -107,14 +107,34 @@ static bool misses_own_kernels(const struct account *a)
     return is_opaque(a);
 }
 
+/* The options that keep the program away from what a chosen device gets wrong; "" for none. */
+static const char *cure_words(const struct account *a)
+{
+    text_list cures = {0}, faults = {0};
+    bool is_alone = a->selection->picks.count == 1 || !a->selection->picks.at[1].route;
+    EACH (const struct pick, pick, a->selection->picks) {
+        const struct route *route = pick->route;
+        if (!route || !route->called) continue;
+        gv_add_once(a->arena, &cures, route->called);
+        gv_add_once(a->arena, &faults,
+                    gv_format(a->arena, "%s, %s %s", route->otherwise,
+                              is_alone ? "the device" : route->device->facts.name,
+                              gv_summary(a->q, &route->cured)));
+    }
+    if (!cures.count) return "";
+    return gv_format(a->arena, " with %s: %s", gv_join(a->arena, cures, " and "),
+                     gv_join(a->arena, faults, "; "));
+}
+
 void gv_tell_of_use(const struct account *a, notice_list *notices)
 {
     text_list parts = {0}, dead = {0}, others = {0};
     if (is_opaque(a)) dead = dead_ends(a), others = stand_ins(a);
+    const char *cure = cure_words(a);
     APPEND(a->arena, parts,
            dead.count ? gv_format(a->arena, "using %s only if the program can do without %s",
                                   titles(a), gv_join(a->arena, dead, " and "))
-                      : gv_format(a->arena, "using %s", titles(a)));
+                      : gv_format(a->arena, "using %s%s", titles(a), cure));
     if (others.count)
         APPEND(a->arena, parts,
                gv_format(a->arena, "a program that has no API for that gets %s",
@@ -124,6 +144,7 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
     if (misses_own_kernels(a))
         APPEND(a->arena, parts, "the program's own kernels were not checked");
     bool likely_loses_it = dead.count && a->q->inventory->program.apis.count;
-    gv_notify(a->arena, notices, TOPIC_CHOICE, likely_loses_it ? LEVEL_WARNING : LEVEL_INFO, "%s",
+    gv_notify(a->arena, notices, TOPIC_CHOICE,
+              likely_loses_it || !gv_empty(cure) ? LEVEL_WARNING : LEVEL_INFO, "%s",
               gv_join(a->arena, parts, "; "));
 }

@@ -1,6 +1,7 @@
 #include "decide/explain/wording.h"
 
 #include "decide/evidence/rules.h"
+#include "model/checks.h"
 #include "model/message.h"
 
 #include <string.h>
@@ -111,6 +112,9 @@ const char *gv_describe_order(const struct inquiry *q, const struct order *order
     else if (first)
         what = gv_format(q->arena, "%s%s through %s", what, order->only.count ? " by itself" : "",
                          gv_base_name(first->library));
+    if (order->avoided.count)
+        what = gv_format(q->arena, "%s, avoiding %s", what,
+                         gv_join(q->arena, order->avoided, " and "));
     const char *edits = gv_describe_edits(q, shown);
     return *edits ? gv_format(q->arena, "%s, under %s", what, edits) : what;
 }
@@ -145,6 +149,8 @@ static const char *place(const struct inquiry *q, struct outcome outcome)
     static const char *const checks[][2] = {
         {CHECK_MULTIPLY "-q", " in a quantised matrix multiply"},
         {CHECK_MULTIPLY, " in a matrix multiply"},
+        {CHECK_ATTENTION, " in flash attention"},
+        {CHECK_EXPERTS, " in a multiply for experts"},
         {CHECK_BLAS, " in a matrix multiply"},
         {CHECK_KERNEL, " in a test kernel"},
         {CHECK_HOST_BUFFERS, " when computing from host buffers"},

@@ -2,37 +2,6 @@
 
 #include "decide/evidence/remedies.h"
 
-static bool is_an_option(const struct bench *bench, variable_list edits)
-{
-    EACH (const struct variable, edit, edits)
-        EACH_WORD (pattern, bench->serving->own_variables)
-            if (gv_matches(edit->name, *pattern)) return true;
-    return false;
-}
-
-/* ggml's own switches come and go. Those of a driver are in files that gpuvet does not know. */
-static bool is_backend_switch(const struct cure *cure)
-{
-    return cure->is_switch && cure->edits.at->value && gv_starts(cure->edits.at->name, "GGML_");
-}
-
-static cure_list in_this_build(const struct inquiry *q, route_list routes, cure_list cures)
-{
-    struct order order = {.action = ACTION_SEARCH};
-    EACH_ROUTE (route, routes)
-        if (route->backend) gv_add_once(q->arena, &order.drivers, route->backend->driver->id);
-    EACH (const struct cure, cure, cures)
-        if (is_backend_switch(cure)) gv_add_once(q->arena, &order.only, cure->edits.at->name);
-    const struct trial *trial = order.only.count && order.drivers.count ? gv_need(q, order) : NULL;
-    /* A file that shows none at all may be packed, or keep its names elsewhere. */
-    if (!trial || !trial->answers.found.count) return cures;
-    cure_list present = {0};
-    EACH (const struct cure, cure, cures)
-        if (!is_backend_switch(cure) || gv_listed(trial->answers.found, cure->edits.at->name))
-            APPEND(q->arena, present, *cure);
-    return present;
-}
-
 static bool suits_model(const struct rule *rule, const struct model *model)
 {
     EACH (const char *, trait, rule->match.models)
@@ -51,13 +20,13 @@ cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, rou
             cure.edits = gv_edited(q->arena, cure.edits, gv_remedy_of(q, rule, route, failure));
         if (!cure.edits.count || !suits_model(rule, bench->model)) continue;
         struct cured_command cured = gv_under_cures(bench, stand, (cure_list){&cure, 1, 1});
-        cure.is_switch = !is_an_option(bench, cure.edits);
+        cure.is_switch = !gv_is_an_option(q, cure.edits);
         cure.overrides = cured.overridden.count > 0;
         if (cure.is_switch ? failure.status != STATUS_BUSY
                            : q->intent.is_steerable && !cured.changes_nothing)
             APPEND(q->arena, *(cure.is_switch ? &switches : &options), cure);
     }
-    switches = in_this_build(q, routes, switches);
+    switches = gv_in_this_build(q, routes, switches);
     EACH (const struct cure, cure, options) APPEND(q->arena, switches, *cure);
     return switches;
 }
@@ -105,21 +74,13 @@ static struct outcome try_cures(struct search *search, cure_list cures)
     return step.judgement.kind == FOUND_NOTHING ? (struct outcome){0} : step.judgement.outcome;
 }
 
-static cure_list without(struct arena *arena, cure_list cures, const struct rule *rule)
-{
-    cure_list rest = {0};
-    EACH (const struct cure, cure, cures)
-        if (cure->rule != rule) APPEND(arena, rest, *cure);
-    return rest;
-}
-
 /* Takes away whatever the cure can do without, the costliest first. */
 static void pare_down(struct search *search)
 {
     const cure_list all = search->treatment.cured.cures;
     for (size_t i = all.count; i--;)
-        try_cures(search,
-                  without(search->bench->q->arena, search->treatment.cured.cures, all.at[i].rule));
+        try_cures(search, gv_without_cure(search->bench->q->arena, search->treatment.cured.cures,
+                                          all.at[i].rule));
 }
 
 /* The switches go together, as they cost least and may work only in company. */

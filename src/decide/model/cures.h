@@ -2,15 +2,8 @@
 #ifndef GPUVET_DECIDE_MODEL_CURES_H
 #define GPUVET_DECIDE_MODEL_CURES_H
 
+#include "decide/evidence/cure.h"
 #include "decide/model/judgement.h"
-
-struct cure {
-    const struct rule *rule;
-    variable_list edits;
-    bool is_switch; /* of a backend or a driver; else it is one of the program's options */
-    bool overrides; /* an option of the user's */
-};
-typedef LIST(struct cure) cure_list;
 
 /* One run of the model, for the user to read. */
 struct step {

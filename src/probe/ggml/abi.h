@@ -13,7 +13,7 @@ enum { OLDEST_BACKEND_API = 1, NEWEST_BACKEND_API = 3 };
 
 /* The test defines this, and supplies ggml's own types under these names. */
 #ifndef GGML_TYPES_SUPPLIED
-typedef int ggml_enum, ggml_result, ggml_device_type, ggml_level, ggml_precision;
+typedef int ggml_enum, ggml_result, ggml_device_type, ggml_level, ggml_precision, ggml_sorting;
 typedef struct init_params ggml_params;
 typedef struct device_props ggml_props;
 #endif
@@ -32,17 +32,21 @@ enum {
     TYPE_F32 = 0,
     TYPE_F16 = 1,
     TYPE_Q4_0 = 2,
+    TYPE_Q5_0 = 6,
     TYPE_Q8_0 = 8,
     TYPE_Q4_K = 12,
     TYPE_Q5_K = 13,
     TYPE_Q6_K = 14,
     TYPE_I32 = 26,
+    TYPE_I64 = 27,
+    TYPE_BF16 = 30,
+    TYPE_MXFP4 = 39,
 };
 
 /* From backend API 2 on. In API 1, 2 is an accelerator and there is no integrated type. */
 enum { DEVICE_CPU, DEVICE_GPU, DEVICE_IGPU, DEVICE_ACCEL, DEVICE_META };
 enum { RESULT_ALLOC_FAILED = -2, RESULT_SUCCESS = 0 };
-enum { ROPE_ADJACENT = 0, PRECISION_F32 = 10 };
+enum { ROPE_ADJACENT = 0, PRECISION_F32 = 10, LARGEST_FIRST = 1 };
 
 struct init_params {
     size_t size;
@@ -86,12 +90,19 @@ struct device_props {
     X(ggml_context *, init, ggml_params) \
     X(void, free, ggml_context *) \
     X(ggml_tensor *, new_tensor_3d, ggml_context *, ggml_enum, int64_t, int64_t, int64_t) \
+    X(const char *, type_name, ggml_enum) \
     X(size_t, nbytes, const ggml_tensor *) \
     X(int64_t, nelements, const ggml_tensor *) \
     X(void, set_input, ggml_tensor *) \
     X(ggml_graph *, new_graph_custom, ggml_context *, size_t, bool) \
     X(void, build_forward_expand, ggml_graph *, ggml_tensor *) \
     X(ggml_tensor *, mul_mat, ggml_context *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, mul_mat_id, ggml_context *, ggml_tensor *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, mul, ggml_context *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, add, ggml_context *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, get_rows, ggml_context *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, argsort, ggml_context *, ggml_tensor *, ggml_sorting) \
+    X(bool, backend_dev_offload_op, ggml_device *, const ggml_tensor *) \
     X(size_t, quantize_chunk, ggml_enum, const float *, void *, int64_t, int64_t, int64_t, \
       const float *) \
     X(ggml_tensor *, rms_norm, ggml_context *, ggml_tensor *, float) \
@@ -116,6 +127,8 @@ struct device_props {
 /* Older builds lack some of these. */
 #define GGML_OPTIONAL_FUNCTIONS(X) \
     X(const char *, version, void) \
+    X(ggml_tensor *, set_rows, ggml_context *, ggml_tensor *, ggml_tensor *, ggml_tensor *) \
+    X(ggml_tensor *, swiglu_split, ggml_context *, ggml_tensor *, ggml_tensor *) \
     X(void, log_set, ggml_logger, void *) \
     X(ggml_aborter, set_abort_callback, ggml_aborter)
 

@@ -63,7 +63,7 @@ ggml_tensor *gv_job_tensor(struct job *job, ggml_enum type, size_t width, size_t
                                     (int64_t)layers);
 }
 
-static bool supports(struct job *job, const ggml_tensor *operation)
+bool gv_job_supports(struct job *job, const ggml_tensor *operation)
 {
     if (operation && !job->ggml->backend_dev_supports_op(job->device->handle, operation))
         job->skipped = true;
@@ -72,11 +72,11 @@ static bool supports(struct job *job, const ggml_tensor *operation)
 
 bool gv_job_allocate(struct job *job, const ggml_tensor *operation)
 {
-    if (!supports(job, operation)) return false;
+    if (!gv_job_supports(job, operation)) return false;
     job->buffer = job->ggml->backend_alloc_ctx_tensors(job->context, job->device->stream);
     if (!job->buffer) return gv_job_fail(job, STATUS_BUSY, "out of memory");
     /* Hexagon's answer depends on the kind of buffer that the weights are in. */
-    return supports(job, operation);
+    return gv_job_supports(job, operation);
 }
 
 float *gv_job_floats(struct job *job, size_t count)
@@ -96,14 +96,32 @@ float *gv_job_random(struct job *job, const ggml_tensor *tensor)
     return values;
 }
 
+static const struct {
+    const char *name, *dequantiser;
+} types[] = {
+    [TYPE_F16] = {"f16", "ggml_fp16_to_fp32_row"},
+    [TYPE_BF16] = {"bf16", "ggml_bf16_to_fp32_row"},
+    [TYPE_Q4_0] = {"q4_0", "dequantize_row_q4_0"},
+    [TYPE_Q5_0] = {"q5_0", "dequantize_row_q5_0"},
+    [TYPE_Q8_0] = {"q8_0", "dequantize_row_q8_0"},
+    [TYPE_Q4_K] = {"q4_K", "dequantize_row_q4_K"},
+    [TYPE_Q5_K] = {"q5_K", "dequantize_row_q5_K"},
+    [TYPE_Q6_K] = {"q6_K", "dequantize_row_q6_K"},
+    [TYPE_MXFP4] = {"mxfp4", "dequantize_row_mxfp4"},
+};
+
 static ggml_dequantiser dequantiser(const struct ggml *ggml, ggml_enum type)
 {
-    static const char *const names[] = {
-        [TYPE_F16] = "ggml_fp16_to_fp32_row", [TYPE_Q4_0] = "dequantize_row_q4_0",
-        [TYPE_Q8_0] = "dequantize_row_q8_0",  [TYPE_Q4_K] = "dequantize_row_q4_K",
-        [TYPE_Q5_K] = "dequantize_row_q5_K",  [TYPE_Q6_K] = "dequantize_row_q6_K",
-    };
-    return (ggml_dequantiser)gv_library_function(ggml->base, names[type]);
+    return (ggml_dequantiser)gv_library_function(ggml->base, types[type].dequantiser);
+}
+
+/* A fork may have the type under another number. */
+bool gv_job_has_type(struct job *job, ggml_enum type)
+{
+    if (type != TYPE_F32 &&
+        !(dequantiser(job->ggml, type) && gv_alike(job->ggml->type_name(type), types[type].name)))
+        job->skipped = true;
+    return gv_job_going(job);
 }
 
 bool gv_job_send(struct job *job, ggml_tensor *tensor, ggml_enum type, size_t width, float *values)
@@ -148,16 +166,34 @@ float *gv_job_fetch(struct job *job, const ggml_tensor *tensor)
     return values;
 }
 
+static const float *fetch_as(struct job *job, const ggml_tensor *tensor, ggml_enum type)
+{
+    const void *bytes = gv_job_fetch(job, tensor);
+    if (type == TYPE_F32) return bytes;
+    size_t count = count_of(job, tensor);
+    float *values = gv_job_floats(job, count);
+    if (!bytes || !values) return NULL;
+    if (type != TYPE_I32) dequantiser(job->ggml, type)(bytes, values, (int64_t)count);
+    for (size_t i = 0; type == TYPE_I32 && i < count; i++)
+        values[i] = (float)((const int32_t *)bytes)[i];
+    return values;
+}
+
 bool gv_job_prove(struct job *job, ggml_tensor *result, const float *expected)
 {
-    const struct ggml *ggml = job->ggml;
     gv_job_poison(job, result);
+    return gv_job_prove_as(job, result, TYPE_F32, expected);
+}
+
+bool gv_job_prove_as(struct job *job, ggml_tensor *result, ggml_enum type, const float *expected)
+{
+    const struct ggml *ggml = job->ggml;
     if (!gv_job_going(job)) return false;
     ggml_graph *graph = ggml->new_graph_custom(job->context, GRAPH_NODES, false);
     ggml->build_forward_expand(graph, result);
     if (!gv_job_succeeded(job, ggml->backend_graph_compute(job->device->stream, graph)))
         return false;
-    const float *actual = gv_job_fetch(job, result);
+    const float *actual = fetch_as(job, result, type);
     if (!actual) return false;
     job->failed = !gv_compare(job->probe, expected, actual, count_of(job, result));
     if (!job->failed) job->device->computed = true;

@@ -34,6 +34,9 @@ bool gv_job_succeeded(struct job *job, ggml_result result);
 ggml_context *gv_job_context(struct job *job);
 ggml_tensor *gv_job_tensor(struct job *job, ggml_enum type, size_t width, size_t height,
                            size_t layers);
+/* Each skips the job if the answer is no. A tensor of a type that the build lacks aborts it. */
+bool gv_job_has_type(struct job *job, ggml_enum type);
+bool gv_job_supports(struct job *job, const ggml_tensor *operation);
 /* Gives the job's tensors memory on the device, unless it does not support `operation`, if any. */
 bool gv_job_allocate(struct job *job, const ggml_tensor *operation);
 
@@ -49,5 +52,7 @@ float *gv_job_fetch(struct job *job, const ggml_tensor *tensor);
 
 /* Poisons `result`, computes it, and compares it with `expected`. */
 bool gv_job_prove(struct job *job, ggml_tensor *result, const float *expected);
+/* The same without the poison, for a result of any type. */
+bool gv_job_prove_as(struct job *job, ggml_tensor *result, ggml_enum type, const float *expected);
 
 #endif

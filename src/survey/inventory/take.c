@@ -50,6 +50,11 @@ static void add_model(struct finder *finder, const struct request *request,
     const struct serving *serving = gv_family_of(program)->serving;
     if (!serving || !program->path) return;
     program->model = serving->find(finder->arena, program, request->command, finder->environment);
+    APPEND(finder->arena, program->model.parsers, program->path);
+    EACH (const struct library, library, finder->loaded)
+        if (library->presence == LIBRARY_FOUND &&
+            gv_matches(gv_base_name(library->path), serving->parser_library))
+            APPEND(finder->arena, program->model.parsers, library->path);
     if (!program->model.is_named) return;
     EACH (const struct library, library, finder->loaded)
         if (library->presence == LIBRARY_FOUND)

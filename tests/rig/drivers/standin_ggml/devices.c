@@ -99,10 +99,13 @@ static bool dev_can_use(ggml_backend_dev_t d, ggml_backend_buffer_type_t type)
     return type == &GPU(d)->buffers || (type == &pinned && GPU(d)->faults.has[HOSTRACE]);
 }
 
-/* Large batches are taken even when the weights stay on the host (-ngl 0). */
-static bool dev_wants(UNUSED ggml_backend_dev_t d, const struct ggml_tensor *op)
+/* Large batches are taken even when the weights stay on the host (-ngl 0). A greedy device is of a
+ * build without the variable. */
+static bool dev_wants(ggml_backend_dev_t d, const struct ggml_tensor *op)
 {
-    return CUDA_LIKE && is_op(op, "MUL_MAT") && op->ne[1] >= 32;
+    const char *given = GPU(d)->faults.has[GREEDY] ? NULL : getenv("GGML_OP_OFFLOAD_MIN_BATCH");
+    int64_t tokens = is_op(op, "MUL_MAT") ? op->ne[1] : is_op(op, "MUL_MAT_ID") ? op->ne[2] : 0;
+    return CUDA_LIKE && tokens >= (given ? strtol(given, NULL, 10) : 32);
 }
 
 static const char *reg_name(UNUSED ggml_backend_reg_t r)

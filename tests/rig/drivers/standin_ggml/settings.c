@@ -20,8 +20,8 @@ static bool backend_setting(const char *key, const char *value)
 static bool fault_setting(struct faults *faults, const char *key, const char *value)
 {
     static const char *const stages[] = {"enumerate", "context", "compute", NULL};
-    static const char *const kinds[] = {"mulmat:abort", "blas:abort", "poison",
-                                        "hostrace",     "stubborn",   NULL};
+    static const char *const kinds[] = {"mulmat:abort", "blas:abort", "poison", "hostrace",
+                                        "stubborn",     "greedy",     NULL};
     if (SAME(key, "copy")) return faults->loses_copies = SAME(value, "lost");
     if (SAME(key, "refuse")) return STORE(faults->refusal, "%s", value);
     if (parse_trap(faults, key, value)) return true;
@@ -49,6 +49,13 @@ static bool parse_token(struct gpu *g, const char *text)
     return STORE(g->uuid, "GPU-%.8s-%.4s-%.4s-%.4s-%.12s", h, h + 8, h + 12, h + 16, h + 20);
 }
 
+static bool are_all_set(char *names)
+{
+    while (names)
+        if (!getenv(next_field(&names, '+'))) return false;
+    return true;
+}
+
 static bool parse_setting(void *device, const char *key, char *value)
 {
     struct gpu *g = device;
@@ -63,7 +70,7 @@ static bool parse_setting(void *device, const char *key, char *value)
     if (SAME(key, "taken")) return parse_number(value, &g->taken);
     if (SAME(key, "slow")) return parse_number(value, &g->slow);
     if (SAME(key, "async")) return g->async = parse_number(value, &g->delay_ms);
-    if (SAME(key, "unless")) return g->cured |= getenv(value) != NULL, true;
+    if (SAME(key, "unless")) return g->cured |= are_all_set(value), true;
     if (SAME(key, "host"))
         return g->pins = (g->faults.loses_reads = SAME(value, "lossy")) || SAME(value, "ok");
     if (SAME(key, "pci"))

@@ -45,7 +45,7 @@
  *   host=ok|lossy      (odd) offers pinned buffers; if lossy, queued reads deliver nothing
  *   copy=lost          a copy from another device reports success and does nothing
  *   refuse=TEXT        logs this and aborts when it is asked for its properties
- *   unless=VARIABLE    the device has no faults while this variable is set
+ *   unless=VARIABLE    the device has no faults while this variable is set, or all of A+B are
  *   trap=EFFECT[/CONDITION...]   may be repeated; traps.c has these, and their short forms
  *   fault=KIND         may be repeated
  *     STAGE:ACTION     STAGE is enumerate (during registration, if this device is visible), context
@@ -54,6 +54,7 @@
  *     blas:abort       abort at an F32, F16 or BF16 MUL_MAT of more than 16 columns
  *     poison           while this device is visible, those abort on all its siblings too
  *     wrong, wrong:quant, wrong:f16, wrong:vector, noop, nan   traps at MUL_MAT
+ *     greedy           it takes large batches from the host, whatever GGML_OP_OFFLOAD_MIN_BATCH is
  *     stubborn         it stays asynchronous under *_LAUNCH_BLOCKING
  *     hostrace         (hip, cuda) asynchronous, by default async=20, and claims it can compute
  *                      from pinned host buffers. Nothing is corrupted here: the caller may
@@ -81,7 +82,7 @@ enum { MOST_GPUS = 16, MOST_TRAPS = 8, TEXT_ROOM = 128 };
 enum { ODD, HIP, CUDA, OPENCL, HEXAGON };
 enum { LOAD, START, EXIT };
 enum { AT_ENUMERATE, AT_CONTEXT, AT_COMPUTE };
-enum { MULMAT, BLAS, POISON, HOSTRACE, STUBBORN, KINDS };
+enum { MULMAT, BLAS, POISON, HOSTRACE, STUBBORN, GREEDY, KINDS };
 enum effect { ABORTS, FLIPS, SHRINKS, SPREADS_NAN, ENDS_IN_NAN, IDLES, FAILS, LACKS, ACTS };
 
 struct trap {

@@ -1,0 +1,64 @@
+#include "program/llama_held.h"
+
+#include "os/file.h"
+#include "program/family.h"
+#include "program/llama_options.h"
+
+#include <string.h>
+
+enum { LONGEST_FILE = 1 << 20 };
+
+static bool is_quantised(const char *type)
+{
+    return !gv_same(type, "f16") && !gv_same(type, "bf16") && !gv_same(type, "f32");
+}
+
+static void hold(struct arena *arena, variable_list *held, const struct model_option *option,
+                 const char *value)
+{
+    if (!option || !value) return;
+    struct variable its = {.name = LLAMA_VARIABLE("FLASH_ATTN"), .value = "on"};
+    bool needs_flash_attention = gv_has_flag(option, "-ctv")
+                                     ? is_quantised(value)
+                                     : gv_has_flag(option, "-sm") && gv_same(value, "tensor");
+    if (!needs_flash_attention && !gv_has_flag(option, "-fa")) return;
+    if (gv_means_off(value)) its.value = "off";
+    EACH (const struct variable, earlier, *held)
+        if (gv_same(earlier->value, its.value)) return;
+    APPEND(arena, *held, its);
+}
+
+/* Any section counts, since a router may load any of its models. */
+static void hold_text(struct arena *arena, variable_list *held, const char *text)
+{
+    text_list lines = gv_split(arena, text, '\n');
+    EACH (const char *, line, lines) {
+        const char *sign = *line + strcspn(*line, "=;#");
+        if (*sign != '=') continue;
+        const char *key = gv_trim(arena, gv_copy_bytes(arena, *line, (size_t)(sign - *line)));
+        hold(arena, held, gv_model_option_for(arena, gv_or(key, "")),
+             gv_trim(arena, gv_copy_bytes(arena, sign + 1, strcspn(sign + 1, ";#"))));
+    }
+}
+
+variable_list gv_held_variables(struct arena *arena, const struct program *program,
+                                text_list command, variable_list environment)
+{
+    variable_list held = {0};
+    EACH_WORD (key, WORDS("fa", "ctv", "sm"))
+        hold(arena, &held, gv_model_option_for(arena, *key),
+             gv_option_value(command, environment, gv_or(gv_format(arena, "-%s", *key), "")));
+    hold_text(arena, &held, program->presets);
+    text_list paths = gv_llama_family.config_files(arena, environment);
+    EACH (const char *, path, paths) {
+        const char *text;
+        size_t size;
+        if (gv_quick_file_facts(*path).is_regular &&
+            !gv_read_file(arena, *path, LONGEST_FILE, &text, &size))
+            hold_text(arena, &held, text);
+    }
+    /* Overrides in arguments and files come after the variable's, and the first match wins. */
+    if (gv_value(environment, LLAMA_VARIABLE("OVERRIDE_TENSOR")))
+        gv_set(arena, &held, LLAMA_VARIABLE("OVERRIDE_TENSOR"), "given");
+    return held;
+}
