@@ -200,7 +200,12 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
                       !gv_empty(gv_option_value(command, environment, "--docker-repo"));
     struct model model = {.is_named = !gv_empty(path) || !gv_empty(repository) || is_fetched};
     model.held = gv_held_variables(arena, program, command, environment);
-    if (!model.is_named) return model;
+    if (!model.is_named) {
+        /* A cure adds to it. */
+        const char *name = LLAMA_VARIABLE("OVERRIDE_TENSOR"), *value = gv_value(environment, name);
+        if (value) gv_set(arena, &model.settings, name, value);
+        return model;
+    }
 
     struct download download = {0};
     if (!gv_empty(repository))

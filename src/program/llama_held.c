@@ -57,8 +57,10 @@ variable_list gv_held_variables(struct arena *arena, const struct program *progr
             !gv_read_file(arena, *path, LONGEST_FILE, &text, &size))
             hold_text(arena, &held, text);
     }
-    /* Overrides in arguments and files come after the variable's, and the first match wins. */
-    if (gv_value(environment, LLAMA_VARIABLE("OVERRIDE_TENSOR")))
-        gv_set(arena, &held, LLAMA_VARIABLE("OVERRIDE_TENSOR"), "given");
+    /* A cure's overrides go first, and so win. But a list that names devices may be rewritten. */
+    const char *name = LLAMA_VARIABLE("OVERRIDE_TENSOR");
+    text_list overrides = gv_split(arena, gv_value(environment, name), ',');
+    EACH (const char *, one, overrides)
+        if (!gv_ends(*one, "=CPU")) gv_set(arena, &held, name, "given");
     return held;
 }

@@ -65,7 +65,7 @@ def test_what_common_models_run_is_checked_where_no_model_is(machine, half):
         machine, "name=Good", *(f"name={check},trap={trap}" for trap, check in faults.items())
     )
     wrong = {check: ("wrong-result", check) for check in faults.values()}
-    assert verdicts(scan(machine)) == {"Good": OK, **wrong}
+    assert verdicts(machine.scan("--for", machine.llama("llama-bench"))) == {"Good": OK, **wrong}
 
 
 def test_what_a_build_lacks_is_not_asked_of_it(machine):

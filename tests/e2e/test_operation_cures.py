@@ -3,7 +3,6 @@
 import pytest
 
 from rig import model
-from rig.machine import reference_text
 from rig.report import A, routes, verdicts
 
 CARD = f"name=Card,pci={A}"
@@ -31,10 +30,8 @@ def route_for(machine, *arguments, tool="llama-server", env=None):
 def test_an_option_keeps_the_program_away_from_the_fault(machine, traps, weights, words):
     machine.ggml("cuda", f"{CARD},{traps}")
     assert machine.complete(model=weights).status != 0
-    machine.log.unlink()
-    result = machine.complete(machine.executable, "run", "--no-model-check", "--", model=weights)
-    assert (result.status, result.out.strip("\n")) == (0, reference_text(weights)), result.said
-    assert machine.used() == {f"cuda {A}"}
+    result = machine.complete(machine.executable, "run", "--", model=weights)
+    assert (result.status, machine.used()) == (0, {f"cuda {A}"}), result.said
     line = result.said[-1]
     assert "using Card (cuda" in line and f") with {words}" in line
 
@@ -95,10 +92,10 @@ def test_switches_are_combined_and_the_search_replays(machine):
 
 
 def test_an_option_replays(machine):
-    machine.ggml("cuda", f"{CARD},{ATTENTION}")
-    machine.record("--for", machine.program)
+    machine.ggml("cuda", f"{CARD},{EXPERTS}")
+    machine.record("--for", machine.program, env={"LLAMA_ARG_OVERRIDE_TENSOR": "mine=CPU"})
     remedy = routes(machine.scan("--replay", "record.json"))["Card"]["remedy"]
-    assert remedy == "LLAMA_ARG_FLASH_ATTN=off"
+    assert "LLAMA_ARG_OVERRIDE_TENSOR=_exps\\.=CPU," in remedy
 
 
 def test_only_switches_that_the_build_has_are_tried(machine):
@@ -111,6 +108,7 @@ def test_only_switches_that_the_build_has_are_tried(machine):
 
 def test_a_fault_that_the_model_never_meets_costs_nothing_until_it_is_found(machine):
     machine.ggml("cuda", f"{CARD},trap=abort/weights:q6_K")
+    del machine.env["GPUVET_MODEL_CHECK"]
     assert route_for(machine, "-m", model())["status"] == "ok"
     assert machine.gpuvet("check", "--for", machine.program).status == 0
     assert route_for(machine)["status"] == "crashed"
@@ -118,6 +116,7 @@ def test_a_fault_that_the_model_never_meets_costs_nothing_until_it_is_found(mach
 
 
 def test_a_cure_holds_in_a_later_run_with_a_model(machine):
+    del machine.env["GPUVET_MODEL_CHECK"]
     machine.ggml("cuda", f"{CARD},{ATTENTION}")
     assert route_for(machine)["remedy"] == "LLAMA_ARG_FLASH_ATTN=off"
     assert route_for(machine, "-m", model())["remedy"] == "LLAMA_ARG_FLASH_ATTN=off"

@@ -300,6 +300,7 @@ struct trial carry_out(const struct machine *machine, const struct order *order)
     struct process process = start(machine, &order->setup);
     struct trial *trial = &process.trial;
     trial->order = *order;
+    if (order->action == ACTION_SEARCH) return *trial;
     if (order->action == ACTION_COMMAND) {
         gpu_list seen = program_sees(machine, &order->setup);
         trial->outcome = (struct outcome){.status = STATUS_OK};

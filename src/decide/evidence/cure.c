@@ -42,7 +42,7 @@ cure_list gv_in_this_build(const struct inquiry *q, route_list routes, cure_list
     return present;
 }
 
-bool gv_will_obey(const struct inquiry *q, variable_list edits)
+static bool will_obey(const struct inquiry *q, variable_list edits)
 {
     const struct program *program = &q->inventory->program;
     struct order order = {.action = ACTION_SEARCH, .only = options_among(q, edits)};
@@ -56,6 +56,15 @@ bool gv_will_obey(const struct inquiry *q, variable_list edits)
     }
     const struct trial *trial = gv_need(q, order);
     return trial && trial->answers.found.count == order.only.count;
+}
+
+variable_list gv_as_obeyed(const struct inquiry *q, variable_list options)
+{
+    const variable_list none = {0};
+    if (!will_obey(q, options)) return none;
+    struct cured_command cured = q->intent.family->serving->cure(
+        q->arena, &q->inventory->program.model, (text_list){0}, none, options);
+    return gv_edited(q->arena, options, cured.edits);
 }
 
 cure_list gv_without_cure(struct arena *arena, cure_list cures, const struct rule *rule)

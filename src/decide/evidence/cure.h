@@ -18,8 +18,9 @@ bool gv_is_an_option(const struct inquiry *q, variable_list edits);
 bool gv_is_backend_switch(const struct cure *cure);
 /* The cures, but for the switches that these routes' backends lack. */
 cure_list gv_in_this_build(const struct inquiry *q, route_list routes, cure_list cures);
-/* Whether the program will surely follow these options, where no run of it can show that. */
-bool gv_will_obey(const struct inquiry *q, variable_list edits);
+/* The edits that give the program these options, where no run of it can show their effect. None
+ * unless it will surely obey them. */
+variable_list gv_as_obeyed(const struct inquiry *q, variable_list options);
 cure_list gv_without_cure(struct arena *arena, cure_list cures, const struct rule *rule);
 
 #endif

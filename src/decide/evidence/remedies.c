@@ -125,10 +125,13 @@ static cure_list offers(const struct search *search, cure_list so_far, struct ou
                 APPEND(q->arena, cures, (struct cure){rule, *edits, .is_switch = true});
     }
     cures = gv_in_this_build(q, (route_list){&route, 1, 1}, cures);
-    EACH (const struct rule, rule, q->rules)
-        if (rule->avoids.count && !has_rule(so_far, rule) &&
-            offers_remedy(q, rule, route, failure) && gv_will_obey(q, rule->remedy))
-            APPEND(q->arena, cures, (struct cure){.rule = rule, .edits = rule->remedy});
+    EACH (const struct rule, rule, q->rules) {
+        if (!rule->avoids.count || has_rule(so_far, rule) ||
+            !offers_remedy(q, rule, route, failure))
+            continue;
+        struct cure cure = {.rule = rule, .edits = gv_as_obeyed(q, rule->remedy)};
+        if (cure.edits.count) APPEND(q->arena, cures, cure);
+    }
     return cures;
 }
 
