@@ -86,7 +86,8 @@ def test_the_schema_knows_every_key():
         if owner not in ("briefing", "report") and kind != "INLINE"
     }
     assert len(written) > 50
-    assert written - named == set()
+    private = {"server", "companions", "files", "parsers"}  # only a child is sent these
+    assert written - named == private
 
 
 def in_other_case(text):

@@ -185,7 +185,7 @@ static void the_least_costly_cure_is_kept(void **state)
         {"-fa=off", "with flash attention off: with it on, m.gguf aborts"},
         {"-ub=1*", "with a micro-batch of 128: "},
         {"-ub=16", "with a micro-batch of 16: "},
-        {"-ot=*_exps*", "with the experts on the CPU: "},
+        {"-ot=*_exps* GGML_OP_OFFLOAD_MIN_BATCH=1000000", "with the experts on the CPU: "},
         {"GGML_CUDA_DISABLE_GRAPHS=1 -fa=off",
          "with GGML_CUDA_DISABLE_GRAPHS=1 and flash attention off: without those"},
     };
