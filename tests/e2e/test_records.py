@@ -86,7 +86,7 @@ def test_the_schema_knows_every_key():
         if owner not in ("briefing", "report") and kind != "INLINE"
     }
     assert len(written) > 50
-    private = {"server", "companions", "files", "parsers"}  # only a child is sent these
+    private = {"server", "companions", "files", "parsers", "lister"}  # sent only to a child
     assert written - named == private
 
 
