@@ -390,6 +390,9 @@ bool gv_ggml_check_operations(struct probe *probe, struct device *device)
             struct job job;
             if (!gv_job_begin(&job, probe, device, STAGE_COMPUTE, at->name)) return false;
             if (gv_job_has_type(&job, at->type)) at->check(&job, at);
+            /* The buffer stays, as a model's do. Lavapipe 22 keeps a freed one bound, and corrupts
+             * its heap when a later kernel takes that place. */
+            job.buffer = NULL;
             if (!gv_job_end(&job)) return false;
         }
     }
