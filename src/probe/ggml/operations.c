@@ -291,25 +291,25 @@ static void rope(struct job *job, const struct operation *operation)
 }
 
 static void attend(const float *query, const float *keys, const float *values, const float *mask,
-                   float scale, float *result)
+                   size_t size, float scale, float *result)
 {
     float scores[KEYS];
-    gv_multiply(keys, query, scores, KEYS, 1, HEAD);
+    gv_multiply(keys, query, scores, KEYS, 1, size);
     for (size_t key = 0; key < KEYS; key++) scores[key] = scores[key] * scale + mask[key];
     soften(scores, KEYS, 1);
     for (size_t key = 0; key < KEYS; key++)
-        for (size_t i = 0; i < HEAD; i++) result[i] += scores[key] * values[key * HEAD + i];
+        for (size_t i = 0; i < size; i++) result[i] += scores[key] * values[key * size + i];
 }
 
 /* The query heads share one head of keys and values, as in most models. Older builds want the mask
  * padded to MASK_ROWS, and newer ones allow it. */
-static void flash_attention(struct job *job, const struct operation *operation)
+static void attention(struct job *job, const struct operation *operation, size_t size)
 {
     const float scale = 0.25F;
     size_t tokens = operation->columns;
-    ggml_tensor *q = gv_job_tensor(job, TYPE_F32, HEAD, tokens, HEADS);
-    ggml_tensor *k = gv_job_tensor(job, operation->type, HEAD, KEYS, 1);
-    ggml_tensor *v = gv_job_tensor(job, operation->type, HEAD, KEYS, 1);
+    ggml_tensor *q = gv_job_tensor(job, TYPE_F32, size, tokens, HEADS);
+    ggml_tensor *k = gv_job_tensor(job, operation->type, size, KEYS, 1);
+    ggml_tensor *v = gv_job_tensor(job, operation->type, size, KEYS, 1);
     ggml_tensor *m = gv_job_tensor(job, TYPE_F16, KEYS, MASK_ROWS, 1);
     ggml_tensor *result = job->ggml->flash_attn_ext(job->context, q, k, v, m, scale, 0, 0);
     /* llama.cpp asks for this, and some backends take other kernels without it. */
@@ -318,18 +318,29 @@ static void flash_attention(struct job *job, const struct operation *operation)
     else if (job->ggml->flash_attn_ext_set_prec)
         job->ggml->flash_attn_ext_set_prec(result, PRECISION_F32);
     gv_job_allocate(job, result);
-    const float *queries = gv_job_fill(job, q, TYPE_F32, HEAD);
-    const float *keys = gv_job_fill(job, k, operation->type, HEAD);
-    const float *values = gv_job_fill(job, v, operation->type, HEAD);
+    const float *queries = gv_job_fill(job, q, TYPE_F32, size);
+    const float *keys = gv_job_fill(job, k, operation->type, size);
+    const float *values = gv_job_fill(job, v, operation->type, size);
     const float *mask = gv_job_fill(job, m, TYPE_F16, KEYS);
-    float *expected = gv_job_floats(job, tokens * HEADS * HEAD);
+    float *expected = gv_job_floats(job, tokens * HEADS * size);
     if (!expected) return;
     for (size_t token = 0; token < tokens; token++) {
         for (size_t head = 0; head < HEADS; head++)
-            attend(queries + (head * tokens + token) * HEAD, keys, values, mask + token * KEYS,
-                   scale, expected + (token * HEADS + head) * HEAD);
+            attend(queries + (head * tokens + token) * size, keys, values, mask + token * KEYS,
+                   size, scale, expected + (token * HEADS + head) * size);
     }
     gv_job_prove(job, result, expected);
+}
+
+static void flash_attention(struct job *job, const struct operation *operation)
+{
+    attention(job, operation, HEAD);
+}
+
+/* The shader for a batch of full heads can take minutes to compile. */
+static void narrow_attention(struct job *job, const struct operation *operation)
+{
+    attention(job, operation, HEAD / 2);
 }
 
 static const struct operation operations[] = {
@@ -361,13 +372,14 @@ static const struct operation operations[] = {
     {"gated-unit-1", fused_gated_unit, CHECKS_MODELS, TYPE_Q4_K, 1},
     {"ranking", rank, CHECKS_MODELS, TYPE_F32, 64},
     {CHECK_ATTENTION "-1", flash_attention, CHECKS_MODELS, TYPE_F16, 1},
-    {CHECK_ATTENTION "-64", flash_attention, CHECKS_MODELS, TYPE_F16, MASK_ROWS},
+    {CHECK_ATTENTION "-64", narrow_attention, CHECKS_MODELS, TYPE_F16, MASK_ROWS},
     {CHECK_EXPERTS "-q4_k-1", multiply_experts, CHECKS_MODELS, TYPE_Q4_K, 1},
     {CHECK_EXPERTS "-q4_k-64", multiply_experts, CHECKS_MODELS, TYPE_Q4_K, 64},
     {CHECK_EXPERTS "-q6_k-1", multiply_experts, CHECKS_MODELS, TYPE_Q6_K, 1},
     {CHECK_EXPERTS "-q6_k-64", multiply_experts, CHECKS_MODELS, TYPE_Q6_K, 64},
     {CHECK_EXPERTS "-mxfp4-1", multiply_experts, CHECKS_MODELS, TYPE_MXFP4, 1},
     {CHECK_EXPERTS "-mxfp4-64", multiply_experts, CHECKS_MODELS, TYPE_MXFP4, 64},
+    {CHECK_ATTENTION "-wide-64", flash_attention, CHECKS_MORE, TYPE_F16, MASK_ROWS},
     {CHECK_MULTIPLY "-q5_k-1", multiply, CHECKS_MORE, TYPE_Q5_K, 1},
     {CHECK_MULTIPLY "-q5_k-64", multiply, CHECKS_MORE, TYPE_Q5_K, 64},
     {CHECK_EXPERTS "-q5_0-1", multiply_experts, CHECKS_MORE, TYPE_Q5_0, 1},
