@@ -1,16 +1,17 @@
 #include "program/llama_held.h"
 
-#include "os/file.h"
-#include "program/family.h"
 #include "program/llama_options.h"
 
 #include <string.h>
 
-enum { LONGEST_FILE = 1 << 20 };
-
 static bool is_quantised(const char *type)
 {
     return !gv_same(type, "f16") && !gv_same(type, "bf16") && !gv_same(type, "f32");
+}
+
+static const struct model_option *option_for(struct arena *arena, const char *key)
+{
+    return gv_model_option_in(gv_variable_for_key(arena, key));
 }
 
 static void hold(struct arena *arena, variable_list *held, const struct model_option *option,
@@ -29,14 +30,14 @@ static void hold(struct arena *arena, variable_list *held, const struct model_op
 }
 
 /* Any section counts, since a router may load any of its models. */
-static void hold_text(struct arena *arena, variable_list *held, const char *text)
+static void hold_presets(struct arena *arena, variable_list *held, const char *text)
 {
     text_list lines = gv_split(arena, text, '\n');
     EACH (const char *, line, lines) {
         const char *sign = *line + strcspn(*line, "=;#");
         if (*sign != '=') continue;
         const char *key = gv_trim(arena, gv_copy_bytes(arena, *line, (size_t)(sign - *line)));
-        hold(arena, held, gv_model_option_for(arena, gv_or(key, "")),
+        hold(arena, held, option_for(arena, gv_or(key, "")),
              gv_trim(arena, gv_copy_bytes(arena, sign + 1, strcspn(sign + 1, ";#"))));
     }
 }
@@ -46,17 +47,9 @@ variable_list gv_held_variables(struct arena *arena, const struct program *progr
 {
     variable_list held = {0};
     EACH_WORD (key, WORDS("fa", "ctv", "sm"))
-        hold(arena, &held, gv_model_option_for(arena, *key),
+        hold(arena, &held, option_for(arena, *key),
              gv_option_value(command, environment, gv_or(gv_format(arena, "-%s", *key), "")));
-    hold_text(arena, &held, program->presets);
-    text_list paths = gv_llama_family.config_files(arena, environment);
-    EACH (const char *, path, paths) {
-        const char *text;
-        size_t size;
-        if (gv_quick_file_facts(*path).is_regular &&
-            !gv_read_file(arena, *path, LONGEST_FILE, &text, &size))
-            hold_text(arena, &held, text);
-    }
+    hold_presets(arena, &held, program->presets);
     /* A cure's overrides go first, and so win. But a list that names devices may be rewritten. */
     const char *name = LLAMA_VARIABLE("OVERRIDE_TENSOR");
     text_list overrides = gv_split(arena, gv_value(environment, name), ',');

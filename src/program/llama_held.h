@@ -5,7 +5,7 @@
 
 #include "model/inventory.h"
 
-/* For a model's `held`. */
+/* For a model's `held`. The environment has what config.ini sets too. */
 variable_list gv_held_variables(struct arena *arena, const struct program *program,
                                 text_list command, variable_list environment);
 

@@ -18,7 +18,11 @@ def route_for(machine, *arguments, tool="llama-server", env=None):
 @pytest.mark.parametrize(
     ("traps", "weights", "words"),
     [
-        (ATTENTION, "f32", "flash attention off: with it on, the device aborted in flash attention"),
+        (
+            ATTENTION,
+            "f32",
+            "flash attention off: with it on, the device aborted in flash attention",
+        ),
         (EXPERTS, "experts-q8_0", "the experts on the CPU: with them on the GPU, the device"),
         (
             f"{ATTENTION},{EXPERTS}",
