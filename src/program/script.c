@@ -30,14 +30,18 @@ static bool holds(const struct script *script, const char *part)
 static void add_seeming_assignments(struct arena *arena, struct script *script, const char *line,
                                     text_list assigned)
 {
-    bool sets_by_name = strstr(line, "environ.setdefault") || strstr(line, "putenv");
+    bool sets_by_name = gv_starts(line, "set -");
+    EACH_WORD (call, WORDS("environ.setdefault", "putenv", "setenv"))
+        sets_by_name |= gv_mentions(line, *call);
     for (const char *at = line; *at && script->unsure.count < MOST_UNSURE; at += *at != '\0') {
         const char *start = at;
         at += gv_name_length(at);
-        if (*start < 'A' || *start > 'Z') continue;
+        if (*start < 'A' || *start > 'Z' || (start > line && start[-1] == '$')) continue;
         const char *sign = at + strspn(at, "\"']");
-        if (sign > at || gv_starts(line, "$env:")) sign += strspn(sign, " ");
-        if (*sign == '=' ? sign[1] == '=' : !sets_by_name) continue;
+        bool is_quoted = sign > at, is_key = is_quoted && *sign == ':';
+        if (is_quoted || gv_starts(line, "$env:") || (start > line && start[-1] == '.'))
+            sign += strspn(sign, " ");
+        if (*sign == '=' ? sign[1] == '=' : !sets_by_name && !is_key) continue;
         const char *name = gv_copy_bytes(arena, start, (size_t)(at - start));
         if (!gv_listed(assigned, name)) gv_add_once(arena, &script->unsure, name);
     }

@@ -349,10 +349,12 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
             /* Of the programs that a script finds in PATH, many are scripts, and few matter. */
             const char *path = gv_launched_file(walk->arena, word, search_path);
             const char *file = walk->result.texts.count || !path ? word : path;
-            if (walk_file(walk, word, file, language_of(walk->arena, file))) return true;
-            if (gv_starts(gv_base_name(word), "python") && at + 1 < words.count &&
+            /* Where python is itself a script, as under pyenv, the user's file is what counts. */
+            if (gv_starts(gv_base_name(word), "python") &&
                 gv_ends(value_at(walk, words, at + 1), ".py"))
                 reach = at + 1;
+            else if (walk_file(walk, word, file, language_of(walk->arena, file)))
+                return true;
             if (at >= reach && (path || !launcher)) break;
             if (strchr(word, '=') && walk->result.texts.count < MOST_SCRIPTS)
                 APPEND(walk->arena, walk->result.texts, word);

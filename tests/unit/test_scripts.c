@@ -80,6 +80,8 @@ static void only_plain_assignments_are_sure(void **state)
         {"cat <<EOF\nexport X=1\nEOF\nprog", "X?"},
         {"docker run -e X=1 prog", "X?"},
         {"python3 run.py", "X?"},
+        {"./python3.12 run.py", "X?"},
+        {"./other", "A? B? C? D? E?"},
         {"D=1; sh -c 'X=$D prog'", "X?"},
         {"sh ./vars.sh; prog", "X?"},
         {"export X=1; X+=2; prog", "X?"},
@@ -103,6 +105,10 @@ static void only_plain_assignments_are_sure(void **state)
     put_text(tree, "vars.sh", "export X=1\n");
     put_text(tree, "inner.sh", "X=1 prog\n");
     put_text(tree, "run.py", "os.environ['X'] = '1'\nCOUNT = 2\n");
+    put_text(tree, "python3.12", "#!/bin/sh\nexec pyenv exec python3 \"$@\"\n");
+    put_text(tree, "other",
+             "#!/bin/other\nprocess.env.A = '1'\nset -gx B 1\nsetenv C $N\n"
+             "env.update({\"D\": \"1\"})\nsetEnv(\"E\", \"1\")\nif env.F == 1: print(\"G\")\n");
     size_t wrong = 0;
     for (size_t i = 0; i < COUNT(cases); i++) {
         const char *reading = reading_of(tree, cases[i][0]);
