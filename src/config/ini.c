@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { LONGEST_LINE = 16 * 1024 };
+/* Each piece takes memory, however short it is. */
+enum { LONGEST_LINE = 16 * 1024, MOST_PIECES = 200000 };
 
 static bool is_blank(char c)
 {
@@ -166,6 +167,13 @@ static bool says_nothing(const char *line)
     return !*line || *line == '\n' || *line == '#' || *line == ';';
 }
 
+static void count_pieces(struct ini *ini, size_t more)
+{
+    ini->pieces += more;
+    if (ini->pieces > MOST_PIECES)
+        gv_ini_fail(ini, "a file may hold at most 200000 lines and list items, besides comments");
+}
+
 /* The next line that says something, or NULL. */
 static const char *next_line(struct ini *ini)
 {
@@ -179,6 +187,7 @@ static const char *next_line(struct ini *ini)
             gv_ini_fail(ini, "the line is longer than the limit of 16 KiB");
             break;
         }
+        count_pieces(ini, 1);
         const char *line = plain_line(ini, start, size);
         if (!says_nothing(line)) return line;
     }
@@ -193,7 +202,7 @@ bool gv_ini_next(struct ini *ini)
     return line && !ini->problem && !ini->arena->failed;
 }
 
-void gv_ini_gather_list(struct ini *ini)
+static void join_lines_of_list(struct ini *ini)
 {
     bool is_yaml = gv_same(ini->value, "");
     if (!is_yaml && (!gv_starts(ini->value, "[") || *closing_bracket(ini->value))) return;
@@ -208,10 +217,18 @@ void gv_ini_gather_list(struct ini *ini)
         APPEND(ini->arena, items, line);
         ini->rest = ahead.rest;
         ini->line = ahead.line;
+        ini->pieces = ahead.pieces;
         if (!is_yaml && *find_outside(line, "[]") == ']') break;
     }
     if (items.count > 1) ini->value = gv_join(ini->arena, items, ",");
     if (strlen(ini->value) <= LONGEST_LINE) return;
     gv_ini_fail(ini, "the list is longer than the limit of 16 KiB");
     ini->value = "";
+}
+
+void gv_ini_gather_list(struct ini *ini)
+{
+    join_lines_of_list(ini);
+    size_t count = gv_ini_list(ini->arena, ini->value, ",;").count;
+    if (count > 1) count_pieces(ini, count);
 }

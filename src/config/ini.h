@@ -10,6 +10,7 @@ struct ini {
     const char *file; /* for messages */
     const char *rest; /* as gv_read_text_file gives it */
     int line;
+    size_t pieces;       /* lines and list items so far */
     const char *problem; /* the first one, as "FILE:LINE: cause" */
 
     /* The current line has either a section or a key. */

@@ -165,6 +165,20 @@ static void mistakes_are_refused_and_change_nothing(void **state)
     }
 }
 
+static void a_file_of_countless_short_pieces_is_refused(void **state)
+{
+    static const char *const pieces[] = {"os=linux\n", "device=a,b,c,d,e,f,g,h\n",
+                                         "device:\n- a\n- b\n"};
+    for (size_t i = 0; i < COUNT(pieces); i++) {
+        text_list lines = {0};
+        APPEND(*state, lines, "[a]\ndeny = route\n" ABOUT);
+        while (lines.count * strlen(pieces[i]) < 2000000) APPEND(*state, lines, pieces[i]);
+        rule_list rules = {0};
+        const char *problem = gv_parse_rules(*state, "my.ini", gv_join(*state, lines, ""), &rules);
+        assert_mentions(gv_or(problem, ""), "at most 200000 lines and list items");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +188,7 @@ int main(void)
         ARENA_TEST(a_pci_address_gets_its_one_spelling),
         ARENA_TEST(a_name_replaces_or_disables_an_earlier_rule),
         ARENA_TEST(mistakes_are_refused_and_change_nothing),
+        ARENA_TEST(a_file_of_countless_short_pieces_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
