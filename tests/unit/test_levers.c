@@ -382,6 +382,20 @@ static void an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one(void **s
     assert_warns(m, "skipping B (opencl): cannot be used: ggml would take A for it");
 }
 
+static void windows_hip_s_names_do_not_tell_positions(void **state)
+{
+    struct machine *m = new_machine(*state, "windows");
+    gpu_list gpus = add_cards(m, "hip", 2)->gpus;
+    gpus.at[0]->seen.token = "GPU-bb";
+    gpus.at[1]->seen.token = "GPU-aa";
+    gpus.at[0]->failure = MISCOMPUTES;
+    set_variable(m, "HIP_VISIBLE_DEVICES", "GPU-aa,GPU-bb");
+    vet(m);
+    assert_string_equal(chosen(m), "hip:B");
+    gpu_list seen = program_sees(m, &m->plan.setup);
+    assert_true(seen.count == 1 && seen.at[0] == gpus.at[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -412,6 +426,7 @@ int main(void)
         ARENA_TEST(amd_s_opencl_has_a_mask_of_its_own),
         ARENA_TEST(a_card_that_ggml_passes_over_unforeseen_is_named_in_its_mask),
         ARENA_TEST(an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one),
+        ARENA_TEST(windows_hip_s_names_do_not_tell_positions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
