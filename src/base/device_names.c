@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORTEST_UUID_PREFIX = 8 };
+#define UUID_MARK "uuid-"
+
+enum { SHORTEST_UUID_PREFIX = 8, LONGEST_UUID = 48 };
 
 const char *gv_pci_address(struct arena *arena, const char *text)
 {
@@ -58,6 +60,21 @@ const char *gv_uuid_digits(struct arena *arena, const char *text)
     if (gv_starts(text, "gpu-") || gv_starts(text, "mig-") || gv_starts(text, "uuid-"))
         text = strchr(text, '-') + 1;
     return gv_join(arena, gv_split(arena, text, '-'), "");
+}
+
+const char *gv_one_spelling(struct arena *arena, const char *text)
+{
+    const char *pci = gv_typed_pci_address(arena, text);
+    if (pci || strlen(text) > LONGEST_UUID) return gv_or(pci, text);
+    const char *uuid = gv_uuid_digits(arena, text);
+    size_t digits = strspn(uuid, "0123456789abcdef");
+    if (digits < SHORTEST_UUID_PREFIX || uuid[digits]) return text;
+    return gv_format(arena, UUID_MARK "%s", uuid);
+}
+
+bool gv_spells_uuid(const char *spelling, const char *digits)
+{
+    return gv_starts(spelling, UUID_MARK) && gv_starts(digits, spelling + strlen(UUID_MARK));
 }
 
 bool gv_is_position(const char *text)

@@ -12,6 +12,10 @@ const char *gv_typed_pci_address(struct arena *arena, const char *text);
 
 /* The hex digits of a UUID, or of its start, as nvidia-smi, vulkaninfo or gpuvet prints it. */
 const char *gv_uuid_digits(struct arena *arena, const char *text);
+/* The text, unless it is a PCI address or the start of a UUID: those get one spelling each. */
+const char *gv_one_spelling(struct arena *arena, const char *text);
+/* Whether such a spelling means the UUID with these digits, which may be NULL. */
+bool gv_spells_uuid(const char *spelling, const char *digits);
 /* Whether it looks like a position in a list, which names no device: lists change. */
 bool gv_is_position(const char *text);
 

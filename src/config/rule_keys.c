@@ -71,8 +71,11 @@ static const char *read_devices(struct arena *arena, const char *value, void *fi
     text_list *names = field;
     size_t i = names->count;
     const char *problem = read_patterns(arena, value, names);
+    struct arena scratch = {0}; /* taking a name apart needs many times its size */
     for (; i < names->count; i++)
-        names->at[i] = gv_or(gv_typed_pci_address(arena, names->at[i]), names->at[i]);
+        names->at[i] = gv_copy(arena, gv_one_spelling(&scratch, names->at[i]));
+    arena->failed |= scratch.failed;
+    gv_arena_free(&scratch);
     return problem;
 }
 

@@ -1,5 +1,6 @@
 #include "decide/evidence/rules.h"
 
+#include "base/device_names.h"
 #include "model/checks.h"
 
 #include <string.h>
@@ -28,8 +29,10 @@ static bool in_range(struct version_range range, const char *version)
 /* What one API does not say about a device, another may, or the OS. */
 static void complete(struct sighting *seen, const struct device *device)
 {
-    EACH_ROUTE (other, device->routes)
+    EACH_ROUTE (other, device->routes) {
         seen->architecture = gv_or(seen->architecture, other->seen.architecture);
+        if (!seen->product) seen->product = other->seen.product;
+    }
     if (!seen->vendor) seen->vendor = device->facts.vendor;
     if (device->facts.kind) seen->kind = device->facts.kind;
     seen->pci = gv_or(seen->pci, device->facts.pci);
@@ -38,17 +41,32 @@ static void complete(struct sighting *seen, const struct device *device)
     if (!seen->product) seen->product = device->adapter->product;
 }
 
+static bool names_device(struct arena *arena, text_list names, const struct sighting *seen,
+                         const struct device *device)
+{
+    if (!names.count || matches_any(names, seen->name) || gv_listed(names, seen->pci)) return true;
+    unsigned vendor = seen->vendor, product = seen->product;
+    if (product && matches_any(names, gv_format(arena, "0x%04x", product))) return true;
+    /* Without wildcards, or *100* would take in all of vendor 1002. */
+    const char *pair = gv_format(arena, "%04x:%04x", vendor, product),
+               *long_pair = gv_format(arena, "0x%04x:0x%04x", vendor, product);
+    EACH (const char *, name, names) {
+        if (product && (gv_alike(*name, pair) || gv_alike(*name, long_pair))) return true;
+        if (gv_spells_uuid(*name, seen->uuid)) return true;
+        for (size_t i = 0; device && i < device->routes.count; i++)
+            if (gv_spells_uuid(*name, device->routes.at[i]->seen.uuid)) return true;
+    }
+    return false;
+}
+
 static bool fits(const struct inquiry *q, const struct rule_match *match, struct sighting seen,
                  const struct device *device, const char *library, const char *backend)
 {
     if (!allows(match->apis, seen.api, NULL)) return false;
     if (device) complete(&seen, device);
     if (match->vendor && match->vendor != seen.vendor) return false;
-    const char *product =
-        seen.product && match->devices.count ? gv_format(q->arena, "0x%04x", seen.product) : NULL;
     return allows(match->systems, q->inventory->os, NULL) &&
-           (allows(match->devices, seen.name, product) ||
-            (seen.pci && gv_listed(match->devices, seen.pci))) &&
+           names_device(q->arena, match->devices, &seen, device) &&
            allows(match->architectures, seen.architecture, NULL) &&
            (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
             matches_any(match->drivers, gv_base_name(backend))) &&
