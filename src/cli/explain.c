@@ -153,13 +153,6 @@ static void print_other_drivers(struct invocation *invocation)
     gv_close_section(invocation, start);
 }
 
-static bool any_cached(const gpuvet_item *owner)
-{
-    EACH_IN (attempt, owner, "attempts")
-        if (gpuvet_item_number(attempt, "cached")) return true;
-    return false;
-}
-
 static const char *result_of(struct arena *arena, const gpuvet_item *plan)
 {
     if (gpuvet_item_text(plan, "refusal")) return "refused, since --require-gpu is not met";
@@ -192,9 +185,7 @@ static void print_launch(struct invocation *invocation)
     }
     EACH_IN (plugin, invocation->item, "withheld")
         gv_print_field(invocation, INDENT, "Withholds", gv_printable_text(arena, plugin, NULL));
-    bool cached = false;
-    EACH_IN (driver, invocation->item, "drivers") cached |= any_cached(driver);
-    if (cached && !gv_flag_value(&invocation->arguments, "replay"))
+    if (gv_has_kept_trials(invocation))
         gv_print_field(invocation, INDENT, "Cache",
                        "some trials ran earlier; --fresh repeats them");
     gv_close_section(invocation, start);

@@ -66,6 +66,14 @@ bool gv_is_notable(const gpuvet_item *driver)
     return !gv_has_status(driver, "ok") && !gv_has_status(driver, "no-devices");
 }
 
+bool gv_has_kept_trials(const struct invocation *invocation)
+{
+    bool any = false;
+    EACH_IN (driver, invocation->item, "drivers")
+        EACH_IN (attempt, driver, "attempts") any |= gpuvet_item_number(attempt, "cached") != 0;
+    return any && !gv_flag_value(&invocation->arguments, "replay");
+}
+
 void gv_print_warnings(struct invocation *invocation, size_t indent)
 {
     EACH_IN (notice, invocation->item, "notices") {

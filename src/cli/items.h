@@ -29,6 +29,8 @@ const char *gv_driver_name(struct arena *arena, const gpuvet_item *driver);
 /* Whether there is more to say of a driver than that it works, has no devices or is not wanted. */
 bool gv_is_notable(const gpuvet_item *driver);
 
+/* Whether the plan rests on trials from the cache. */
+bool gv_has_kept_trials(const struct invocation *invocation);
 /* Prints the plan's warnings, except those that a list of the devices repeats. */
 void gv_print_warnings(struct invocation *invocation, size_t indent);
 

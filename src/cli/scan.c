@@ -123,7 +123,13 @@ static void print_ending(struct invocation *invocation)
     gv_print_field(invocation, 0, "Model",
                    gv_printable_text(invocation->arena, gpuvet_item_get(plan, "model"), "summary"));
     gv_print_warnings(invocation, 0);
-    if (anything_failed(plan) || (!anything_chosen(plan) && gv_member_count(plan, "drivers")))
+    bool falls_short =
+        anything_failed(plan) || (!anything_chosen(plan) && gv_member_count(plan, "drivers"));
+    if (falls_short && gv_has_kept_trials(invocation))
+        gv_print_wrapped(invocation, 0,
+                         "Some verdicts were kept from an earlier run; --fresh tries again.",
+                         PLAIN);
+    if (falls_short)
         gv_print_wrapped(
             invocation, 0,
             gpuvet_item_text(plan, "program") || gpuvet_item_text(plan, "ggml")

@@ -150,8 +150,7 @@ static void refuse_only_on_new_trials(struct surveyor *surveyor, struct survey *
                                       rule_list rules, struct cache *cache, struct last_plan *last)
 {
     bool refuses = last->plan.refusal || last->plan.bad_request;
-    if (!surveyor->request->require_gpu || !refuses || surveyor->cancelled ||
-        surveyor->arena->failed || !drop_cached_trials(survey))
+    if (!refuses || surveyor->cancelled || surveyor->arena->failed || !drop_cached_trials(survey))
         return;
     gv_log(surveyor, LEVEL_DETAIL, "checking again, so as not to refuse on kept results");
     cache->only_recent = true;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import compile_library, slight
+from rig import compile_library, runtimes, slight
 from rig.odd import odd_backend
 from rig.report import driver
 from rig.slight import loads
@@ -69,12 +69,27 @@ def test_require_gpu_refuses_only_on_new_trials(machine, fault):
     assert loads(machine) == []
 
 
-def test_require_gpu_looks_again_for_a_device_that_was_not_listed(machine):
+def test_a_named_device_that_was_not_listed_is_looked_for_again(machine):
     machine.vulkan("card", CARD)
-    command = "run", "--require-gpu", "--device", "Late", "--", "true"
+    command = "run", "--device", "Late", "--", "true"
     assert machine.gpuvet(*command).status != 0
     mend(machine.root / "card.so", CARD, f"{CARD}\nname=Late,uuid=b0,pci=0000:04:00.0")
     assert machine.gpuvet(*command).status == 0
+
+
+@pytest.mark.parametrize(
+    ("driver_fault", "card_fault", "options"),
+    [("init=100", "", []), ("", "kernel=719", ["--device", "Card"])],
+)
+def test_a_kept_verdict_is_called_so(machine, driver_fault, card_fault, options):
+    runtimes.cuda(machine, f"{CARD},arch=90,{card_fault}", driver=driver_fault)
+    for command in ["run", *options, "--", "true"], ["scan", *options]:
+        first, second = (
+            machine.gpuvet(command[0], "--fresh", *command[1:]),
+            machine.gpuvet(*command),
+        )
+        assert "kept" not in first.out + first.err
+        assert "kept" in second.out + second.err and "--fresh" in second.out + second.err
 
 
 def test_a_deeper_failure_outlives_trials_that_lack_its_check(machine):

@@ -11,10 +11,12 @@ static struct machine *radeon(struct arena *arena, const char *rules)
     struct sighting seen = card("Radeon RX 7600", "0000:03:00.0", VENDOR_AMD);
     seen.product = 0x7480;
     seen.driver_name = "radv";
+    seen.uuid = "0123abcd456789ab0123456789abcdef";
     use_llama(m, "hip,vulkan");
     add_gpu(m, add_driver(m, "vulkan", "libvulkan_radeon.so"), seen);
     seen.architecture = "gfx1102";
-    seen.driver_name = NULL;
+    seen.product = 0;
+    seen.driver_name = seen.uuid = NULL;
     seen.driver_version = "6.10.2";
     add_gpu(m, add_driver(m, "hip", "libamdhip64.so.6"), seen);
     m->ggml_version = "0.9.4";
@@ -41,6 +43,10 @@ static void each_condition_can_hold_and_fail(void **state)
         {"vendor = amd", "vendor = 0x10de"},
         {"device = *rx 76*", "device = Radeon"},
         {"device = 0x7480", "device = 0x7481"},
+        {"device = 1002:7480", "device = 10de:7480"},
+        {"device = [0x1002:0x7480]", "device = *100*"},
+        {"device = GPU-0123ABCD-4567", "device = GPU-0123abcd-4568"},
+        {"device = uuid-0123abcd456789ab0123456789abcdef", "device = 0123"},
         {"architecture = gfx110*", "architecture = gfx110"},
         {"driver = libamdhip64*", "driver = radv"},
         {"driver = libggml-hip*", "driver = libggml-vulkan*"},
@@ -64,6 +70,9 @@ static void a_denial_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void 
     assert_string_equal(chosen(m), "vulkan:Radeon RX 7600");
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "-1");
     assert_warns(m, "it is known (rule mine)");
+    EACH (struct trial, trial, m->survey.trials) trial->cached = true;
+    gv_decide(m->arena, &m->survey, m->rules, &m->request, NULL, &m->plan);
+    assert_false(gv_mentions(warnings_of(m), "--fresh"));
 
     static const char *const versions[] = {"6.11", "10.0", NULL, "unknown"};
     for (size_t i = 0; i < COUNT(versions); i++) {

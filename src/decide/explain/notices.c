@@ -8,13 +8,18 @@ static const char *with_next_step(struct arena *arena, const char *text, const c
     return next_step ? gv_format(arena, "%s; %s", text, next_step) : text;
 }
 
+#define KEPT "; this verdict was kept from an earlier run"
+#define TRY_AGAIN ", so add --fresh to try again"
+
 /* A failure from the cache may have passed since. */
 static const char *with_age(struct arena *arena, const char *text, const struct verdict *verdict)
 {
-    if (!verdict->trial || !verdict->trial->cached || !gv_failed(verdict->outcome.status))
-        return text;
-    return gv_format(arena, "%s; this verdict was kept from an earlier run%s", text,
-                     gv_mentions(text, "--fresh") ? "" : ", so add --fresh to try again");
+    bool is_kept = false; /* A rule's denial is in no note. */
+    EACH (const struct note, note, verdict->notes)
+        is_kept |=
+            note->trial == verdict->trial && note->trial->cached && gv_failed(note->outcome.status);
+    if (!is_kept || !gv_failed(verdict->outcome.status)) return text;
+    return gv_format(arena, "%s" KEPT "%s", text, gv_mentions(text, "--fresh") ? "" : TRY_AGAIN);
 }
 
 static bool has_routes(const struct evidence *e, const struct standing *standing)
@@ -118,8 +123,10 @@ static void tell_of_route(const struct account *a, const struct pick *pick,
     bool is_bad = gv_failed(status) || status == STATUS_BUSY;
     if (is_bad && (route == pick->route || wish->mentioned))
         gv_warn(a->arena, notices, "using %s %s, although it %s", name, why_used_anyway(a, route),
-                with_next_step(a->arena, gv_route_summary(q, route),
-                               route->clashes ? NULL : gv_route_next_step(q, route)));
+                with_age(a->arena,
+                         with_next_step(a->arena, gv_route_summary(q, route),
+                                        route->clashes ? NULL : gv_route_next_step(q, route)),
+                         &route->verdict));
     else if (is_bad && !exclusion && !driver_has_said_it(a, route))
         gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name,
                   with_age(a->arena,
@@ -233,6 +240,17 @@ static const char *masks_in_the_way(const struct account *a)
     return names.count ? gv_format(a->arena, " under %s", gv_join(a->arena, names, " and ")) : "";
 }
 
+/* A driver that was not ready lists nothing, and has no line of its own. */
+static bool is_absence_kept(const struct evidence *e)
+{
+    EACH (const struct standing, standing, e->standings)
+        if (standing->verdict.outcome.status == STATUS_NO_DEVICES && standing->verdict.trial &&
+            standing->verdict.trial->cached && standing->driver->form != FORM_ADAPTERS &&
+            !gv_is_host_api(standing->driver->api))
+            return true;
+    return false;
+}
+
 static void tell_of_choice(const struct account *a, const struct plan *plan, bool any_untested,
                            notice_list *notices)
 {
@@ -252,9 +270,10 @@ static void tell_of_choice(const struct account *a, const struct plan *plan, boo
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked", rest);
     else if (!plan->refusal && !any_untested && !q->intent.devices && !any_mentioned)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
-                  "no usable %s was found%s, so using %s; `gpuvet explain%s%s` says why",
+                  "no usable %s was found%s, so using %s; `gpuvet explain%s%s` says why%s",
                   q->request->compute && !(q->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                  masks_in_the_way(a), rest, program ? " --for " : "", gv_or(program, ""));
+                  masks_in_the_way(a), rest, program ? " --for " : "", gv_or(program, ""),
+                  is_absence_kept(a->e) ? KEPT TRY_AGAIN : "");
 }
 
 notice_list gv_notices(const struct account *a, const struct plan *plan)
