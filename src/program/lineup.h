@@ -9,7 +9,9 @@ struct outlook {
     offer_list offers;
     bool is_complete;  /* the offers are all that its ggml lists */
     bool hides_driver; /* whose devices gpuvet may never have seen */
-    bool withholds;    /* a plugin, which variables alone cannot do */
+    /* The first backend to load that has such a driver. */
+    const struct driver *unseen;
+    bool withholds; /* a plugin, which variables alone cannot do */
 };
 
 /* The `number` of an entry that is no offer: another machine's device, or an unknown name. */

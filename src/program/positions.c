@@ -153,6 +153,23 @@ static bool has_changed(const struct lineup *lineup, const struct outlook *outlo
     return changed || outlook->hides_driver;
 }
 
+/* Devices that gpuvet has not seen may have stood before those that a value counts. */
+static const char *of_unseen(struct arena *arena, const struct run *run, const struct use *use,
+                             const struct lineup *lineup, const struct driver *unseen)
+{
+    bool is_behind = false;
+    EACH (const struct offer, offer, lineup->before)
+        is_behind |= unseen && offer->backend && offer->backend >= unseen;
+    bool matters = use->option->meaning == MEANS_POSITION
+                       ? gv_splits_by(run, "none") || gv_splits_by(run, "row")
+                       : !gv_splits_by(run, "none");
+    if (!is_behind || !matters || lineup->before.count < 2) return NULL;
+    return gv_format(arena,
+                     "counts %s, and not the devices of a %s driver that is left out; if it was "
+                     "written with those in the list, make it fit",
+                     names_of(arena, lineup->before), unseen->api);
+}
+
 struct translation gv_translate_positions(struct arena *arena, const struct intent *intent,
                                           const struct run *run, const struct use *use,
                                           const struct lineup *lineup,
@@ -165,10 +182,14 @@ struct translation gv_translate_positions(struct arena *arena, const struct inte
     if (!counts_devices(arena, intent, use) || (lineup->is_known && !lineup->after.count))
         return same;
 
-    if (lineup->is_known && intent->is_own_tool && is_exact(arena, run, use, lineup))
-        return use->option->meaning == MEANS_POSITION
-                   ? move_position(arena, run, use->value, lineup, outlook->hides_driver)
-                   : move_entries(arena, intent, run, use, lineup, outlook->hides_driver);
+    if (lineup->is_known && intent->is_own_tool && is_exact(arena, run, use, lineup)) {
+        struct translation moved =
+            use->option->meaning == MEANS_POSITION
+                ? move_position(arena, run, use->value, lineup, outlook->hides_driver)
+                : move_entries(arena, intent, run, use, lineup, outlook->hides_driver);
+        if (!moved.warning) moved.warning = of_unseen(arena, run, use, lineup, outlook->unseen);
+        return moved;
+    }
     same.is_doubtful = true;
     if (has_changed(lineup, outlook))
         same.warning = gv_format(arena,

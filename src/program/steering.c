@@ -194,6 +194,12 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
     for (size_t i = 0; is_sure && i < working.count; i++)
         if (working.at[i].number != NO_OFFER) workload->gets_work[working.at[i].number] = true;
 
+    uint64_t layers = 0;
+    bool splits_layers = !gv_splits_by(run, "row") && !gv_splits_by(run, "tensor");
+    if (intent->is_own_tool && splits_layers &&
+        gv_parse_number(gv_or(gv_in_run(run, MEANS_LAYERS), ""), &layers) && layers < working.count)
+        workload->caveat =
+            "the program is told to offload so little that some of them get no layer";
     workload->has_remote |= lineup.remote > 0;
     if (is_sure && narrows)
         workload->why_not = gv_splits_by(run, "none")

@@ -86,8 +86,11 @@ static void a_choice_that_cannot_be_enforced_is_told(void **state)
     struct pretend_driver *radv = add_driver(m, "vulkan", "radv");
     add_card(m, radv, "APU", 9)->seen.kind = KIND_INTEGRATED;
     add_card(m, radv, "A", 1);
-    vet(m);
-    assert_warns(m, "cannot hide APU (vulkan)");
+    struct pretend_driver *amdvlk = add_driver(m, "vulkan", "amdvlk");
+    add_card(m, amdvlk, "APU", 9)->seen.kind = KIND_INTEGRATED;
+    add_card(m, amdvlk, "A", 1);
+    assert_int_equal(vet(m)->unhidden.count, 1);
+    assert_warns(m, "cannot hide APU (vulkan), which works but was not chosen");
 }
 
 static void no_api_is_promised_in_place_of_a_failed_one(void **state)

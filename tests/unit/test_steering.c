@@ -474,6 +474,54 @@ static void a_program_that_reads_no_variable_is_not_taken_to_obey_one(void **sta
     assert_warns(m, "does not read LLAMA_ARG_DEVICE");
 }
 
+static void positions_behind_unseen_devices_are_pointed_out(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    struct pretend_driver *cuda = add_ggml_only(m, "cuda"), *hip = add_ggml_only(m, "hip");
+    use_llama(m, "cuda,hip");
+    add_gpu(m, cuda, card("RTX", "0000:01:00.0", VENDOR_NVIDIA));
+    add_gpu(m, hip, card("Left", "0000:02:00.0", VENDOR_AMD));
+    add_gpu(m, hip, card("Right", "0000:03:00.0", VENDOR_AMD));
+    APPEND(m->arena, m->request.apis, "cuda");
+    given(m, "llama-cli -sm none -mg 0");
+    assert_string_equal(warnings_of(m), "");
+
+    m->request.apis.at[0] = "hip";
+    given(m, "llama-cli -sm none -mg 1");
+    assert_warns(m, "--main-gpu 1 counts Left, Right, and not the devices of a cuda driver");
+    given(m, "llama-cli -dev ROCm0,ROCm1 -ts 1,2");
+    assert_string_equal(warnings_of(m), "");
+
+    m->request.apis.count = m->survey.trials.count = 0;
+    m->bad_plugin = "cuda";
+    given(m, "llama-cli -ts 0,1");
+    assert_warns(m, "--tensor-split 0,1 counts Left, Right");
+}
+
+static void a_listed_name_means_the_same_card_in_dev(void **state)
+{
+    struct machine *m = three_cards(*state);
+    APPEND(m->arena, m->request.excluded, "Left");
+    given(m, "llama-server --list-devices");
+    gpu_list listed = program_sees(m, &m->plan.setup);
+    for (size_t i = 0; i < listed.count; i++) {
+        given(m, gv_format(m->arena, "llama-server -dev ROCm%zu", i));
+        assert_string_equal(chosen(m), gv_format(m->arena, "hip:%s", listed.at[i]->seen.name));
+    }
+    assert_int_equal(listed.count, 3);
+}
+
+static void too_few_layers_for_the_cards_are_pointed_out(void **state)
+{
+    struct machine *m = three_cards(*state);
+    given(m, "llama-cli -ngl 1");
+    assert_mentions(using_line(m), "some of them get no layer");
+    given(m, "llama-cli -ngl 1 -sm none -mg 1");
+    assert_string_equal(using_line(m), "using Left (hip, 16 GiB)");
+    given(m, "llama-cli -ngl 2");
+    assert_false(gv_mentions(using_line(m), "layer"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -502,6 +550,9 @@ int main(void)
         ARENA_TEST(names_that_gpuvet_cannot_translate_are_warned_of),
         ARENA_TEST(a_program_that_reads_no_variable_is_not_taken_to_obey_one),
         ARENA_TEST(another_program_s_device_option_is_its_own),
+        ARENA_TEST(positions_behind_unseen_devices_are_pointed_out),
+        ARENA_TEST(a_listed_name_means_the_same_card_in_dev),
+        ARENA_TEST(too_few_layers_for_the_cards_are_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

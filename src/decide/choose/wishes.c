@@ -105,9 +105,8 @@ static notice_list read_program_options(const struct inquiry *q, const struct ev
         routes[*number].holds_place = e->routes.at[*number].tag != NULL;
     /* A list of devices that the program prints is to have the names that gpuvet takes. */
     EACH (const struct route, route, e->routes)
-        routes[route->number].holds_place |= q->intent.only_prints && route->tag &&
-                                             route->verdict.outcome.status != STATUS_MASKED &&
-                                             !devices[route->device->number].exclusion;
+        routes[route->number].holds_place |=
+            q->intent.only_prints && route->tag && route->verdict.outcome.status != STATUS_MASKED;
     return given.notices;
 }
 

@@ -146,6 +146,9 @@ static bool is_needed(const struct account *a, const struct standing *backend)
 
 static const char *why_driver_stays(const struct account *a, const struct standing *standing)
 {
+    if (gv_hung(&standing->verdict) && standing->verdict.trial->spun &&
+        gv_variable(a->view->setup.edits, standing->api->mask.name))
+        return "its devices are masked, but that was not tried, since it might spin again";
     if (standing->driver->form == FORM_LINKED) return "the program is linked against it";
     if (gv_is_backend(standing->driver)) return "no variable stops ggml from loading it from there";
     if (a->q->inventory->elevated && standing->api->loader == LOADER_VULKAN)
@@ -186,9 +189,12 @@ static text_list unhidden(const struct account *a, const struct setup *setup)
             route->verdict.outcome.status != STATUS_BUSY &&
             (route->device->facts.kind != KIND_SOFTWARE || !gv_can_choose(route)) &&
             !(route->backend && gv_is_deadly(a->e, route->backend)))
-            APPEND(a->arena, lines,
-                   gv_format(a->arena, "%s: %s", gv_title(a, route, NULL),
-                             why_route_stays(a, setup, route)));
+            gv_add_once(a->arena, &lines,
+                        gv_format(a->arena, "%s%s: %s", gv_title(a, route, NULL),
+                                  route->verdict.outcome.status == STATUS_OK
+                                      ? ", which works but was not chosen"
+                                      : "",
+                                  why_route_stays(a, setup, route)));
     }
     return lines;
 }
@@ -205,13 +211,25 @@ static const char *refusal(const struct account *a)
                      by_options ? "the options leave no GPU that works" : "no GPU works");
 }
 
+/* Whether the program would load the driver, of whose devices gpuvet knows nothing. */
+static bool is_unseen(const struct proposal *p, const struct standing *standing)
+{
+    return gv_gets_loaded(p->q, p->e, standing) && !gv_is_host_api(standing->driver->api) &&
+           (standing->unwanted || gv_is_deadly(p->e, standing));
+}
+
 static struct steering steer(const struct proposal *p, const struct view *view)
 {
     struct outlook outlook = {.offers = gv_offers_in_view(p, view),
                               .is_complete = p->e->knows_ggml,
                               .withholds = view->setup.withheld.count > 0};
-    for (size_t i = 0; i < p->e->standings.count; i++)
-        outlook.hides_driver |= view->hidden_drivers[i];
+    EACH (const struct standing, standing, p->e->standings) {
+        const struct standing *backend = gv_backend_for(p->e, standing->driver->api);
+        outlook.hides_driver |= view->hidden_drivers[standing->number];
+        if (backend && is_unseen(p, standing) &&
+            (!outlook.unseen || backend->driver < outlook.unseen))
+            outlook.unseen = backend->driver;
+    }
     /* A static program may have listed a plugin, which it loads only when it is told a device. */
     EACH (const struct pick, pick, p->selection.picks)
         outlook.withholds |= p->q->is_static && pick->route &&
