@@ -94,6 +94,7 @@ static void a_listing_that_has_spun_is_masked_on_the_off_chance(void **state)
     vet(m);
     assert_true(program_survives(m, &m->plan.setup));
     assert_warns(m, "(hip): its devices are masked, but that was not tried");
+    assert_warns(m, "perhaps with a longer --busy-timeout");
 }
 
 static void drivers_that_hang_together_take_two_rounds(void **state)

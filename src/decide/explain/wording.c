@@ -233,7 +233,8 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
     if (status == STATUS_NO_PERMISSION) return gv_permission_advice;
     if (status == STATUS_TIMEOUT)
-        return "to try again, add --fresh, perhaps with a longer --timeout";
+        return gv_format(q->arena, "to try again, add --fresh, perhaps with a longer --%stimeout",
+                         verdict->trial && verdict->trial->spun ? "busy-" : "");
     if (route->denial) return "name it with --device to use it anyway";
     if (clashes) return "it works alone, so name it with --device to use it instead";
     if (gv_same(verdict->outcome.check, CHECK_COMMAND)) return "to try again, add --fresh";
