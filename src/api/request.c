@@ -113,8 +113,9 @@ static void restore_names(struct arena *arena, text_list command)
 {
     variable_list environment = command.count > 2 ? gv_host_environment(arena) : (variable_list){0};
     for (size_t at = 2; at < command.count; at++) {
-        const char *flag = gv_program_flag(arena, command.at[at - 1]);
-        if (flag) command.at[at] = gv_original_argument(arena, environment, flag, command.at[at]);
+        const struct option_row *option = gv_program_option(arena, command.at[at - 1]);
+        if (option)
+            command.at[at] = gv_original_argument(arena, environment, option->flag, command.at[at]);
     }
 }
 

@@ -78,11 +78,11 @@ const char *gv_public_value(struct arena *arena, const struct option_row *option
     return gv_join(arena, machines, ",");
 }
 
-const char *gv_program_flag(struct arena *arena, const char *argument)
+const struct option_row *gv_program_option(struct arena *arena, const char *argument)
 {
     for (size_t i = 0; i < COUNT(families); i++) {
         const struct option_row *option = gv_option_in_argument(arena, families[i], argument, true);
-        if (option) return option->flag;
+        if (option) return option;
     }
     return NULL;
 }

@@ -119,8 +119,8 @@ const struct option_row *gv_option_in_key(const struct family *family, const cha
 /* As much of an option's value as a record may hold. */
 const char *gv_public_value(struct arena *arena, const struct option_row *option,
                             const char *value);
-/* The long spelling of any family's option, or NULL. */
-const char *gv_program_flag(struct arena *arena, const char *argument);
+/* The option of any family that an argument gives, or NULL. */
+const struct option_row *gv_program_option(struct arena *arena, const char *argument);
 /* The `tools` of all families. */
 text_list gv_program_names(struct arena *arena);
 /* The option of a family that an argument gives, or NULL. */

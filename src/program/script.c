@@ -76,12 +76,27 @@ static bool is_renumbered(const struct api *api, variable_list edits)
            (api->mask.early && gv_variable(edits, api->mask.early));
 }
 
-/* Whether it has one of ggml's names for the devices that a mask of the plan's renumbers. */
-static bool names_masked_device(const struct script *script, variable_list edits)
+static bool counts_devices(struct arena *arena, const struct script *script)
+{
+    EACH (const char *, line, script->lines) {
+        text_list words = gv_split_any(arena, *line, " \t\"'=(,");
+        EACH (const char *, word, words) {
+            const struct option_row *option = gv_program_option(arena, *word);
+            if (option && (option->meaning == MEANS_POSITION || option->meaning == MEANS_SHARES))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether it has a position, or one of ggml's names, that a mask of the plan's renumbers. */
+static bool names_masked_device(struct arena *arena, const struct script *script,
+                                variable_list edits)
 {
     api_list apis = gv_apis();
     EACH (const struct api, api, apis) {
         if (!api->label || !is_renumbered(api, edits)) continue;
+        if (counts_devices(arena, script)) return true;
         EACH (const char *, line, script->lines)
             for (const char *at = *line; (at = strstr(at, api->label)) != NULL; at++)
                 if (strspn(at + strlen(api->label), "0123456789")) return true;
@@ -127,11 +142,12 @@ text_list gv_script_warnings(struct arena *arena, const struct script *script,
                          "checked and chose devices without them. Set them in front of gpuvet, or "
                          "put gpuvet run inside the script",
                          script->name, unsure));
-    if (line->form == COMMAND_WRAPPED && names_masked_device(script, setup->edits))
+    if (line->form == COMMAND_WRAPPED && names_masked_device(arena, script, setup->edits))
         APPEND(arena, warnings,
                gv_format(arena,
                          "%s names devices itself, and hiding some may have renumbered the rest; "
-                         "give the names on gpuvet's command line, where they are translated",
+                         "give names and positions on gpuvet's command line, where they are "
+                         "translated",
                          script->name));
     return warnings;
 }

@@ -148,6 +148,9 @@ def test_a_launch_under_a_launch_translates_names_once(cards):
         ('echo "HIP_VISIBLE_DEVICES=$HIP_VISIBLE_DEVICES"', True, None),
         ("true # a client of llama-server", False, None),
         ("true -dev CUDA1", True, None),
+        ("true -sm none \\\n\t-mg 1", True, "names devices itself"),
+        ('A="--tensor-split 1,2"; true $A', True, "names devices itself"),
+        ("true --main-gpus x-ts", True, None),
     ],
 )
 def test_a_script_that_the_plan_does_not_hold_for_is_warned_of(cards, text, named, warning):
