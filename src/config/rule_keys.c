@@ -56,6 +56,8 @@ static const char *read_ggml_version(struct arena *arena, const char *value, voi
 static const char *read_patterns(struct arena *arena, const char *value, void *field)
 {
     text_list parts = gv_ini_list(arena, value, ",;");
+    /* Release 0.1 takes "[]" for a name, which matches nothing, as an empty list should. */
+    if (!parts.count && gv_is_bracketed(value)) parts = just(arena, value);
     EACH (const char *, part, parts) APPEND(arena, *(text_list *)field, *part);
     return parts.count ? NULL : EMPTY_LIST;
 }

@@ -95,6 +95,7 @@ static void lists_may_be_typed_as_in_other_formats(void **state)
     };
     for (size_t i = 0; i < COUNT(lines); i++) assert_devices(*state, lines[i], "A|B [x], #2");
     assert_devices(*state, "device = [AMD/ATI] Navi [RX]", "[AMD/ATI] Navi [RX]");
+    assert_devices(*state, "device = []", "[]");
     assert_devices(*state, "device = [Navi [RX], B]", "Navi [RX]|B");
 
     rule_list rules = parsed(*state, "[a]\napi = hip\nremedy = [\"A=1,2\", \"B=\"]\n" ABOUT);
