@@ -10,6 +10,7 @@ struct file_facts {
     bool exists, is_folder, is_regular, is_executable;
     bool is_private; /* owned by this user, and writable by nobody else */
     uint64_t size, modified_ns;
+    uint64_t identity; /* opaque: the same for hard links; 0 where unknown */
     uint64_t
         rights; /* opaque: changes with the owner, the group and the mode, where there are such */
 };

@@ -78,6 +78,11 @@ static bool misleads(const char *word)
            (*word == '-' && !gv_same(word, "--") && !gv_same(word, "-u"));
 }
 
+static bool clears_variables(const char *word)
+{
+    return gv_same(word, "-") || gv_starts(word, "-i") || gv_starts(word, "--ignore-env");
+}
+
 static void look_through_launchers(struct arena *arena, struct command_line *line,
                                    const char *search_path)
 {
@@ -90,10 +95,12 @@ static void look_through_launchers(struct arena *arena, struct command_line *lin
         } else if (!gv_launched_file(arena, *word, search_path)) {
             if (gv_same(launcher, "env") && misleads(*word)) obstacle = gv_or(obstacle, *word);
         } else if (obstacle) {
-            line->warning = gv_format(arena,
-                                      "env is given %s, so the libraries of %s are not checked; "
-                                      "set variables in front of gpuvet instead",
-                                      obstacle, *word);
+            line->warning =
+                gv_format(arena,
+                          "env is given %s, so the libraries of %s are not checked%s; "
+                          "set variables in front of gpuvet instead",
+                          obstacle, *word,
+                          clears_variables(obstacle) ? " and no device is hidden from it" : "");
             return;
         } else {
             line->form = COMMAND_LAUNCHED;

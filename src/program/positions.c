@@ -15,6 +15,12 @@ static bool is_zero(const char *number)
     return !strpbrk(number, "123456789");
 }
 
+static bool read_position(struct arena *arena, const char *text, uint64_t *position)
+{
+    text = gv_trim(arena, text);
+    return gv_parse_number(text + (*text == '+'), position);
+}
+
 static const char *names_of(struct arena *arena, offer_list offers)
 {
     text_list names = {0};
@@ -41,7 +47,7 @@ static struct translation move_position(struct arena *arena, const struct run *r
 {
     struct translation result = {.value = value};
     uint64_t old = 0;
-    if (!gv_parse_number(gv_trim(arena, value), &old)) return result;
+    if (!read_position(arena, value, &old)) return result;
     const struct offer *meant = old < lineup->before.count ? &lineup->before.at[old] : NULL;
     if (!meant && !hides_driver) return result;
 
@@ -139,7 +145,7 @@ static bool is_exact(struct arena *arena, const struct run *run, const struct us
     if (gv_splits_by(run, "tensor")) return false;
     if (use->option->meaning != MEANS_POSITION)
         return entries_of(arena, use->value).count == lineup->before.count;
-    return gv_parse_number(use->value, &position) && position < lineup->remote;
+    return read_position(arena, use->value, &position) && position < lineup->remote;
 }
 
 static bool has_changed(const struct lineup *lineup, const struct outlook *outlook)
@@ -210,7 +216,7 @@ bool gv_given_work(struct arena *arena, const struct run *run, const char *posit
         uint64_t main = 0;
         position = gv_trim(arena, gv_or(position, "0"));
         if (!list.count || (*position == '-' && !is_zero(position))) return true;
-        return gv_parse_number(position, &main) && main < list.count &&
+        return read_position(arena, position, &main) && main < list.count &&
                APPEND(arena, *working, list.at[main]);
     }
     text_list entries = entries_of(arena, shares);

@@ -119,6 +119,9 @@ def test_one_library_under_several_names_is_marked(machine):
     (machine.root / "link.so").symlink_to(library)
     (machine.root / "vendors/x.icd").write_text(f"{machine.root}/link.so\n")
     assert marked() == ["twice"]
+    (machine.root / "link.so").unlink()
+    (machine.root / "link.so").hardlink_to(library)
+    assert marked() == ["twice"]
 
 
 @pytest.fixture

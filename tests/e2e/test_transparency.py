@@ -159,7 +159,7 @@ def test_program_starts_although_nobody_reads_the_errors(faulty):
 def test_variables_set_behind_gpuvet_are_warned_of(machine):
     launcher = "nice", "env", "-i", "HIP_VISIBLE_DEVICES=1"
     result = machine.gpuvet("run", "--", *launcher, machine.program, "--help")
-    assert "env is given -i" in result.said[0]
+    assert "env is given -i" in result.said[0] and "no device is hidden" in result.said[0]
 
 
 def test_launcher_of_a_missing_program_fails_as_it_would_alone(machine):

@@ -127,6 +127,7 @@ static void positions_keep_their_cards(void **state)
 {
     static const struct row rows[] = {
         {"llama-cli -sm none -mg 1", "llama-cli -sm none -mg 0", "hip:Left", NULL},
+        {"llama-cli -sm none -mg +2", "llama-cli -sm none -mg 1", "hip:Right", NULL},
         {"llama-cli -sm none --main_gpu 2", "llama-cli -sm none --main_gpu 1", "hip:Right", NULL},
         {"llama-cli -sm none", "llama-cli -sm none", "hip:Left", NULL},
         {"llama-cli -sm none -mg -1", "llama-cli -sm none -mg -1", "", NULL},

@@ -42,6 +42,7 @@ static struct file_facts quick_facts(const char *path, struct stat *status)
         .is_regular = S_ISREG(status->st_mode),
         .size = (uint64_t)status->st_size,
         .modified_ns = gv_modified_ns(status),
+        .identity = gv_hash_number((uint64_t)status->st_dev, status->st_ino),
         .rights = gv_hash_number(gv_hash_number(status->st_mode, status->st_uid), status->st_gid),
     };
 }

@@ -19,12 +19,19 @@ struct opencl {
     const char *vendors, *vendor_path, *filenames; /* the variables' values */
 };
 
+/* The system's loader takes hard links for one library too. */
+static bool is_one_library(struct arena *arena, const char *a, const char *b)
+{
+    uint64_t identity = a && b ? gv_quick_file_facts(a).identity : 0;
+    return identity ? identity == gv_quick_file_facts(b).identity : gv_same_file(arena, a, b);
+}
+
 static void add_driver(const struct opencl *opencl, struct driver driver)
 {
     EACH (struct driver, known, opencl->inventory->drivers) {
         if (known->form != FORM_NATIVE || !gv_same(known->api, "opencl")) continue;
         if (!gv_same(known->id, driver.id) &&
-            !gv_same_file(opencl->arena, known->library, driver.library))
+            !is_one_library(opencl->arena, known->library, driver.library))
             continue;
         /* Windows has only Khronos' loader, which takes a library once. */
         if (opencl->finder->format == FORMAT_PE) return;
