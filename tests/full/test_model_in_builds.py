@@ -17,7 +17,7 @@ STATIC = {"static-server": ["llama-server"], "static-llama": ["llama", "serve"]}
 def fit_static(machine, *devices):
     """The stand-in finds ggml in the program that loads it."""
     folder = static_llama()
-    flags = "-DLINKS_CPU", "-fvisibility=hidden", "-isystem", f"{folder}/include", "-ldl"
+    flags = "-DLINKS_CPU", "-DBACKEND_API_3", "-fvisibility=hidden", f"-I{folder}/include", "-ldl"
     built = compile_library(*standin_sources(), *flags, name="for_static.so")
     plugin = machine.install_driver(built, "plugin.so", "backend=cuda", devices)
     machine.env["GGML_BACKEND_PATH"] = str(plugin)

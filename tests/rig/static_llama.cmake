@@ -26,5 +26,7 @@ file(WRITE ${std}.h ${headers})
 execute_process(COMMAND clang++ -std=gnu++17 -pthread -fpch-instantiate-templates -x c++-header
     ${std}.h -o ${std}.pch)
 set(is_cpu "$<STREQUAL:$<TARGET_PROPERTY:NAME>,ggml-cpu>")
+set(is_pic "$<BOOL:$<TARGET_PROPERTY:POSITION_INDEPENDENT_CODE>>")
+set(is_plain_cxx "$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:${is_pic}>>")
 add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CXX>:$<IF:${is_cpu},-O1,SHELL:-w -pthread -include-pch ${std}.pch>>")
+    "$<${is_plain_cxx}:$<IF:${is_cpu},-O1,SHELL:-w -pthread -include-pch ${std}.pch>>")

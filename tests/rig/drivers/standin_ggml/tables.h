@@ -10,8 +10,14 @@ enum { MOST_SLOTS = 32 }; /* a slot is the room for a pointer */
 struct ggml_backend_buffer_type {
     const char *(*name)(ggml_backend_buffer_type_t);
     ggml_backend_buffer_t (*alloc)(ggml_backend_buffer_type_t, size_t);
+#ifdef BACKEND_API_3 /* this table is the exception. An "odd" backend does without it */
+    void *alloc_several;
+    size_t (*alignment)(ggml_backend_buffer_type_t);
+    void *skip[3];
+#else
     size_t (*alignment)(ggml_backend_buffer_type_t);
     void *skip[2];
+#endif
     bool (*is_host)(ggml_backend_buffer_type_t);
     ggml_backend_dev_t device;
     void *user;
