@@ -129,11 +129,11 @@ class Bench:
             raise Unavailable("name a llama.cpp program with --llama")
         return self.llama
 
-    def completions(self) -> dict[str, list[object]]:
-        """For each model, a command that loads it, gives one token and ends."""
+    def completions(self, prompt: str = "Hello", tokens: int = 1) -> dict[str, list[object]]:
+        """For each model, a command that loads it, completes the prompt and ends."""
         if not self.models:
             raise Unavailable("name a trained model with --model")
-        options = "-p", "Hello", "-n", 1, "-no-cnv", "-c", 2048
+        options = "-p", prompt, "-n", tokens, "-no-cnv", "-c", 2048
         return {path.stem: [self.program(), "-m", path, *options] for path in self.models}
 
     def require_proof(self, command: Command, env: dict[str, str]) -> None:
@@ -222,7 +222,9 @@ def model_launch(bench: Bench) -> Iterator[Figure]:
 
 def cold_model(bench: Bench) -> Iterator[Figure]:
     """Once, and side by side, since the driver's compiler takes minutes on one processor."""
-    name, command = next(iter(bench.completions().items()))
+    # A full micro-batch, or the program would leave most of its kernels for later.
+    prompt = "\n".join(str(number) for number in range(1, 151))
+    name, command = next(iter(bench.completions(prompt, 8).items()))
     envs = []
     for side in "ours", "theirs":
         caches = bench.folder / f"cold-{side}"

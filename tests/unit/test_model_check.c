@@ -11,10 +11,11 @@
 struct illness {
     const char *cards; /* "Name api" patterns */
     enum status status;
-    const char *cures;    /* "NAME=VALUE NAME=VALUE" */
-    bool needs_company;   /* only beside another card */
-    enum status on_cpu;   /* untested for sound */
-    bool is_large;        /* and trained */
+    const char *cures;  /* "NAME=VALUE NAME=VALUE" */
+    bool needs_company; /* only beside another card */
+    enum status on_cpu; /* untested for sound */
+    bool is_large;      /* and trained */
+    bool is_trained;
     const char *switches; /* that the build has */
     uint32_t wobble;      /* in millionths: of every GPU's answers */
     uint32_t noise;       /* and of the CPU's second way */
@@ -78,7 +79,8 @@ static struct trial serve(const struct machine *m, const struct illness *illness
         trial.outcome = (struct outcome){status, STAGE_COMPILE, CHECK_MODEL,
                                          status == STATUS_CRASHED ? "SIGABRT" : "exit status 1"};
     else
-        trial.answers = answers_off_by(m->arena, wrong ? 400000 : off, illness->is_large && !wrong);
+        trial.answers = answers_off_by(m->arena, wrong ? 400000 : off,
+                                       (illness->is_large || illness->is_trained) && !wrong);
     return trial;
 }
 
@@ -175,6 +177,16 @@ static void a_trained_model_may_stray_further_but_must_still_foresee(void **stat
     /* A cache of 4 bits can be so noisy that garbage is within the limit. */
     prove(m, "", (struct illness){"A *", STATUS_WRONG_RESULT, .is_large = true, .noise = 112000});
     assert_string_equal(chosen(m), "");
+}
+
+static void a_small_trained_model_meets_the_cpu_only_on_several_cards(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    prove(m, "", (struct illness){.is_trained = true});
+    assert_int_equal(runs(m, true), 0);
+    m = with_cards(*state, "cuda", "A B");
+    prove(m, "", (struct illness){.is_trained = true});
+    assert_int_equal(runs(m, true), 1);
 }
 
 static void the_least_costly_cure_is_kept(void **state)
@@ -314,6 +326,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
         ARENA_TEST(the_limit_follows_the_models_own_noise),
+        ARENA_TEST(a_small_trained_model_meets_the_cpu_only_on_several_cards),
         ARENA_TEST(a_trained_model_may_stray_further_but_must_still_foresee),
         ARENA_TEST(the_least_costly_cure_is_kept),
         ARENA_TEST(a_switch_that_the_build_lacks_is_not_tried),

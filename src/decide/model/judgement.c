@@ -11,8 +11,8 @@ enum {
     ASSUMED_NOISE = 40000, /* where the CPU will not run the model in a second way */
 };
 
-/* The model's bytes times the tokens of a batch, up to which the CPU takes a second or two. */
-#define CHEAP_REFERENCE ((uint64_t)1 << 37)
+/* The model's bytes times the tokens of a batch, up to which the CPU takes a few seconds. */
+#define CHEAP_REFERENCE ((uint64_t)1 << 36)
 
 static const struct trial *need_run(const struct bench *bench, const struct stand *stand,
                                     text_list command, variable_list edits, struct run_wish wish)
@@ -109,20 +109,35 @@ static struct judgement compared(const struct bench *bench, struct judgement jud
     return judgement;
 }
 
-static struct judgement of_answers(const struct bench *bench, struct judgement judgement)
+static bool has_several_devices(const struct stand *stand)
+{
+    size_t count = 0;
+    EACH (const struct pick, pick, stand->decision.proposal.selection.picks)
+        count += pick->route != NULL;
+    return count > 1;
+}
+
+/* Confidence shows a gross fault. A mild one shows only beside the CPU, which is worth its time
+ * where another card could take over. An encoder has nothing but the CPU to be held against. */
+static bool wants_reference(const struct bench *bench, bool is_confident)
 {
     const struct model *model = bench->model;
+    if (bench->q->request->deep || (model->task == TASK_GENERATE && !is_confident)) return true;
+    bool is_cheap = model->bytes <= CHEAP_REFERENCE / bench->serving->micro_batch(model) ||
+                    model->bytes <= CHEAP_REFERENCE / 8192;
+    return is_cheap && (!is_confident || has_several_devices(bench->first));
+}
+
+static struct judgement of_answers(const struct bench *bench, struct judgement judgement)
+{
     bool is_confident = judgement.trial->answers.confidence >= CONFIDENT;
-    /* An encoder has only the CPU to be held against, and is worth more of its time. */
-    uint64_t cheap = model->task == TASK_GENERATE ? CHEAP_REFERENCE : 2 * CHEAP_REFERENCE;
-    bool is_cheap =
-        model->bytes <= cheap / bench->serving->micro_batch(model) || model->bytes <= cheap / 8192;
-    const struct trial *reference = NULL;
-    if (bench->q->request->deep || is_cheap || (!is_confident && model->task == TASK_GENERATE))
-        reference = need_reference(bench, judgement.trial, RUN_REFERENCE);
+    const struct trial *reference = wants_reference(bench, is_confident)
+                                        ? need_reference(bench, judgement.trial, RUN_REFERENCE)
+                                        : NULL;
     if (has_answered(reference)) return compared(bench, judgement, &reference->answers);
 
     judgement.kind = is_confident ? FOUND_CORRECT : FOUND_NOTHING;
+    if (is_confident && !reference) return judgement;
     judgement.outcome.detail =
         !reference
             ? "it runs, but only --deep compares a model of this size with the CPU"
