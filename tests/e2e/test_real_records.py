@@ -8,6 +8,7 @@ import pytest
 from rig import REPOSITORY
 
 RECORDS = REPOSITORY / "tests/records"
+WITH_MODEL = {"GPUVET_MODEL_CHECK": None}
 
 
 def routes(device):
@@ -60,3 +61,19 @@ def test_an_abort_of_unknown_cause_is_told_in_ggmls_words(machine):
     (machine.root / "other.json").write_text(text.replace("CUDA_DISABLE_PTX_JIT", "CUDA_DISUSED"))
     route = machine.scan("--replay", "other.json")["devices"][0]["routes"][0]
     assert route["summary"].endswith("multiply (CUDA error: an internal operation failed)")
+
+
+def test_a_trained_model_passes_on_an_h200_by_its_confidence(machine):
+    model = machine.scan("--replay", RECORDS / "h200-llama-model.json", env=WITH_MODEL)["model"]
+    (run,) = model["attempts"]
+    assert (model["status"], run["what"]) == ("ok", "on NVIDIA H200 (cuda)")
+    assert run["confidence"] > 950_000 and not run["is_compared"]
+
+
+def test_a_sound_card_passes_with_the_model_that_strays_furthest_from_the_cpu(machine):
+    model = machine.scan("--deep", "--replay", RECORDS / "h200-llama-gpt2.json", env=WITH_MODEL)[
+        "model"
+    ]
+    (run,) = model["attempts"]
+    assert model["status"] == "ok"
+    assert 100_000 < run["distance"] < 0.75 * run["limit"]
