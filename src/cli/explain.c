@@ -169,12 +169,18 @@ static void print_launch(struct invocation *invocation)
     print_key(invocation, INDENT, "System", invocation->item, "os");
     print_key(invocation, INDENT, "Program", invocation->item, "program");
     print_key(invocation, INDENT, "ggml", invocation->item, "ggml_version");
+    bool has_backends = false;
+    EACH_IN (driver, invocation->item, "drivers")
+        has_backends |= gpuvet_item_number(driver, "is_backend") != 0;
     if (gpuvet_item_text(invocation->item, "program") &&
         !gpuvet_item_text(invocation->item, "ggml"))
-        gv_print_field(invocation, INDENT, "Checks",
-                       "gpuvet's own, since the program's ggml was not found. If it only starts "
-                       "another program, name that one with --for; if it loads ggml as it runs, "
-                       "name the folder with --ggml");
+        gv_print_field(
+            invocation, INDENT, "Checks",
+            has_backends
+                ? "gpuvet's own, since the program's ggml is built into it"
+                : "gpuvet's own, since the program's ggml was not found. If it only starts "
+                  "another program, name that one with --for; if it loads ggml as it runs, "
+                  "name the folder with --ggml");
     gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->item));
     gv_print_warnings(invocation, INDENT);
     EACH_IN (edit, invocation->item, "env") {

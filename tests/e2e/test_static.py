@@ -85,6 +85,7 @@ def test_names_are_translated_past_a_card_that_fails_natively(machine):
 
     devices = machine.scan("--for", "opt/llama")["devices"]
     assert {device["name"]: device["pci"] for device in devices} == {"Good": A, "Bad": B}
+    assert "ggml is built into it" in machine.gpuvet("explain", "--for", "opt/llama").out
 
 
 @pytest.mark.parametrize("api", ["cuda", "hip"])
