@@ -42,10 +42,10 @@ const char *gpuvet_plan_device_text(const gpuvet_plan *plan, size_t device, gpuv
     if (!found) return NULL;
     const struct plan_route *route = chosen_route(found);
     switch (field) {
-    case GPUVET_DEVICE_ID: return gv_or(found->id, "");
-    case GPUVET_DEVICE_NAME: return gv_or(found->name, "");
+    case GPUVET_DEVICE_ID: return gv_text_or(found->id, "");
+    case GPUVET_DEVICE_NAME: return gv_text_or(found->name, "");
     case GPUVET_DEVICE_KIND: return gv_kind_words[found->kind];
-    case GPUVET_DEVICE_REASON: return gv_or(found->reason, "");
+    case GPUVET_DEVICE_REASON: return gv_text_or(found->reason, "");
     case GPUVET_DEVICE_API: return route ? route->api : NULL;
     case GPUVET_DEVICE_LABEL: return route ? route->label : NULL;
     }
@@ -67,7 +67,7 @@ const char *gpuvet_plan_error(const gpuvet_plan *plan)
 {
     if (!plan) return "there is no plan";
     if (plan->arena.failed) return "out of memory";
-    return gv_or(plan->error, "");
+    return gv_text_or(plan->error, "");
 }
 
 /* ---- Carrying out ---- */
@@ -122,7 +122,7 @@ static variable_list all_edits(const gpuvet_plan *plan, struct launch *launch)
 static void warn_once(gpuvet_plan *plan, text_list warnings)
 {
     EACH (const char *, warning, warnings) {
-        if (gv_listed(plan->warned, *warning)) continue;
+        if (gv_list_has(plan->warned, *warning)) continue;
         APPEND(&plan->arena, plan->warned, *warning);
         const char *line = gv_printable(&plan->arena, *warning);
         if (plan->log && !plan->arena.failed) plan->log(plan->log_user, GPUVET_WARNING, line);

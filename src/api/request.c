@@ -35,7 +35,7 @@ void gpuvet_request_free(gpuvet_request *request)
 const char *gpuvet_request_error(const gpuvet_request *request)
 {
     if (!request || request->arena.failed) return "out of memory";
-    return gv_or(request->error, "");
+    return gv_text_or(request->error, "");
 }
 
 /* Ends a call: with `failure` if there is a problem. */
@@ -71,11 +71,11 @@ static void overrule_defaults(gpuvet_request *request)
 {
     struct request *asked = &request->request;
     text_list given = request->given;
-    bool names_devices = gv_listed(given, "device") && asked->devices.count;
-    asked->exclusions_yield = names_devices && !gv_listed(given, "exclude");
-    if (names_devices && !gv_listed(given, "compute")) asked->compute = 0;
-    if (gv_listed(given, "compute") && asked->compute == COMPUTE_CPU &&
-        !gv_listed(given, "require-gpu"))
+    bool names_devices = gv_list_has(given, "device") && asked->devices.count;
+    asked->exclusions_yield = names_devices && !gv_list_has(given, "exclude");
+    if (names_devices && !gv_list_has(given, "compute")) asked->compute = 0;
+    if (gv_list_has(given, "compute") && asked->compute == COMPUTE_CPU &&
+        !gv_list_has(given, "require-gpu"))
         asked->require_gpu = false;
 }
 
@@ -90,7 +90,7 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
 {
     if (!request) return GPUVET_BAD_REQUEST;
     struct arena *arena = &request->arena;
-    const char *name = gv_or(option, "");
+    const char *name = gv_text_or(option, "");
     const struct option *found = gv_find_option(arena, name);
     if (!found)
         return conclude(request, gv_not_one_of(arena, name, "an option", gv_option_names(arena)),
@@ -98,7 +98,7 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
 
     text_list warnings = {0};
     struct settings settings = settings_of(request, &warnings);
-    const char *problem = found->set(&settings, gv_copy(arena, gv_or(value, "")));
+    const char *problem = found->set(&settings, gv_copy(arena, gv_text_or(value, "")));
     forget_replaced_command(request);
     if (!problem) gv_add_once(arena, &request->given, found->name);
     overrule_defaults(request);
@@ -121,7 +121,7 @@ static void restore_names(struct arena *arena, text_list command)
 
 static bool can_matter(gpuvet_request *request, const char *name, const char *value)
 {
-    struct variable variable = {.name = name, .value = gv_or(value, "")};
+    struct variable variable = {.name = name, .value = gv_text_or(value, "")};
     const struct inventory no_layers = {0};
     variable_list one = {&variable, 1, 1};
     return gv_relevant_variables(&request->arena, one, &no_layers, request->rules).count > 0;
@@ -170,7 +170,7 @@ gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *co
     if (arena->failed) return GPUVET_NO_MEMORY;
 
     struct command_line line = gv_read_command_line(
-        arena, words, gv_or(gv_copy(arena, program), NULL), gv_host_environment(arena));
+        arena, words, gv_text_or(gv_copy(arena, program), NULL), gv_host_environment(arena));
     restore_names(arena, line.vetted);
     struct script script = gv_read_script(arena, &line, environment_behind(arena, &line));
     request->way_in = (struct way_in){line, with_relevant_variables(request, script)};

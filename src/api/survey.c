@@ -126,7 +126,7 @@ const char *gpuvet_survey_record(gpuvet_survey *survey)
     struct private_names private_names =
         survey->replayed ? (struct private_names){0} : gv_private_names(&scratch);
     const char *record = gv_write_record(&scratch, &survey->survey, &private_names);
-    if (!scratch.failed) survey->record = gv_or(gv_copy(&survey->arena, record), NULL);
+    if (!scratch.failed) survey->record = gv_text_or(gv_copy(&survey->arena, record), NULL);
     gv_arena_free(&scratch);
     return survey->record;
 }

@@ -65,7 +65,7 @@ const char *gv_uuid_digits(struct arena *arena, const char *text)
 const char *gv_one_spelling(struct arena *arena, const char *text)
 {
     const char *pci = gv_typed_pci_address(arena, text);
-    if (pci || strlen(text) > LONGEST_UUID) return gv_or(pci, text);
+    if (pci || strlen(text) > LONGEST_UUID) return gv_text_or(pci, text);
     const char *uuid = gv_uuid_digits(arena, text);
     size_t digits = strspn(uuid, "0123456789abcdef");
     if (digits < SHORTEST_UUID_PREFIX || uuid[digits]) return text;
@@ -85,12 +85,13 @@ bool gv_is_position(const char *text)
 
 enum naming gv_naming(struct arena *arena, const char *text, struct device_names names)
 {
-    if (gv_alike(names.id, text)) return NAMED_BY_ID;
+    if (gv_same_any_case(names.id, text)) return NAMED_BY_ID;
     const char *pci = gv_typed_pci_address(arena, text);
     const char *uuid = gv_uuid_digits(arena, text);
-    if (gv_alike(names.name, text) || gv_alike(names.token, text) ||
+    if (gv_same_any_case(names.name, text) || gv_same_any_case(names.token, text) ||
         (pci && gv_same(names.pci, pci)) ||
         (strlen(uuid) >= SHORTEST_UUID_PREFIX && gv_starts(names.uuid, uuid)))
         return NAMED;
-    return gv_mentions(names.name, text) && !gv_is_position(text) ? NAMED_IN_PART : NOT_NAMED;
+    return gv_contains_any_case(names.name, text) && !gv_is_position(text) ? NAMED_IN_PART
+                                                                           : NOT_NAMED;
 }

@@ -14,7 +14,7 @@ const char *gv_plain_word(struct arena *arena, const char *text)
     return word;
 }
 
-text_list gv_words(struct arena *arena, const char *const *table)
+text_list gv_list_of_words(struct arena *arena, const char *const *table)
 {
     text_list words = {0};
     for (; *table; table++) APPEND(arena, words, *table);
@@ -67,11 +67,11 @@ const char *gv_nearest(const char *text, text_list words)
     EACH (const char *, word, words)
         if (gv_starts(*word, text) || gv_starts(text, *word)) return *word;
     EACH (const char *, word, words)
-        if (strlen(text) > 2 && gv_mentions(*word, text)) return *word;
+        if (strlen(text) > 2 && gv_contains_any_case(*word, text)) return *word;
     return NULL;
 }
 
-const char *gv_quoted(struct arena *arena, const char *text)
+const char *gv_brief_quote(struct arena *arena, const char *text)
 {
     size_t size = 0;
     while (text[size] && size < LONGEST_QUOTE) {
@@ -86,7 +86,7 @@ const char *gv_not_one_of(struct arena *arena, const char *text, const char *wha
     const char *nearest = gv_nearest(gv_plain_word(arena, text), words);
     const char *hint = nearest ? gv_format(arena, "did you mean \"%s\"?", nearest)
                                : gv_format(arena, "choose from %s", gv_join(arena, words, ", "));
-    return gv_format(arena, "%s is not %s; %s", gv_quoted(arena, text), what, hint);
+    return gv_format(arena, "%s is not %s; %s", gv_brief_quote(arena, text), what, hint);
 }
 
 const char *gv_parse_switch(struct arena *arena, const char *text, bool *on)
@@ -95,9 +95,9 @@ const char *gv_parse_switch(struct arena *arena, const char *text, bool *on)
         {"no", "yes"}, {"false", "true"}, {"off", "on"}, {"0", "1"}, {"n", "y"}};
     const char *word = gv_trim(arena, text);
     for (size_t i = 0; i < COUNT(pairs); i++) {
-        if (!gv_alike(word, pairs[i][0]) && !gv_alike(word, pairs[i][1])) continue;
-        *on = gv_alike(word, pairs[i][1]);
+        if (!gv_same_any_case(word, pairs[i][0]) && !gv_same_any_case(word, pairs[i][1])) continue;
+        *on = gv_same_any_case(word, pairs[i][1]);
         return NULL;
     }
-    return gv_format(arena, "%s is neither yes nor no", gv_quoted(arena, text));
+    return gv_format(arena, "%s is neither yes nor no", gv_brief_quote(arena, text));
 }

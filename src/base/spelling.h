@@ -8,7 +8,7 @@
 const char *gv_plain_word(struct arena *arena, const char *text);
 
 /* The words of a table that ends with NULL. */
-text_list gv_words(struct arena *arena, const char *const *table);
+text_list gv_list_of_words(struct arena *arena, const char *const *table);
 
 /* The word that `text` is a slip of the fingers away from, or NULL. */
 const char *gv_near_miss(const char *text, text_list words);
@@ -16,7 +16,7 @@ const char *gv_near_miss(const char *text, text_list words);
 const char *gv_nearest(const char *text, text_list words);
 
 /* The text in quotation marks, cut short if it is too long for a message. */
-const char *gv_quoted(struct arena *arena, const char *text);
+const char *gv_brief_quote(struct arena *arena, const char *text);
 /* Refuses a word: `"x" is not WHAT; did you mean "y"?`, or with all the choices if none is near. */
 const char *gv_not_one_of(struct arena *arena, const char *text, const char *what, text_list words);
 

@@ -136,7 +136,7 @@ const char *gv_join(struct arena *arena, text_list parts, const char *separator)
     return joined;
 }
 
-bool gv_listed(text_list list, const char *text)
+bool gv_list_has(text_list list, const char *text)
 {
     EACH (const char *, item, list)
         if (gv_same(*item, text)) return true;
@@ -153,7 +153,7 @@ bool gv_same_texts(text_list a, text_list b)
 
 void gv_add_once(struct arena *arena, text_list *list, const char *text)
 {
-    if (text && !gv_listed(*list, text)) APPEND(arena, *list, text);
+    if (text && !gv_list_has(*list, text)) APPEND(arena, *list, text);
 }
 
 static int by_text(const void *a, const void *b)
@@ -171,7 +171,7 @@ bool gv_empty(const char *text)
     return !text || !*text;
 }
 
-const char *gv_or(const char *text, const char *otherwise)
+const char *gv_text_or(const char *text, const char *otherwise)
 {
     return gv_empty(text) ? otherwise : text;
 }
@@ -203,14 +203,14 @@ static const char *after_alike(const char *text, const char *prefix)
     return text;
 }
 
-bool gv_alike(const char *a, const char *b)
+bool gv_same_any_case(const char *a, const char *b)
 {
     if (!a || !b) return a == b;
     const char *rest = after_alike(a, b);
     return rest && !*rest;
 }
 
-bool gv_mentions(const char *text, const char *part)
+bool gv_contains_any_case(const char *text, const char *part)
 {
     if (!text || !part) return false;
     for (; *text; text++)

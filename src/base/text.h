@@ -34,20 +34,21 @@ const char *gv_size_words(struct arena *arena, uint64_t bytes);
 text_list gv_split(struct arena *arena, const char *text, char separator);
 text_list gv_split_any(struct arena *arena, const char *text, const char *separators);
 const char *gv_join(struct arena *arena, text_list parts, const char *separator);
-bool gv_listed(text_list list, const char *text);
+bool gv_list_has(text_list list, const char *text);
 bool gv_same_texts(text_list a, text_list b);
 void gv_add_once(struct arena *arena, text_list *list, const char *text);
 void gv_sort(text_list list);
 
 bool gv_empty(const char *text);
-const char *gv_or(const char *text, const char *otherwise); /* `otherwise` if absent or empty */
-bool gv_same(const char *a, const char *b);                 /* absent equals only absent */
+const char *gv_text_or(const char *text,
+                       const char *otherwise); /* `otherwise` if absent or empty */
+bool gv_same(const char *a, const char *b);    /* absent equals only absent */
 bool gv_starts(const char *text, const char *prefix);
 bool gv_ends(const char *text, const char *suffix);
 
 /* These ignore ASCII letter case, whatever the locale. */
-bool gv_alike(const char *a, const char *b);
-bool gv_mentions(const char *text, const char *part);
+bool gv_same_any_case(const char *a, const char *b);
+bool gv_contains_any_case(const char *text, const char *part);
 bool gv_matches(const char *text, const char *pattern); /* `*` is the only wildcard */
 
 /* Decimal digits and nothing else. */

@@ -32,7 +32,7 @@ static void object_to_flag(struct parser *parser, const char *word, const char *
     text_list names = {0};
     for (const struct flag *flag = gv_flags; flag->name; flag++)
         APPEND(parser->arena, names, flag->name);
-    const char *nearest = gv_nearest(name, names), *quoted = gv_quoted(parser->arena, word);
+    const char *nearest = gv_nearest(name, names), *quoted = gv_brief_quote(parser->arena, word);
     if (nearest)
         object(parser, "%s is not an option; did you mean --%s?", quoted, nearest);
     else
@@ -89,21 +89,21 @@ static void read_short_flag(struct parser *parser, const char *word)
 
 static void read_command(struct parser *parser, const char *word)
 {
-    if (gv_alike(word, "help") || gv_alike(word, "version")) {
+    if (gv_same_any_case(word, "help") || gv_same_any_case(word, "version")) {
         read_long_flag(parser, word);
         return;
     }
     text_list names = {0};
     parser->result.command_named = true;
     for (const struct command *command = gv_commands; command->name; command++) {
-        if (gv_alike(word, command->name)) {
+        if (gv_same_any_case(word, command->name)) {
             parser->result.command = command;
             return;
         }
         APPEND(parser->arena, names, command->name);
     }
     const char *nearest = gv_near_miss(gv_lower(parser->arena, word), names);
-    const char *quoted = gv_quoted(parser->arena, word);
+    const char *quoted = gv_brief_quote(parser->arena, word);
     if (nearest)
         object(parser, "%s is not a command; did you mean \"%s\"?", quoted, nearest);
     else
@@ -153,7 +153,8 @@ static void check_operands(struct parser *parser)
         object(parser, "name the program either with --for or after --, not both");
     if (result->operands.count > command->most_operands)
         object(parser, "%s is one word too many for %s; %s",
-               gv_quoted(parser->arena, result->operands.at[command->most_operands]), command->name,
+               gv_brief_quote(parser->arena, result->operands.at[command->most_operands]),
+               command->name,
                command->most_operands ? "quote a name that has spaces"
                                       : "a program is named with --for");
     if (result->operands.count < command->fewest_operands ||

@@ -24,7 +24,7 @@ static void print_trial(struct invocation *invocation, const gpuvet_item *trial)
     text_list drivers = gv_printable_texts(arena, order, "drivers");
     EACH (const char *, driver, drivers) *driver = gv_base_name(*driver);
     const char *what = gv_format(
-        arena, "%s %s%s", gv_or(gv_printable_text(arena, order, "action"), "list"),
+        arena, "%s %s%s", gv_text_or(gv_printable_text(arena, order, "action"), "list"),
         gv_join(arena, drivers, ", "), gpuvet_item_number(order, "together") ? " together" : "");
     text_list edits = {0};
     EACH_IN (edit, order, "edits") {
@@ -32,8 +32,8 @@ static void print_trial(struct invocation *invocation, const gpuvet_item *trial)
         /* These only single out the driver that has been named already. */
         if (!gv_same(name, "VK_DRIVER_FILES") && !gv_same(name, "VK_ICD_FILENAMES"))
             APPEND(arena, edits,
-                   gv_format(arena, "%s=%s", gv_or(name, ""),
-                             gv_or(gv_printable_text(arena, edit, "value"), "")));
+                   gv_format(arena, "%s=%s", gv_text_or(name, ""),
+                             gv_text_or(gv_printable_text(arena, edit, "value"), "")));
     }
     if (edits.count) what = gv_format(arena, "%s with %s", what, gv_join(arena, edits, " "));
     PRINT_ROW(invocation,
@@ -50,7 +50,7 @@ static void print_cache(struct invocation *invocation)
     size_t trials = gv_member_count(cache, "trials"),
            unusable = (size_t)gpuvet_item_number(cache, "unusable");
     gv_print_field(invocation, 0, "Folder",
-                   gv_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
+                   gv_text_or(folder, "none; set GPUVET_CACHE_DIR to have one"));
     gv_print_field(invocation, 0, "Holds",
                    gv_format(arena, "%s in %s", gv_counted(arena, trials, "trial"),
                              gv_size_words(arena, (uint64_t)gpuvet_item_number(cache, "bytes"))));
@@ -82,9 +82,9 @@ int gv_cache_command(struct invocation *invocation)
 {
     static const char *const table[] = {"show", "clear", NULL};
     struct arena *arena = invocation->arena;
-    text_list operands = invocation->arguments.operands, actions = gv_words(arena, table);
+    text_list operands = invocation->arguments.operands, actions = gv_list_of_words(arena, table);
     const char *action = operands.count ? gv_lower(arena, operands.at[0]) : "show";
-    if (!gv_listed(actions, action))
+    if (!gv_list_has(actions, action))
         return gv_misused(invocation, "%s",
                           gv_not_one_of(arena, action, "something to do with the cache", actions));
 

@@ -50,7 +50,7 @@ int gv_check_command(struct invocation *invocation)
     uint64_t expected = 0;
     if (number && (!gv_parse_number(number, &expected) || expected > UINT32_MAX))
         return gv_misused(invocation, "--expect: %s is not a number of devices",
-                          gv_quoted(invocation->arena, number));
+                          gv_brief_quote(invocation->arena, number));
     int status = gv_open_plan(invocation, false);
     if (!status) status = gv_open_item(invocation, gpuvet_plan_item(invocation->plan));
     if (status) return status;

@@ -37,7 +37,8 @@ static int warn_of_new_command(struct invocation *invocation)
 int gv_env_command(struct invocation *invocation)
 {
     const char *problem = NULL, *shell_name = gv_flag_value(&invocation->arguments, "shell");
-    const struct shell *shell = gv_find_shell(invocation->arena, gv_or(shell_name, "sh"), &problem);
+    const struct shell *shell =
+        gv_find_shell(invocation->arena, gv_text_or(shell_name, "sh"), &problem);
     if (!shell) return gv_misused(invocation, "--shell: %s", problem);
     int status = gv_open_plan(invocation, true);
     if (status) return status;

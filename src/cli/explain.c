@@ -23,7 +23,7 @@ static void print_attempts(struct invocation *invocation, const gpuvet_item *own
     struct arena *arena = invocation->arena;
     const char *told = NULL;
     EACH_IN (attempt, owner, "attempts") {
-        const char *what = gv_or(gv_printable_text(arena, attempt, "what"), "");
+        const char *what = gv_text_or(gv_printable_text(arena, attempt, "what"), "");
         bool has_verdict =
             !gv_has_status(attempt, "untested") || gpuvet_item_text(attempt, "detail");
         if (has_verdict) what = gv_format(arena, "%s: %s", what, gv_outcome_words(arena, attempt));
@@ -44,7 +44,8 @@ static void print_verdict(struct invocation *invocation, const gpuvet_item *item
     const char *fate = gpuvet_item_number(item, "selected") ? "; chosen" : "";
     if (gpuvet_item_number(item, "hidden")) fate = "; hidden from the program";
     gv_print_wrapped(invocation, INDENT,
-                     gv_format(arena, "%s: %s%s", gv_or(gv_printable_text(arena, item, "api"), ""),
+                     gv_format(arena, "%s: %s%s",
+                               gv_text_or(gv_printable_text(arena, item, "api"), ""),
                                gv_outcome_words(arena, item), fate),
                      gv_status_style(item));
     print_key(invocation, DEEPER, "Library", item, "library");
@@ -103,8 +104,9 @@ static void print_device(struct invocation *invocation, const gpuvet_item *devic
 {
     struct arena *arena = invocation->arena;
     size_t start = gv_open_section(
-        invocation, gv_format(arena, "%s (%s)", gv_or(gv_printable_text(arena, device, "name"), ""),
-                              gv_or(gv_printable_text(arena, device, "id"), "")));
+        invocation,
+        gv_format(arena, "%s (%s)", gv_text_or(gv_printable_text(arena, device, "name"), ""),
+                  gv_text_or(gv_printable_text(arena, device, "id"), "")));
     print_key(invocation, INDENT, gpuvet_item_number(device, "selected") ? "Chosen" : "Not chosen",
               device, "reason");
     print_key(invocation, INDENT, "Next step", device, "next_step");
@@ -215,10 +217,10 @@ static enum naming naming_of(struct arena *arena, const gpuvet_item *device, con
 
 static bool names_driver(const char *wanted, const gpuvet_item *driver)
 {
-    return gv_alike(gpuvet_item_text(driver, "api"), wanted) ||
+    return gv_same_any_case(gpuvet_item_text(driver, "api"), wanted) ||
            gv_text_equals(driver, "library", wanted) ||
-           gv_mentions(gv_base_name(gpuvet_item_text(driver, "library")), wanted) ||
-           gv_mentions(gv_base_name(gpuvet_item_text(driver, "manifest")), wanted);
+           gv_contains_any_case(gv_base_name(gpuvet_item_text(driver, "library")), wanted) ||
+           gv_contains_any_case(gv_base_name(gpuvet_item_text(driver, "manifest")), wanted);
 }
 
 static int explain_one(struct invocation *invocation, const char *wanted)
@@ -232,8 +234,8 @@ static int explain_one(struct invocation *invocation, const char *wanted)
         if (naming > best) best = naming, invocation->output.count = start;
         if (naming == best) print_device(invocation, device);
         APPEND(arena, candidates,
-               gv_format(arena, "%s (%s)", gv_or(gpuvet_item_text(device, "name"), ""),
-                         gv_or(gpuvet_item_text(device, "id"), "")));
+               gv_format(arena, "%s (%s)", gv_text_or(gpuvet_item_text(device, "name"), ""),
+                         gv_text_or(gpuvet_item_text(device, "id"), "")));
     }
     if (invocation->output.count > start) return 0;
     EACH_IN (driver, invocation->item, "drivers")
@@ -241,7 +243,8 @@ static int explain_one(struct invocation *invocation, const char *wanted)
     if (invocation->output.count > start) return 0;
     invocation->output.count = 0;
     return gv_misused(invocation, "%s is no device or driver here; the devices are: %s",
-                      gv_quoted(arena, wanted), gv_or(gv_join(arena, candidates, ", "), "none"));
+                      gv_brief_quote(arena, wanted),
+                      gv_text_or(gv_join(arena, candidates, ", "), "none"));
 }
 
 static int explain_all(struct invocation *invocation)

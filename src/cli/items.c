@@ -43,10 +43,10 @@ const char *gv_outcome_words(struct arena *arena, const gpuvet_item *item)
 {
     if (!gv_empty(gpuvet_item_text(item, "summary")))
         return gv_printable_text(arena, item, "summary");
-    const char *words = gv_or(gpuvet_item_text(item, "status"), "untested");
+    const char *words = gv_text_or(gpuvet_item_text(item, "status"), "untested");
     const char *stage = gpuvet_item_text(item, "stage"), *detail = gpuvet_item_text(item, "detail");
     const char *place =
-        gv_or(gpuvet_item_text(item, "check"), gv_same(stage, "none") ? NULL : stage);
+        gv_text_or(gpuvet_item_text(item, "check"), gv_same(stage, "none") ? NULL : stage);
     if (place && !gv_has_status(item, "ok")) words = gv_format(arena, "%s at %s", words, place);
     if (!gv_empty(detail)) words = gv_format(arena, "%s: %s", words, detail);
     return gv_printable(arena, words);
@@ -55,8 +55,8 @@ const char *gv_outcome_words(struct arena *arena, const gpuvet_item *item)
 const char *gv_driver_name(struct arena *arena, const gpuvet_item *driver)
 {
     const char *path =
-        gv_or(gpuvet_item_text(driver, "library"), gpuvet_item_text(driver, "manifest"));
-    return gv_printable(arena, gv_or(gv_base_name(path), "(unnamed)"));
+        gv_text_or(gpuvet_item_text(driver, "library"), gpuvet_item_text(driver, "manifest"));
+    return gv_printable(arena, gv_text_or(gv_base_name(path), "(unnamed)"));
 }
 
 bool gv_is_notable(const gpuvet_item *driver)

@@ -101,7 +101,7 @@ void gv_print_cells(struct invocation *invocation, const struct cell *cells, siz
 {
     const char **rests = gv_alloc(invocation->arena, count, sizeof *rests);
     if (!rests) return;
-    for (size_t i = 0; i < count; i++) rests[i] = gv_or(cells[i].text, "");
+    for (size_t i = 0; i < count; i++) rests[i] = gv_text_or(cells[i].text, "");
     bool more = true;
     while (more) more = print_line(invocation, cells, rests, count);
 }

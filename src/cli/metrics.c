@@ -25,7 +25,7 @@ static void sample(struct metrics *metrics, const char *labels, int64_t value)
 {
     struct arena *arena = metrics->arena;
     /* A scraper rejects a series that comes twice. */
-    if (gv_listed(metrics->labellings, labels)) return;
+    if (gv_list_has(metrics->labellings, labels)) return;
     APPEND(arena, metrics->labellings, labels);
     APPEND(arena, metrics->lines,
            gv_format(arena, "gpuvet_%s%s %lld\n", metrics->name,

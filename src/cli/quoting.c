@@ -28,7 +28,7 @@ static const char *escaped(struct arena *arena, const char *text,
 {
     text_list parts = {0};
     for (; *text; text++)
-        APPEND(arena, parts, gv_or(escape(arena, *text), gv_copy_bytes(arena, text, 1)));
+        APPEND(arena, parts, gv_text_or(escape(arena, *text), gv_copy_bytes(arena, text, 1)));
     return gv_join(arena, parts, "");
 }
 
@@ -176,8 +176,8 @@ const struct shell *gv_find_shell(struct arena *arena, const char *name, const c
     for (size_t i = 0; i < COUNT(shells); i++) {
         /* So that --shell "$SHELL" works. */
         const char *file = gv_base_name(name);
-        if (gv_alike(file, shells[i].name) ||
-            gv_alike(file, gv_format(arena, "%s.exe", shells[i].name)))
+        if (gv_same_any_case(file, shells[i].name) ||
+            gv_same_any_case(file, gv_format(arena, "%s.exe", shells[i].name)))
             return &shells[i];
         APPEND(arena, names, shells[i].name);
     }

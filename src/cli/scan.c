@@ -22,7 +22,7 @@ static void print_route(struct invocation *invocation, const gpuvet_item *device
     if (gv_has_status(route, "untested") && gpuvet_item_text(route, "detail"))
         note = gv_printable_text(arena, route, "detail");
     const char *remedy = gv_printable_text(arena, route, "remedy");
-    if (remedy) note = gv_format(arena, "%s; needs %s", gv_or(note, "works"), remedy);
+    if (remedy) note = gv_format(arena, "%s; needs %s", gv_text_or(note, "works"), remedy);
     PRINT_ROW(invocation, {NULL, MARK, PLAIN}, {mark_of(route), MARK, GREEN},
               {gv_printable_text(arena, route, "api"), API_WIDTH, PLAIN},
               {gv_printable_text(arena, route, "status"), STATUS_WIDTH, gv_status_style(route)},

@@ -42,12 +42,12 @@ static const char *apply_line(const struct settings *settings, struct ini *ini, 
 {
     struct arena *arena = settings->arena;
     if (ini->section) {
-        if (gv_alike(ini->section, "gpuvet")) return NULL;
+        if (gv_same_any_case(ini->section, "gpuvet")) return NULL;
         return "the only heading that settings may have is [gpuvet]; rules belong in rules.ini";
     }
     const struct option *option = find_default(arena, ini->key);
     if (!option) return gv_not_one_of(arena, ini->key, "a setting", gv_option_names(arena));
-    if (option->form != OPTION_RULES && gv_listed(*seen, option->name))
+    if (option->form != OPTION_RULES && gv_list_has(*seen, option->name))
         return gv_format(arena, "%s is set twice; a list goes on one line, with commas", ini->key);
     gv_add_once(arena, seen, option->name);
 
@@ -102,9 +102,10 @@ static text_list strays_among(struct arena *arena, const char *folder, text_list
     text_list strays = {0};
     EACH (const char *, name, names) {
         struct file_facts facts = gv_file_facts(gv_format(arena, "%s/%s", folder, *name));
-        bool looks_meant = gv_mentions(*name, "rule") || gv_mentions(*name, "setting") ||
-                           gv_mentions(*name, "conf") || gv_mentions(*name, ".ini");
-        if (gv_is_set_aside(*name) || gv_listed(used, *name)) continue;
+        bool looks_meant =
+            gv_contains_any_case(*name, "rule") || gv_contains_any_case(*name, "setting") ||
+            gv_contains_any_case(*name, "conf") || gv_contains_any_case(*name, ".ini");
+        if (gv_is_set_aside(*name) || gv_list_has(used, *name)) continue;
         if (looks_meant || (!facts.is_folder && !facts.is_executable)) APPEND(arena, strays, *name);
     }
     return strays;

@@ -28,7 +28,7 @@ const char *gv_parse_api(struct arena *arena, const char *text, const char **api
             if (strlen(*alias) > 3) APPEND(arena, known, *alias);
         }
     }
-    if (gv_listed(gv_words(arena, compute_words), *api))
+    if (gv_list_has(gv_list_of_words(arena, compute_words), *api))
         return gv_format(arena, "\"%s\" is not an API; the option for it is \"compute\"", *api);
     if (gv_near_miss(*api, known)) return gv_not_one_of(arena, text, "an API", known);
 
@@ -36,12 +36,13 @@ const char *gv_parse_api(struct arena *arena, const char *text, const char **api
     *api = gv_lower(arena, text);
     if (!(*api)[strspn(*api, "abcdefghijklmnopqrstuvwxyz0123456789-_")]) return NULL;
     if (!strchr(text, ' ')) return gv_not_one_of(arena, text, "an API", known);
-    return gv_format(arena, "%s is not an API; put commas between names", gv_quoted(arena, text));
+    return gv_format(arena, "%s is not an API; put commas between names",
+                     gv_brief_quote(arena, text));
 }
 
 static bool means_all(struct arena *arena, const char *value)
 {
-    return gv_alike(gv_or(gv_trim(arena, value), "all"), "all");
+    return gv_same_any_case(gv_text_or(gv_trim(arena, value), "all"), "all");
 }
 
 static const char *set_api(const struct settings *settings, const char *value)
@@ -64,10 +65,10 @@ static const char *set_compute(const struct settings *settings, const char *valu
     unsigned compute = 0;
     EACH (const char *, name, names) {
         unsigned bit = 0;
-        while (compute_words[bit] && !gv_alike(*name, compute_words[bit])) bit++;
+        while (compute_words[bit] && !gv_same_any_case(*name, compute_words[bit])) bit++;
         if (!compute_words[bit])
             return gv_not_one_of(arena, *name, "a kind of processor",
-                                 gv_words(arena, compute_words));
+                                 gv_list_of_words(arena, compute_words));
         compute |= 1U << bit;
     }
     settings->request->compute = compute;
@@ -92,7 +93,7 @@ static const char *set_max_devices(const struct settings *settings, const char *
     uint64_t count = 0;
     if (!means_all(arena, value)) {
         if (!gv_parse_number(gv_trim(arena, value), &count) || count > UINT32_MAX)
-            return gv_format(arena, "%s is not a number of devices", gv_quoted(arena, value));
+            return gv_format(arena, "%s is not a number of devices", gv_brief_quote(arena, value));
         if (!count) return "it must be at least 1; to use no device, set \"compute\" to cpu";
     }
     settings->request->max_devices = (size_t)count;
@@ -112,7 +113,7 @@ static double milliseconds_in(const char *text)
     if (*text == '.')
         for (text++; *text >= '0' && *text <= '9'; text++) number += (*text - '0') * (place /= 10);
     for (size_t i = 0; i < COUNT(units); i++)
-        if (gv_alike(text + strspn(text, " "), units[i].name))
+        if (gv_same_any_case(text + strspn(text, " "), units[i].name))
             return number * units[i].milliseconds;
     return 0;
 }
@@ -123,7 +124,7 @@ static const char *parse_time(struct arena *arena, const char *value, uint32_t *
     double time = milliseconds_in(text) + 0.5;
     if (*text && (time < 1 || time >= LONGEST_TIMEOUT_MS + 1))
         return gv_format(arena, "%s is not a number of seconds from 0.001 to 86400, such as 2.5",
-                         gv_quoted(arena, value));
+                         gv_brief_quote(arena, value));
     *milliseconds = (uint32_t)time;
     return NULL;
 }
@@ -140,30 +141,32 @@ static const char *set_busy_timeout(const struct settings *settings, const char 
 
 static const char *set_require_gpu(const struct settings *settings, const char *value)
 {
-    return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->require_gpu);
+    return gv_parse_switch(settings->arena, gv_text_or(value, "no"),
+                           &settings->request->require_gpu);
 }
 
 static const char *set_allow_software(const struct settings *settings, const char *value)
 {
-    return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->allow_software);
+    return gv_parse_switch(settings->arena, gv_text_or(value, "no"),
+                           &settings->request->allow_software);
 }
 
 static const char *set_model_check(const struct settings *settings, const char *value)
 {
     bool on = true;
-    const char *problem = gv_parse_switch(settings->arena, gv_or(value, "yes"), &on);
+    const char *problem = gv_parse_switch(settings->arena, gv_text_or(value, "yes"), &on);
     if (!problem) settings->request->skips_model_check = !on;
     return problem;
 }
 
 static const char *set_deep(const struct settings *settings, const char *value)
 {
-    return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->deep);
+    return gv_parse_switch(settings->arena, gv_text_or(value, "no"), &settings->request->deep);
 }
 
 static const char *set_fresh(const struct settings *settings, const char *value)
 {
-    return gv_parse_switch(settings->arena, gv_or(value, "no"), &settings->request->fresh);
+    return gv_parse_switch(settings->arena, gv_text_or(value, "no"), &settings->request->fresh);
 }
 
 static const char *set_for(const struct settings *settings, const char *value)
@@ -175,19 +178,19 @@ static const char *set_for(const struct settings *settings, const char *value)
 
 static const char *set_ggml(const struct settings *settings, const char *value)
 {
-    settings->request->ggml = gv_or(value, NULL);
+    settings->request->ggml = gv_text_or(value, NULL);
     return NULL;
 }
 
 static const char *set_check(const struct settings *settings, const char *value)
 {
-    settings->request->check = gv_or(gv_trim(settings->arena, value), NULL);
+    settings->request->check = gv_text_or(gv_trim(settings->arena, value), NULL);
     return NULL;
 }
 
 static const char *set_probe(const struct settings *settings, const char *value)
 {
-    settings->request->probe = gv_or(value, NULL);
+    settings->request->probe = gv_text_or(value, NULL);
     return NULL;
 }
 
@@ -201,13 +204,13 @@ static const char *set_purpose(const struct settings *settings, const char *valu
 {
     static const char *const table[] = {"launch", "report", "monitor", NULL};
     struct arena *arena = settings->arena;
-    const char *purpose = gv_or(gv_plain_word(arena, value), "launch");
+    const char *purpose = gv_text_or(gv_plain_word(arena, value), "launch");
     for (enum purpose each = PURPOSE_LAUNCH; table[each]; each++) {
         if (!gv_same(table[each], purpose)) continue;
         settings->request->purpose = each;
         return NULL;
     }
-    return gv_not_one_of(arena, value, "a purpose", gv_words(arena, table));
+    return gv_not_one_of(arena, value, "a purpose", gv_list_of_words(arena, table));
 }
 
 static const struct option options[] = {

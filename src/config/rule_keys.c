@@ -39,7 +39,7 @@ static const char *read_version(struct arena *arena, const char *value, void *fi
 {
     if (value[strspn(value, DIGITS ".")] || *value == '.' || gv_ends(value, ".") ||
         strstr(value, ".."))
-        return gv_format(arena, "%s is not a version such as 25.1.3", gv_quoted(arena, value));
+        return gv_format(arena, "%s is not a version such as 25.1.3", gv_brief_quote(arena, value));
     return read_text(arena, value, field);
 }
 
@@ -50,7 +50,7 @@ static const char *read_ggml_version(struct arena *arena, const char *value, voi
     return gv_format(
         arena,
         "%s is not a version of ggml, such as 0.9.5; `gpuvet explain --for PROGRAM` shows yours",
-        gv_quoted(arena, value));
+        gv_brief_quote(arena, value));
 }
 
 static const char *read_patterns(struct arena *arena, const char *value, void *field)
@@ -96,18 +96,19 @@ static const char *read_words(struct arena *arena, const char *value, void *fiel
     const char *problem = read_patterns(arena, value, field);
     EACH (const char *, word, *(text_list *)field)
         if (strchr(*word, ' '))
-            problem = gv_format(arena, "%s needs commas between names", gv_quoted(arena, *word));
+            problem =
+                gv_format(arena, "%s needs commas between names", gv_brief_quote(arena, *word));
     return problem;
 }
 
 static const char *read_systems(struct arena *arena, const char *value, void *field)
 {
     static const char *const table[] = {"linux", "windows", "macos", NULL};
-    text_list *systems = field, known = gv_words(arena, table);
+    text_list *systems = field, known = gv_list_of_words(arena, table);
     size_t i = systems->count;
     const char *problem = read_patterns(arena, gv_lower(arena, value), systems);
     for (; i < systems->count && !problem; i++)
-        if (!gv_listed(known, systems->at[i]))
+        if (!gv_list_has(known, systems->at[i]))
             problem = gv_not_one_of(arena, systems->at[i], "an OS", known);
     return problem;
 }
@@ -147,7 +148,7 @@ static text_list spell_vendor(struct arena *arena, const void *field)
 static enum kind kind_named(const char *word)
 {
     for (int kind = KIND_DISCRETE; gv_kind_words[kind]; kind++)
-        if (gv_alike(word, gv_kind_words[kind])) return (enum kind)kind;
+        if (gv_same_any_case(word, gv_kind_words[kind])) return (enum kind)kind;
     return KIND_UNKNOWN;
 }
 
@@ -155,7 +156,8 @@ static const char *read_kind(struct arena *arena, const char *value, void *field
 {
     *(enum kind *)field = kind_named(value);
     if (kind_named(value) != KIND_UNKNOWN) return NULL;
-    return gv_not_one_of(arena, value, "a kind", gv_words(arena, gv_kind_words + KIND_DISCRETE));
+    return gv_not_one_of(arena, value, "a kind",
+                         gv_list_of_words(arena, gv_kind_words + KIND_DISCRETE));
 }
 
 static text_list spell_kind(struct arena *arena, const void *field)
@@ -223,7 +225,7 @@ static const char *read_facts(struct arena *arena, const char *value, void *fiel
     for (size_t i = 0; i < words.count && !problem; i++) {
         if (kind_named(words.at[i]) == KIND_UNKNOWN)
             problem = set_flag(arena, rule, facts, words.at[i], "a fact",
-                               gv_words(arena, gv_kind_words + KIND_DISCRETE));
+                               gv_list_of_words(arena, gv_kind_words + KIND_DISCRETE));
         else if (rule->kind != KIND_UNKNOWN)
             problem = "a device is of one kind only";
         else
@@ -251,7 +253,7 @@ static const char *add_edit(struct arena *arena, variable_list *remedy, const ch
                             const char *value)
 {
     if (!is_variable_name(name))
-        return gv_format(arena, "%s is not the name of a variable", gv_quoted(arena, name));
+        return gv_format(arena, "%s is not the name of a variable", gv_brief_quote(arena, name));
     if (gv_variable(*remedy, name)) return gv_format(arena, "%s is given twice", name);
     if (remedy->count == MOST_REMEDY_VARIABLES) return "a remedy has at most 16 variables";
     gv_set(arena, remedy, name, value);

@@ -79,8 +79,8 @@ static const char *flaw_of(const struct draft *draft)
     const struct rule *rule = &draft->rule;
     if (draft->disabled) return NULL;
     if (!draft->has_effect) return "does nothing; give it deny, mark, remedy or advice";
-    bool cures_models = gv_listed(rule->match.checks, CHECK_MODEL) ||
-                        gv_listed(rule->match.checks, CHECK_MODEL_MEMORY);
+    bool cures_models = gv_list_has(rule->match.checks, CHECK_MODEL) ||
+                        gv_list_has(rule->match.checks, CHECK_MODEL_MEMORY);
     if (!draft->has_condition && !cures_models)
         return "would match every device; give it a condition such as api";
     if (!rule->reason) return "has no reason";
@@ -124,7 +124,7 @@ static const char *misspelt_name(struct arena *arena, const struct draft *draft,
 const char *gv_parse_rules(struct arena *arena, const char *file, const char *text,
                            rule_list *rules)
 {
-    struct ini ini = {.arena = arena, .file = gv_or(file, "built-in rules"), .rest = text};
+    struct ini ini = {.arena = arena, .file = gv_text_or(file, "built-in rules"), .rest = text};
     draft_list drafts = {0};
     while (gv_ini_next(&ini)) {
         if (ini.section)
@@ -136,11 +136,11 @@ const char *gv_parse_rules(struct arena *arena, const char *file, const char *te
     }
     for (size_t i = 0; i < drafts.count && !ini.problem; i++) {
         const struct draft *draft = &drafts.at[i];
-        const char *flaw = gv_or(flaw_of(draft), misspelt_name(arena, draft, *rules));
+        const char *flaw = gv_text_or(flaw_of(draft), misspelt_name(arena, draft, *rules));
         ini.line = draft->rule.line;
         if (flaw)
-            gv_ini_fail(
-                &ini, gv_format(arena, "the rule %s %s", gv_quoted(arena, draft->rule.name), flaw));
+            gv_ini_fail(&ini, gv_format(arena, "the rule %s %s",
+                                        gv_brief_quote(arena, draft->rule.name), flaw));
     }
     if (!ini.problem) *rules = merged(arena, *rules, drafts);
     return ini.problem;

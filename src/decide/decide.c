@@ -66,7 +66,7 @@ static struct plan without_listing(const struct inquiry *q, const struct verdict
     return gv_plan_without_proof(
         q, plan,
         gv_format(q->arena, "the program does not list its devices (%s)",
-                  gv_or(listing->outcome.detail, "there is no trial of it")));
+                  gv_text_or(listing->outcome.detail, "there is no trial of it")));
 }
 
 static struct plan decide(const struct inquiry *q)
@@ -98,7 +98,7 @@ static struct request with_recorded_command(struct arena *arena, struct request 
 {
     if (request.command.count > 1 || !program->model.options.count) return request;
     request.command = (text_list){0};
-    APPEND(arena, request.command, gv_or(gv_base_name(program->path), "program"));
+    APPEND(arena, request.command, gv_text_or(gv_base_name(program->path), "program"));
     EACH (const char *, option, program->model.options) APPEND(arena, request.command, *option);
     return request;
 }

@@ -108,7 +108,7 @@ static text_list pick(const struct speller *s, text_list entries, position_list 
 static const char *spell(const struct speller *s, const struct api *api, text_list entries)
 {
     if (!entries.count) return api->mask.none;
-    return gv_format(s->arena, "%s%s", gv_or(api->mask.prefix, ""),
+    return gv_format(s->arena, "%s%s", gv_text_or(api->mask.prefix, ""),
                      gv_join(s->arena, entries, ","));
 }
 
@@ -145,7 +145,7 @@ variable_list gv_mask(const struct speller *s, const struct api *api, bool early
 const char *gv_narrowed_list(const struct speller *s, const char *name, position_list keep)
 {
     text_list entries = pick(s, distinct_entries(s, inherited(s, name)), keep);
-    return gv_or(gv_join(s->arena, entries, ","), "-1");
+    return gv_text_or(gv_join(s->arena, entries, ","), "-1");
 }
 
 /* A list of what stays works in every loader, cannot be overridden by an inherited select list, and
@@ -157,7 +157,8 @@ static variable_list offer_vulkan(const struct speller *s, text_list manifests)
     if (s->on_windows) list = gv_join(s->arena, gv_split(s->arena, list, '/'), "\\");
     variable_list edits = {0};
     EACH_WORD (name, vulkan_lists)
-        gv_set(s->arena, &edits, *name, gv_or(list, "/nonexistent/gpuvet-no-vulkan-driver.json"));
+        gv_set(s->arena, &edits, *name,
+               gv_text_or(list, "/nonexistent/gpuvet-no-vulkan-driver.json"));
     return edits;
 }
 
@@ -166,7 +167,7 @@ static variable_list offer_opencl(const struct speller *s, text_list libraries)
     variable_list edits = {0};
     if (s->on_windows) {
         gv_set(s->arena, &edits, OPENCL_FILTER_VARIABLE,
-               gv_or(gv_join(s->arena, libraries, ";"), "none"));
+               gv_text_or(gv_join(s->arena, libraries, ";"), "none"));
         return edits;
     }
     gv_put(s->arena, &edits,
@@ -182,21 +183,23 @@ variable_list gv_offer_drivers(const struct speller *s, enum loader_kind loader,
     text_list files = {0};
     EACH (const struct driver, driver, drivers)
         APPEND(s->arena, files,
-               loader == LOADER_VULKAN ? gv_or(driver->manifest, driver->id) : driver->library);
+               loader == LOADER_VULKAN ? gv_text_or(driver->manifest, driver->id)
+                                       : driver->library);
     return loader == LOADER_VULKAN ? offer_vulkan(s, files) : offer_opencl(s, files);
 }
 
 /* A manifest is untrusted, and could name any variable at all as its switch. */
 static bool is_plain_switch(const char *name)
 {
-    return gv_is_variable_name(name) && (gv_mentions(name, "DISABLE") || gv_starts(name, "NO"));
+    return gv_is_variable_name(name) &&
+           (gv_contains_any_case(name, "DISABLE") || gv_starts(name, "NO"));
 }
 
 variable_list gv_layers_off(const struct speller *s, layer_list layers)
 {
     variable_list edits = {0};
     EACH (const struct layer, layer, layers) {
-        const char *others = gv_or(gv_value(edits, LAYERS_OFF), inherited(s, LAYERS_OFF));
+        const char *others = gv_text_or(gv_value(edits, LAYERS_OFF), inherited(s, LAYERS_OFF));
         if (gv_is_layer_switch(layer))
             gv_set(s->arena, &edits, layer->name, NULL);
         else if (is_plain_switch(layer->off_variable))

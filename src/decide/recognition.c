@@ -45,7 +45,7 @@ const struct inventory *gv_recognised(const struct inquiry *q)
 
     text_list found = trial->answers.found;
     EACH (const char *, mark, marks)
-        if (!gv_listed(found, *mark))
+        if (!gv_list_has(found, *mark))
             return family->serving->is_server(program->library) ? q->inventory : gv_unrecognised(q);
-    return gv_listed(found, family->config_mark) ? q->inventory : without_config(q);
+    return gv_list_has(found, family->config_mark) ? q->inventory : without_config(q);
 }

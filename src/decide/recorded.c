@@ -17,7 +17,7 @@ static bool hides_something(const struct search *search, const char *name)
     if (search->order->action == ACTION_MODEL) return true; /* its variables are its options */
     bool loads_anything = gv_starts_program(search->order);
     EACH (const struct driver, driver, search->survey->inventory.drivers)
-        if ((loads_anything || gv_listed(search->order->drivers, driver->id)) &&
+        if ((loads_anything || gv_list_has(search->order->drivers, driver->id)) &&
             gv_hides_from(gv_api(driver->api), name))
             return true;
     return loads_anything && gv_option_in_variable(name);

@@ -16,7 +16,7 @@ const char *gv_cache_folder(struct arena *arena, variable_list environment)
     if (gv_is_absolute(named)) return named;
     const char *base = gv_empty(named) ? gv_user_folder(arena, environment, FOLDER_CACHE)
                                        : gv_host_current_folder(arena);
-    return base ? gv_format(arena, "%s/%s", base, gv_or(named, "gpuvet")) : NULL;
+    return base ? gv_format(arena, "%s/%s", base, gv_text_or(named, "gpuvet")) : NULL;
 }
 
 const char *gv_private_folder(struct arena *arena, const char *path)
@@ -123,7 +123,8 @@ static const char *provide_in(struct launch *launch, const char *root,
         }
         gv_end_lease(lease);
     }
-    *problem = gv_format(arena, "%s: %s", root, gv_or(*problem, "its files have been changed"));
+    *problem =
+        gv_format(arena, "%s: %s", root, gv_text_or(*problem, "its files have been changed"));
     return NULL;
 }
 
@@ -160,7 +161,7 @@ const char *gv_provide(struct launch *launch, const struct contents *contents, c
 {
     struct arena *arena = launch->arena;
     const char *cache = gv_cache_folder(arena, launch->environment);
-    const char *root = within(arena, gv_or(cache, "gpuvet"), "files"), *path = NULL;
+    const char *root = within(arena, gv_text_or(cache, "gpuvet"), "files"), *path = NULL;
     if (launch->dry)
         return within(arena, within(arena, root, name_of(arena, contents)), contents->inner);
 

@@ -137,7 +137,7 @@ struct start gv_launch_probe(struct launch *launch, const char *probe, bool runs
 {
     struct arena *arena = launch->arena;
     struct start start = {.executable = probe};
-    APPEND(arena, start.arguments, gv_or(probe, "gpuvet"));
+    APPEND(arena, start.arguments, gv_text_or(probe, "gpuvet"));
     APPEND(arena, start.arguments, PROBE_ARGUMENT);
 
     /* For a program, a probe must load what that would, wherever it comes from. */

@@ -15,7 +15,7 @@ bool gv_loads_dlls(void)
 
 static bool same_name(const char *a, const char *b)
 {
-    return gv_loads_dlls() ? gv_alike(a, b) : gv_same(a, b);
+    return gv_loads_dlls() ? gv_same_any_case(a, b) : gv_same(a, b);
 }
 
 static void add_filter(struct arena *arena, struct contents *contents)
@@ -130,7 +130,8 @@ void gv_warn_of_current_folder(struct launch *launch)
 /* A plugin may be in the folder under several names, through links. */
 static bool is_withheld(struct launch *launch, const char *name, const char *path)
 {
-    const char *real = gv_mentions(name, "ggml") ? gv_real_path(launch->arena, path) : NULL;
+    const char *real =
+        gv_contains_any_case(name, "ggml") ? gv_real_path(launch->arena, path) : NULL;
     EACH (const char *, plugin, launch->setup->withheld) {
         if (same_name(name, gv_base_name(*plugin))) return true;
         if (real && gv_is_absolute(*plugin) &&
@@ -148,7 +149,7 @@ static void describe_folder(struct launch *launch, const char *folder, struct co
     EACH (const char *, name, names) {
         struct entry entry = {.name = *name, .source = gv_format(arena, "%s/%s", folder, *name)};
         entry.as_file = same_name(*name, gv_base_name(launch->program->path));
-        if (filtered && gv_alike(*name, OPENCL_FILTER_FILE)) continue;
+        if (filtered && gv_same_any_case(*name, OPENCL_FILTER_FILE)) continue;
         if (is_withheld(launch, *name, entry.source)) {
             if (!is_variant(*name) && is_in_current_folder(*name))
                 APPEND(arena, contents->entries, (struct entry){.name = *name, .bytes = ""});

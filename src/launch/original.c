@@ -70,7 +70,7 @@ const char *gv_encode_original(struct arena *arena, variable_list original, vari
 /* Names go unquoted into the output of `gpuvet env`. */
 static bool is_name(const char *text)
 {
-    return gv_is_variable_name(text) && !gv_alike(text, ORIGINAL_VARIABLE);
+    return gv_is_variable_name(text) && !gv_same_any_case(text, ORIGINAL_VARIABLE);
 }
 
 /* The well-formed ones. A variable's has its name for a flag. */

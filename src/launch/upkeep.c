@@ -81,7 +81,7 @@ static bool is_running_from(struct arena *arena, const char *name)
 {
     text_list executables = gv_running_executables(arena);
     EACH (const char *, path, executables)
-        if (gv_mentions(*path, name)) return true;
+        if (gv_contains_any_case(*path, name)) return true;
     return false;
 }
 

@@ -36,6 +36,6 @@ bool gv_is_second_choice(const char *driver_name)
     static const char *const names[] = {"AMD open-source", "AMD proprietary", "NVK", "rusticl",
                                         "Clover"};
     for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_mentions(driver_name, names[i])) return true;
+        if (gv_contains_any_case(driver_name, names[i])) return true;
     return false;
 }

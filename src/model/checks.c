@@ -43,7 +43,7 @@ bool gv_is_in_one_operation(struct outcome failure)
 bool gv_has_checks(text_list checks, text_list wanted)
 {
     EACH (const char *, check, wanted)
-        if (!gv_listed(checks, *check)) return false;
+        if (!gv_list_has(checks, *check)) return false;
     return true;
 }
 

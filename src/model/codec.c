@@ -47,7 +47,7 @@ static const char *read_word(struct arena *arena, const struct field *field, yyj
     if (!text) return ": must be text";
     text = gv_trim(arena, text);
     for (int i = 0; field->words[i]; i++) {
-        if (!gv_alike(text, field->words[i])) continue;
+        if (!gv_same_any_case(text, field->words[i])) continue;
         *word = i;
         return NULL;
     }
@@ -117,7 +117,7 @@ static const char *read_field(struct arena *arena, const struct field *field, yy
 static const struct field *find_field(const struct shape *shape, const char *key)
 {
     for (size_t i = 0; i < shape->count; i++)
-        if (shape->fields[i].type != FIELD_INLINE && gv_alike(shape->fields[i].key, key))
+        if (shape->fields[i].type != FIELD_INLINE && gv_same_any_case(shape->fields[i].key, key))
             return &shape->fields[i];
     return NULL;
 }

@@ -39,5 +39,5 @@ bool gv_is_wanted(const struct request *request, const struct driver *driver)
 {
     if (driver->form == FORM_ADAPTERS || gv_is_host_api(driver->api)) return true;
     return (!request->compute || request->compute & gv_api(driver->api)->serves) &&
-           (!request->apis.count || gv_listed(request->apis, driver->api));
+           (!request->apis.count || gv_list_has(request->apis, driver->api));
 }

@@ -50,7 +50,7 @@ bool gv_trial_failed(const struct trial *trial)
 
 const char *gv_tag(struct arena *arena, const struct sighting *sighting)
 {
-    return gv_format(arena, "%s %s", sighting->api, gv_or(sighting->pci, sighting->name));
+    return gv_format(arena, "%s %s", sighting->api, gv_text_or(sighting->pci, sighting->name));
 }
 
 const char *gv_index_tag(struct arena *arena, int index)
@@ -62,8 +62,8 @@ bool gv_order_checks(struct arena *arena, const struct order *order,
                      const struct sighting *sighting)
 {
     if (order->action != ACTION_CHECK || sighting->index < 0) return false;
-    return !order->only.count || gv_listed(order->only, gv_tag(arena, sighting)) ||
-           gv_listed(order->only, gv_index_tag(arena, sighting->index));
+    return !order->only.count || gv_list_has(order->only, gv_tag(arena, sighting)) ||
+           gv_list_has(order->only, gv_index_tag(arena, sighting->index));
 }
 
 bool gv_trial_has(const struct trial *trial, enum status status)

@@ -61,7 +61,7 @@ static struct outcome list_natives(struct probe *probe)
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
         const struct api_probe *native = driver ? find_native(driver) : NULL;
         bool by_loader = native && gv_api(driver->api)->loader && probe->order->together;
-        if (by_loader && gv_listed(listed_apis, driver->api)) continue;
+        if (by_loader && gv_list_has(listed_apis, driver->api)) continue;
         if (by_loader) APPEND(probe->arena, listed_apis, driver->api);
 
         struct outcome one = native ? list_with(probe, native, by_loader ? NULL : driver)
@@ -132,7 +132,7 @@ static void copy_to_peers(struct probe *probe, struct target *from)
 static void run_command(struct probe *probe)
 {
     gv_enter(probe, STAGE_COMPUTE, CHECK_COMMAND);
-    const char *how = gv_run_shell(probe->arena, gv_or(probe->order->command, ""));
+    const char *how = gv_run_shell(probe->arena, gv_text_or(probe->order->command, ""));
     if (how) gv_fail(probe, STATUS_ERROR, "%s", how);
 }
 

@@ -30,7 +30,7 @@ static void send_report(struct probe *probe, struct report report)
     struct arena scratch = {0};
     text_list libraries = gv_loaded_libraries(&scratch);
     EACH (const char *, library, libraries) {
-        if (!gv_listed(probe->loaded, *library)) APPEND(&scratch, report.loaded, *library);
+        if (!gv_list_has(probe->loaded, *library)) APPEND(&scratch, report.loaded, *library);
     }
     const char *line = gv_encode(&scratch, &gv_report_shape, &report);
     if (scratch.failed || probe->arena->failed) give_up(probe);

@@ -6,7 +6,7 @@
 
 static bool recognises(const struct traits *traits)
 {
-    return gv_listed(traits->libraries, "ggml-base");
+    return gv_list_has(traits->libraries, "ggml-base");
 }
 
 text_list gv_own_folder(struct arena *arena, const struct traits *traits)

@@ -60,7 +60,8 @@ static void add_arguments(struct arena *arena, const struct intent *intent, use_
     const struct family *family = intent->family;
     text_list command = intent->command;
     /* Many programs have a --device. */
-    bool long_flags = !family->guessed_from || gv_mentions(intent->tool, family->guessed_from);
+    bool long_flags =
+        !family->guessed_from || gv_contains_any_case(intent->tool, family->guessed_from);
     for (size_t at = 1; at < command.count; at++) {
         const struct option_row *option =
             gv_option_in_argument(arena, family, command.at[at], long_flags);
@@ -102,7 +103,8 @@ piece_list gv_cut(struct arena *arena, const struct use *use)
                                 (text > use->value && text[-1] == '='));
         if (!size) size = strcspn(text, letters);
         const char *piece = gv_copy_bytes(arena, text, size);
-        is_name &= !gv_alike(piece, "CPU") && !gv_alike(piece, "none") && !gv_alike(piece, "auto");
+        is_name &= !gv_same_any_case(piece, "CPU") && !gv_same_any_case(piece, "none") &&
+                   !gv_same_any_case(piece, "auto");
         APPEND(arena, pieces, (struct piece){piece, is_name});
         text += size;
     }
@@ -114,7 +116,7 @@ const char *gv_ruled_out_api(struct arena *arena, const struct intent *intent, c
     text_list names = gv_split(arena, gv_lower(arena, list), ',');
     EACH (const char *, name, intent->ruled_out_apis) {
         const struct api *api = gv_api(*name);
-        const char *label = gv_or(api->label, api->sole_label);
+        const char *label = gv_text_or(api->label, api->sole_label);
         EACH (const char *, each, names)
             if (label && gv_starts(*each, gv_lower(arena, label))) return api->name;
     }
@@ -201,7 +203,7 @@ const char *gv_in_run(const struct run *run, enum meaning meaning)
 const char *gv_own_list(const struct run *run)
 {
     const char *list = gv_in_run(run, MEANS_DEVICES);
-    return gv_alike(list, "auto") ? NULL : list;
+    return gv_same_any_case(list, "auto") ? NULL : list;
 }
 
 bool gv_splits_by(const struct run *run, const char *mode)
@@ -248,7 +250,7 @@ static struct intent of_command(struct arena *arena, const struct program *progr
     const struct family *family = gv_family_of(program);
     struct intent intent = {.family = family, .program = program, .command = command};
     intent.tool = (family->tool_of ? family->tool_of : gv_own_name)(arena, command);
-    intent.runs_each_value = gv_starts(intent.tool, gv_or(family->runs_each_value, "/"));
+    intent.runs_each_value = gv_starts(intent.tool, gv_text_or(family->runs_each_value, "/"));
     intent.reads_variables = !program->ignores_variables && !intent.runs_each_value;
     intent.is_steerable = family->devices_variable && intent.reads_variables;
     bool is_known = is_among(family->tools, intent.tool) || intent.runs_each_value ||

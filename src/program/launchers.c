@@ -31,7 +31,7 @@ static text_list words_from(text_list words, size_t first)
 static const char *spelt_as_in(variable_list environment, const char *name)
 {
     EACH (const struct variable, variable, environment)
-        if (gv_same(gv_os_names.os, "windows") && gv_alike(variable->name, name))
+        if (gv_same(gv_os_names.os, "windows") && gv_same_any_case(variable->name, name))
             return variable->name;
     return name;
 }
@@ -93,7 +93,7 @@ static void look_through_launchers(struct arena *arena, struct command_line *lin
         } else if (!launcher) {
             return;
         } else if (!gv_launched_file(arena, *word, search_path)) {
-            if (gv_same(launcher, "env") && misleads(*word)) obstacle = gv_or(obstacle, *word);
+            if (gv_same(launcher, "env") && misleads(*word)) obstacle = gv_text_or(obstacle, *word);
         } else if (obstacle) {
             line->warning =
                 gv_format(arena,

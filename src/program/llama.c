@@ -41,7 +41,7 @@ const char *const gv_llama_idle_tools[] = {
 
 static bool recognises(const struct traits *traits)
 {
-    return gv_listed(traits->libraries, "llama");
+    return gv_list_has(traits->libraries, "llama");
 }
 
 static bool may_be_static(const struct traits *traits)
@@ -74,8 +74,8 @@ text_list gv_llama_config_files(struct arena *arena, variable_list environment)
     if (gv_same(gv_os_names.os, "windows")) {
         system = user = NULL;
         EACH (const struct variable, variable, environment) {
-            if (gv_alike(variable->name, "PROGRAMDATA")) system = variable->value;
-            if (gv_alike(variable->name, "APPDATA")) user = variable->value;
+            if (gv_same_any_case(variable->name, "PROGRAMDATA")) system = variable->value;
+            if (gv_same_any_case(variable->name, "APPDATA")) user = variable->value;
         }
     } else if (gv_empty(user)) {
         const char *home = gv_user_folder(arena, environment, FOLDER_HOME);

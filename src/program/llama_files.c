@@ -105,7 +105,7 @@ static text_list find_server(struct arena *arena, const struct program *program)
     text_list server = {0};
     if (gv_matches(name, "*llama-server*")) {
         APPEND(arena, server, program->path);
-    } else if (!gv_alike(name, gv_base_name(single)) && is_binary(arena, beside)) {
+    } else if (!gv_same_any_case(name, gv_base_name(single)) && is_binary(arena, beside)) {
         APPEND(arena, server, beside);
     } else if (gv_same(program->path, single) ||
                (gv_starts(name, "llama-") && is_binary(arena, single))) {
@@ -211,8 +211,8 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
     if (!gv_empty(repository))
         download = gv_find_download(arena, environment, repository,
                                     gv_option_value(command, environment, "--hf-file"));
-    path = gv_or(download.model, gv_or(path, NULL));
-    model.name = path ? gv_base_name(path) : gv_or(repository, NULL);
+    path = gv_text_or(download.model, gv_text_or(path, NULL));
+    model.name = path ? gv_base_name(path) : gv_text_or(repository, NULL);
     model.task = task_of(program, command, environment);
     model.server = find_server(arena, program);
     bool has_server = model.server.count > 0;
@@ -224,9 +224,9 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
     }
     bool wants_projector = !gv_option_value(command, environment, "--no-mmproj");
     add_companion(arena, &model, "--mmproj", "projector",
-                  wants_projector
-                      ? gv_or(gv_option_value(command, environment, "--mmproj"), download.projector)
-                      : NULL);
+                  wants_projector ? gv_text_or(gv_option_value(command, environment, "--mmproj"),
+                                               download.projector)
+                                  : NULL);
     add_companion(arena, &model, "-md", "draft", gv_option_value(command, environment, "-md"));
     add_options(arena, &model, command, environment);
     add_configuration(arena, &model, environment);

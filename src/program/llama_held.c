@@ -37,7 +37,7 @@ static void hold_presets(struct arena *arena, variable_list *held, const char *t
         const char *sign = *line + strcspn(*line, "=;#");
         if (*sign != '=') continue;
         const char *key = gv_trim(arena, gv_copy_bytes(arena, *line, (size_t)(sign - *line)));
-        hold(arena, held, option_for(arena, gv_or(key, "")),
+        hold(arena, held, option_for(arena, gv_text_or(key, "")),
              gv_trim(arena, gv_copy_bytes(arena, sign + 1, strcspn(sign + 1, ";#"))));
     }
 }
@@ -48,7 +48,7 @@ variable_list gv_held_variables(struct arena *arena, const struct program *progr
     variable_list held = {0};
     EACH_WORD (key, WORDS("fa", "ctv", "sm"))
         hold(arena, &held, option_for(arena, *key),
-             gv_option_value(command, environment, gv_or(gv_format(arena, "-%s", *key), "")));
+             gv_option_value(command, environment, gv_text_or(gv_format(arena, "-%s", *key), "")));
     hold_presets(arena, &held, program->presets);
     /* A cure's overrides go first, and so win. But a list that names devices may be rewritten. */
     const char *name = LLAMA_VARIABLE("OVERRIDE_TENSOR");

@@ -19,7 +19,7 @@ static const char *hub_folder(struct arena *arena, variable_list environment)
         if (!gv_empty(folder)) return gv_format(arena, "%s%s", folder, places[i][1]);
     }
     return gv_format(arena, "%s/.cache/huggingface/hub",
-                     gv_or(gv_user_folder(arena, environment, FOLDER_HOME), ""));
+                     gv_text_or(gv_user_folder(arena, environment, FOLDER_HOME), ""));
 }
 
 /* Paths of GGUF files, each with the part of it that is its name in the repository. */
@@ -60,23 +60,23 @@ static held_list in_old_cache(struct arena *arena, variable_list environment, te
 {
     held_list held = {0};
     const char *usual = gv_format(arena, "%s/llama.cpp",
-                                  gv_or(gv_user_folder(arena, environment, FOLDER_CACHE), ""));
-    add_held(arena, &held, gv_or(gv_value(environment, "LLAMA_CACHE"), usual),
+                                  gv_text_or(gv_user_folder(arena, environment, FOLDER_CACHE), ""));
+    add_held(arena, &held, gv_text_or(gv_value(environment, "LLAMA_CACHE"), usual),
              gv_format(arena, "%s_", gv_join(arena, parts, "_")));
     return held;
 }
 
 static bool is_first_of_a_model(const char *name)
 {
-    return !gv_mentions(name, "mmproj") && !gv_mentions(name, "imatrix") &&
-           (!gv_matches(name, "*-0*-of-0*.gguf") || gv_mentions(name, "-00001-of-"));
+    return !gv_contains_any_case(name, "mmproj") && !gv_contains_any_case(name, "imatrix") &&
+           (!gv_matches(name, "*-0*-of-0*.gguf") || gv_contains_any_case(name, "-00001-of-"));
 }
 
 /* A tag is a whole word of the name, so that F16 is not BF16. */
 static bool has_tag(struct arena *arena, const char *name, const char *tag)
 {
     const char *words = gv_join(arena, gv_split_any(arena, name, "-."), "-");
-    return gv_mentions(gv_format(arena, "-%s", words), gv_format(arena, "-%s-", tag));
+    return gv_contains_any_case(gv_format(arena, "-%s", words), gv_format(arena, "-%s-", tag));
 }
 
 static const char *with_tag(struct arena *arena, held_list held, const char *tag)
@@ -91,8 +91,9 @@ struct download gv_find_download(struct arena *arena, variable_list environment,
                                  const char *repository, const char *file)
 {
     size_t size = strcspn(repository, ":");
-    const char *tag =
-        repository[size] && !gv_alike(repository + size, ":latest") ? repository + size + 1 : NULL;
+    const char *tag = repository[size] && !gv_same_any_case(repository + size, ":latest")
+                          ? repository + size + 1
+                          : NULL;
     text_list parts = gv_split(arena, gv_copy_bytes(arena, repository, size), '/');
     held_list held = in_hub(arena, environment, parts);
     if (!held.count) held = in_old_cache(arena, environment, parts);
@@ -100,13 +101,13 @@ struct download gv_find_download(struct arena *arena, variable_list environment,
     struct download download = {0};
     EACH (const struct held_file, each, held) {
         if (!gv_empty(file) && gv_ends(each->name, gv_base_name(file))) download.model = each->path;
-        if (!download.projector && gv_mentions(each->name, "mmproj"))
+        if (!download.projector && gv_contains_any_case(each->name, "mmproj"))
             download.projector = each->path;
     }
     if (gv_empty(file))
-        download.model =
-            tag ? with_tag(arena, held, tag)
-                : gv_or(with_tag(arena, held, "Q4_K_M"),
-                        gv_or(with_tag(arena, held, "Q8_0"), with_tag(arena, held, NULL)));
+        download.model = tag ? with_tag(arena, held, tag)
+                             : gv_text_or(with_tag(arena, held, "Q4_K_M"),
+                                          gv_text_or(with_tag(arena, held, "Q8_0"),
+                                                     with_tag(arena, held, NULL)));
     return download.model ? download : (struct download){0};
 }

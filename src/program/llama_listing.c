@@ -10,7 +10,7 @@ static bool is_called(const char *path, const char *name)
     const char *own = gv_base_name(path);
     size_t size = strcspn(own, ".");
     return size == strlen(name) && gv_starts(own, name) &&
-           (!own[size] || gv_alike(own + size, ".exe"));
+           (!own[size] || gv_same_any_case(own + size, ".exe"));
 }
 
 bool gv_is_llama_server(const char *path)

@@ -101,8 +101,8 @@ static bool is_in_force(const struct model *model, const struct model_option *op
 {
     if (gv_has_flag(option, "-ub")) return micro_batch(model) <= number_or(ours, 0);
     if (gv_has_flag(option, "-ctk") || gv_has_flag(option, "-ctv"))
-        return gv_same(gv_or(theirs, "f16"), ours);
-    if (gv_has_flag(option, "-ngl")) return gv_same(gv_or(theirs, "auto"), ours);
+        return gv_same(gv_text_or(theirs, "f16"), ours);
+    if (gv_has_flag(option, "-ngl")) return gv_same(gv_text_or(theirs, "auto"), ours);
     return gv_same(theirs, ours) || (gv_means_off(theirs) && gv_means_off(ours));
 }
 
@@ -173,7 +173,7 @@ static const char *placed_by_hand(const struct model *model)
 
 static bool limits_layers(const struct model *model)
 {
-    return !gv_same(gv_or(given(model, "-ngl"), "auto"), "auto");
+    return !gv_same(gv_text_or(given(model, "-ngl"), "auto"), "auto");
 }
 
 static const char *stops_fitting(const struct model *model)

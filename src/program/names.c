@@ -19,7 +19,7 @@ int gv_by_label(const void *x, const void *y)
 const struct offer *gv_offer_called(offer_list offers, const struct piece *piece)
 {
     EACH (const struct offer, offer, offers)
-        if (piece->is_name && offer->reachable && gv_alike(offer->user_label, piece->text))
+        if (piece->is_name && offer->reachable && gv_same_any_case(offer->user_label, piece->text))
             return &offers.at[offer->behind_label];
     return NULL;
 }
@@ -84,7 +84,7 @@ const char *gv_translate_names(struct arena *arena, const struct use *use, offer
     EACH (const struct piece, piece, pieces) {
         const struct offer *offer = gv_offer_called(offers, piece);
         if (offer && offer->hidden) return NULL;
-        bool renamed = offer && offer->label && !gv_alike(offer->label, piece->text);
+        bool renamed = offer && offer->label && !gv_same_any_case(offer->label, piece->text);
         APPEND(arena, parts, renamed ? offer->label : piece->text);
     }
     return gv_join(arena, parts, "");
@@ -97,7 +97,8 @@ const char *gv_lost_name(struct arena *arena, const struct intent *intent, const
     EACH (const struct piece, piece, pieces) {
         bool is_lost = gv_offer_called(offers, piece) ||
                        (piece->is_name && gv_ruled_out_api(arena, intent, piece->text));
-        EACH (const struct offer, offer, offers) is_lost &= !gv_alike(offer->label, piece->text);
+        EACH (const struct offer, offer, offers)
+            is_lost &= !gv_same_any_case(offer->label, piece->text);
         if (is_lost) return piece->text;
     }
     return NULL;

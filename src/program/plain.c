@@ -10,7 +10,7 @@ static bool is_shared_interpreter(const struct traits *traits)
                                         "dotnet*", "pwsh*", "sh",    "bash*", "dash",  "zsh",
                                         "fish",    "env",   "env.*"};
     const char *folder = gv_base_name(traits->folder);
-    if (!gv_alike(folder, "bin") && !gv_alike(folder, "Scripts")) return false;
+    if (!gv_same_any_case(folder, "bin") && !gv_same_any_case(folder, "Scripts")) return false;
     for (size_t i = 0; i < COUNT(names); i++)
         if (gv_matches(gv_base_name(traits->path), names[i])) return true;
     return false;

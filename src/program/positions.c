@@ -25,7 +25,7 @@ static const char *names_of(struct arena *arena, offer_list offers)
 {
     text_list names = {0};
     EACH (const struct offer, offer, offers)
-        APPEND(arena, names, gv_or(offer->name, "a remote device"));
+        APPEND(arena, names, gv_text_or(offer->name, "a remote device"));
     return gv_join(arena, names, ", ");
 }
 
@@ -214,7 +214,7 @@ bool gv_given_work(struct arena *arena, const struct run *run, const char *posit
     *working = (offer_list){0};
     if (gv_splits_by(run, "none")) {
         uint64_t main = 0;
-        position = gv_trim(arena, gv_or(position, "0"));
+        position = gv_trim(arena, gv_text_or(position, "0"));
         if (!list.count || (*position == '-' && !is_zero(position))) return true;
         return read_position(arena, position, &main) && main < list.count &&
                APPEND(arena, *working, list.at[main]);

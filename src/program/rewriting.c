@@ -21,7 +21,7 @@ static void rewrite_arguments(struct arena *arena, const struct intent *intent, 
         bool has_changed = false;
         do {
             has_changed |= values[i] != NULL;
-            APPEND(arena, parts, values[i] ? gv_or(values[i], "none") : uses[i].value);
+            APPEND(arena, parts, values[i] ? gv_text_or(values[i], "none") : uses[i].value);
         } while (++i < intent->uses.count && uses[i].argument == first->argument);
         if (!has_changed || first->origin != FROM_ARGUMENT) continue;
 
@@ -40,7 +40,7 @@ static void rewrite_variables(struct arena *arena, const struct intent *intent, 
     EACH (const struct use, use, intent->uses) {
         const char *value = values[use - intent->uses.at];
         if (!value || use->origin > FROM_VARIABLE) continue;
-        gv_set(arena, &result->edits, use->option->variable, gv_or(value, NULL));
+        gv_set(arena, &result->edits, use->option->variable, gv_text_or(value, NULL));
         if (*value) tell(arena, use->option->flag, use->value, value, &result->notices);
     }
 }

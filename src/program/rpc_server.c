@@ -10,8 +10,8 @@ static const struct option_row options[] = {
 static bool recognises(const struct traits *traits)
 {
     const char *name = gv_base_name(traits->path);
-    return gv_matches(name, "ggml-rpc-server*") ||
-           (gv_mentions(name, "rpc-server") && gv_listed(traits->libraries, "ggml-base"));
+    return gv_matches(name, "ggml-rpc-server*") || (gv_contains_any_case(name, "rpc-server") &&
+                                                    gv_list_has(traits->libraries, "ggml-base"));
 }
 
 const struct family gv_rpc_server_family = {.name = "rpc-server",

@@ -32,7 +32,7 @@ static void add_seeming_assignments(struct arena *arena, struct script *script, 
 {
     bool sets_by_name = gv_starts(line, "set -");
     EACH_WORD (call, WORDS("environ.setdefault", "putenv", "setenv"))
-        sets_by_name |= gv_mentions(line, *call);
+        sets_by_name |= gv_contains_any_case(line, *call);
     for (const char *at = line; *at && script->unsure.count < MOST_UNSURE; at += *at != '\0') {
         const char *start = at;
         at += gv_name_length(at);
@@ -43,7 +43,7 @@ static void add_seeming_assignments(struct arena *arena, struct script *script, 
             sign += strspn(sign, " ");
         if (*sign == '=' ? sign[1] == '=' : !sets_by_name && !is_key) continue;
         const char *name = gv_copy_bytes(arena, start, (size_t)(at - start));
-        if (!gv_listed(assigned, name)) gv_add_once(arena, &script->unsure, name);
+        if (!gv_list_has(assigned, name)) gv_add_once(arena, &script->unsure, name);
     }
 }
 
@@ -53,7 +53,7 @@ struct script gv_read_script(struct arena *arena, const struct command_line *lin
     if (arena->failed) return (struct script){0};
     const char *named = line->form == COMMAND_WRAPPED ? line->vetted.at[0] : NULL;
     struct walk_result walked = gv_walk_command(arena, line->words, named, environment);
-    struct script script = {.name = gv_or(walked.first_file, line->words.at[0]),
+    struct script script = {.name = gv_text_or(walked.first_file, line->words.at[0]),
                             .sure = walked.sure,
                             .yielding = walked.yielding,
                             .unsure = walked.unsure,
@@ -110,7 +110,7 @@ static const char *overridden_names(struct arena *arena, const struct script *sc
     text_list names = {0};
     EACH (const struct variable, own, script->sure) {
         const struct variable *edit = gv_variable(edits, own->name);
-        if (edit && !gv_same(edit->value, own->value) && !gv_listed(script->yielding, own->name))
+        if (edit && !gv_same(edit->value, own->value) && !gv_list_has(script->yielding, own->name))
             APPEND(arena, names, own->name);
     }
     return gv_join(arena, names, ", ");

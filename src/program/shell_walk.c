@@ -85,7 +85,7 @@ static bool look_up(void *user, const char *name, const char **value)
 
 static void give_up_on(struct walk *walk, const char *unread)
 {
-    walk->result.unread = gv_or(walk->result.unread, unread);
+    walk->result.unread = gv_text_or(walk->result.unread, unread);
     EACH (struct shell_variable, variable, walk->variables) variable->is_known = false;
 }
 
@@ -286,7 +286,7 @@ static enum language language_of(struct arena *arena, const char *path)
 static bool walk_file(struct walk *walk, const char *name, const char *path, enum language language)
 {
     if (language == NO_SCRIPT) return false;
-    walk->result.first_file = gv_or(walk->result.first_file, name);
+    walk->result.first_file = gv_text_or(walk->result.first_file, name);
     const char *text = read_script(walk, path);
     if (text && language == SH) walk_new_shell(walk, text, name);
     if (text && language != SH) APPEND(walk->arena, walk->result.texts, text);

@@ -44,12 +44,12 @@ static const char *list_to_tell(struct helm *helm, const struct telling *telling
                 "them there",
                 has_remote ? "the program has remote devices, whose names gpuvet does not know"
                            : gv_format(helm->arena, "%s does not read %s",
-                                       gv_or(intent->tool, "the program"), variable));
+                                       gv_text_or(intent->tool, "the program"), variable));
     if (has_remote) return NULL;
     text_list labels = {0};
     EACH (const struct offer, offer, telling->chosen)
         gv_add_once(helm->arena, &labels, offer->label);
-    return gv_or(gv_join(helm->arena, labels, ","), "none");
+    return gv_text_or(gv_join(helm->arena, labels, ","), "none");
 }
 
 /* ---- Names ---- */
@@ -133,7 +133,7 @@ static bool settle(struct helm *helm, const struct run *run, const struct use *u
         translation.is_doubtful = true;
     }
     const char *text =
-        gv_format(helm->arena, "%s %s %s", flag, use->value, gv_or(translation.warning, ""));
+        gv_format(helm->arena, "%s %s %s", flag, use->value, gv_text_or(translation.warning, ""));
     bool is_new = translation.warning != NULL;
     EACH (const struct notice, notice, helm->notices) is_new &= !gv_same(notice->text, text);
     if (is_new) gv_warn(helm->arena, &helm->notices, "%s", text);
@@ -197,7 +197,8 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
     uint64_t layers = 0;
     bool splits_layers = !gv_splits_by(run, "row") && !gv_splits_by(run, "tensor");
     if (intent->is_own_tool && splits_layers &&
-        gv_parse_number(gv_or(gv_in_run(run, MEANS_LAYERS), ""), &layers) && layers < working.count)
+        gv_parse_number(gv_text_or(gv_in_run(run, MEANS_LAYERS), ""), &layers) &&
+        layers < working.count)
         workload->caveat =
             "the program is told to offload so little that some of them get no layer";
     workload->has_remote |= lineup.remote > 0;

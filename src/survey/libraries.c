@@ -17,8 +17,8 @@ static text_list each_once(struct arena *arena, text_list loaded)
 {
     text_list paths = {0}, real_paths = {0};
     EACH (const char *, path, loaded) {
-        const char *real = lasts(*path) ? gv_or(gv_real_path(arena, *path), *path) : NULL;
-        if (!real || gv_listed(real_paths, real)) continue;
+        const char *real = lasts(*path) ? gv_text_or(gv_real_path(arena, *path), *path) : NULL;
+        if (!real || gv_list_has(real_paths, real)) continue;
         APPEND(arena, real_paths, real);
         APPEND(arena, paths, *path);
     }

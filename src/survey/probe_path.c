@@ -30,7 +30,7 @@ static text_list candidates(struct arena *arena, const char *host, variable_list
 const char *gv_find_probe(struct arena *arena, const struct request *request,
                           variable_list environment)
 {
-    if (request->probe) return gv_or(gv_real_path(arena, request->probe), request->probe);
+    if (request->probe) return gv_text_or(gv_real_path(arena, request->probe), request->probe);
     if (gv_host_is_probe()) {
         const char *self = gv_host_executable(arena);
         if (self) return self;

@@ -70,12 +70,12 @@ static bool names_hardware(const struct survey *survey, const char *name)
 {
     /* Machines are called h100 or gb10 after what is in them, and rules match those names. */
     bool is_model = strpbrk(name, "0123456789") != NULL;
-    if (is_model && gv_mentions(survey->inventory.machine, name)) return true;
+    if (is_model && gv_contains_any_case(survey->inventory.machine, name)) return true;
     EACH (const struct driver, driver, survey->inventory.drivers)
-        if (gv_alike(driver->api, name)) return true;
+        if (gv_same_any_case(driver->api, name)) return true;
     EACH (const struct trial, trial, survey->trials) {
         EACH (const struct sighting, sighting, trial->sightings)
-            if (is_model && gv_mentions(sighting->name, name)) return true;
+            if (is_model && gv_contains_any_case(sighting->name, name)) return true;
     }
     return false;
 }
@@ -84,13 +84,13 @@ static bool names_software(struct arena *arena, const char *name)
 {
     api_list apis = gv_apis();
     EACH (const struct api, api, apis) {
-        if (gv_alike(name, api->name)) return true;
+        if (gv_same_any_case(name, api->name)) return true;
         EACH_WORD (alias, api->aliases)
-            if (strlen(*alias) > 3 && gv_alike(name, *alias)) return true;
+            if (strlen(*alias) > 3 && gv_same_any_case(name, *alias)) return true;
     }
     text_list tools = gv_program_names(arena);
     EACH (const char *, tool, tools)
-        if (gv_alike(name, gv_copy_bytes(arena, *tool, strcspn(*tool, "-")))) return true;
+        if (gv_same_any_case(name, gv_copy_bytes(arena, *tool, strcspn(*tool, "-")))) return true;
     return false;
 }
 
@@ -105,7 +105,7 @@ static bool is_everyday_word(const struct redactor *redactor, const char *name)
         "orin",   "tegra",  "xavier",   "nano",      "thor",  "dgx",   "spark", "adreno",
         "server", "device", "graphics", "so",        "dll",   "json",  "icd"};
     for (size_t i = 0; i < COUNT(words); i++)
-        if (gv_alike(name, words[i])) return true;
+        if (gv_same_any_case(name, words[i])) return true;
     size_t size = strlen(name);
     bool could_be_number = size <= 4 && strspn(name, "0123456789abcdefABCDEF") == size;
     return size < 2 || could_be_number || names_hardware(redactor->survey, name) ||
@@ -115,7 +115,7 @@ static bool is_everyday_word(const struct redactor *redactor, const char *name)
 static bool is_known(const struct redactor *redactor, const char *real)
 {
     EACH (const struct replacement, known, redactor->replacements)
-        if (gv_alike(known->real, real)) return true;
+        if (gv_same_any_case(known->real, real)) return true;
     return gv_empty(real);
 }
 

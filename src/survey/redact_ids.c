@@ -42,7 +42,7 @@ static struct run run_at(const char *text, const char *start)
         /* Not as part of a file's name, such as "old-gpu-2.json". */
         bool in_word = start - text > 4 && (is_alphanumeric(start[-5]) || start[-5] == '/');
         run.is_token = gv_same(before, "GPU-") || gv_same(before, "MIG-") ||
-                       (gv_alike(before, "gpu-") && !in_word && run.count >= 4);
+                       (gv_same_any_case(before, "gpu-") && !in_word && run.count >= 4);
     }
     return run;
 }
@@ -72,7 +72,7 @@ static bool spells_address(struct arena *arena, const char *uuid, const char *pc
 static void note(struct arena *arena, struct id_table *table, const char *digits)
 {
     if (gv_empty(digits) || strlen(digits) > MAX_DIGITS) return;
-    if (gv_listed(table->kept, digits) || gv_listed(table->real, digits)) return;
+    if (gv_list_has(table->kept, digits) || gv_list_has(table->real, digits)) return;
     text_list *list = is_placeholder(digits) ? &table->kept : &table->real;
     APPEND(arena, *list, gv_copy(arena, digits));
 }

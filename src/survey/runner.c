@@ -79,7 +79,8 @@ static const char *start_child(struct runner *runner, const struct order *order,
     if (job->child) return NULL;
     gv_end_lease(start.lease);
     if (refusal) return refusal;
-    return gv_format(scratch, "cannot start %s: %s", surveyor->probe, gv_or(problem, "no reason"));
+    return gv_format(scratch, "cannot start %s: %s", surveyor->probe,
+                     gv_text_or(problem, "no reason"));
 }
 
 static void add_job(struct runner *runner, struct job *job)
@@ -206,7 +207,7 @@ static bool attend(const struct runner *runner, struct job *job)
                           job->condemned);
     else
         gv_transcript_end(transcript, end.clean ? STATUS_OK : STATUS_CRASHED,
-                          gv_or(end.how, "it ended"));
+                          gv_text_or(end.how, "it ended"));
     uint64_t taken = now - job->started_ms;
     transcript->trial.milliseconds = taken < UINT32_MAX ? (uint32_t)taken : UINT32_MAX;
     return true;

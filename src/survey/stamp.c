@@ -209,7 +209,8 @@ static void add_word(const struct surveyor *surveyor, text_list *files, const ch
     const char *rest = word + 1;
     if (*word == '$' || gv_starts(word, "~/")) {
         const char *name = *word == '$' ? leading_name(arena, rest, &rest) : "HOME";
-        word = gv_format(arena, "%s%s", gv_or(gv_value(surveyor->environment, name), ""), rest);
+        word =
+            gv_format(arena, "%s%s", gv_text_or(gv_value(surveyor->environment, name), ""), rest);
     }
     /* A folder's time says little about a command, and the current one's changes all day. */
     if (!gv_file_facts(word).is_folder) gv_add_once(arena, files, word);
@@ -283,6 +284,7 @@ text_list gv_search_folders(const struct surveyor *surveyor)
                                program->search_last};
     text_list folders = {0};
     for (size_t i = 0; i < COUNT(lists); i++)
-        EACH (const char *, folder, lists[i]) gv_add_once(arena, &folders, gv_or(*folder, "."));
+        EACH (const char *, folder, lists[i])
+            gv_add_once(arena, &folders, gv_text_or(*folder, "."));
     return folders;
 }

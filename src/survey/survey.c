@@ -83,7 +83,7 @@ static bool is_given_up(const struct round *round, const struct order *order)
     EACH (const char *const, id, order->drivers) {
         size_t hangs = 0;
         EACH (const struct trial, trial, round->survey->trials)
-            hangs += gv_listed(trial->order.drivers, *id) && gv_trial_has(trial, STATUS_TIMEOUT);
+            hangs += gv_list_has(trial->order.drivers, *id) && gv_trial_has(trial, STATUS_TIMEOUT);
         if (hangs >= 2) return true;
     }
     return false;

@@ -57,7 +57,7 @@ const char *gv_order_subject(struct arena *arena, const struct inventory *invent
     if (order->action == ACTION_ASK) return "the program's own list of devices";
     if (order->action == ACTION_MEASURE) return "free memory";
     if (order->action == ACTION_MODEL)
-        return gv_format(arena, "%s on %s", gv_or(inventory->program.model.name, "the model"),
+        return gv_format(arena, "%s on %s", gv_text_or(inventory->program.model.name, "the model"),
                          order->run.is_reference ? "the CPU" : "the GPU");
     if (order->together && order->drivers.count > 1)
         return gv_format(arena, "%zu drivers together", order->drivers.count);
@@ -66,7 +66,7 @@ const char *gv_order_subject(struct arena *arena, const struct inventory *invent
         const struct driver *driver = gv_find_driver(inventory, *id);
         APPEND(arena, names, gv_base_name(driver ? driver->library : *id));
     }
-    return gv_or(gv_join(arena, names, " on "), "no driver");
+    return gv_text_or(gv_join(arena, names, " on "), "no driver");
 }
 
 static const char *outcome_words(struct arena *arena, struct outcome outcome)
@@ -74,7 +74,7 @@ static const char *outcome_words(struct arena *arena, struct outcome outcome)
     const char *words = gv_status_words[outcome.status];
     if (outcome.stage != STAGE_NONE)
         words = gv_format(arena, "%s in %s", words,
-                          gv_or(outcome.check, gv_stage_words[outcome.stage]));
+                          gv_text_or(outcome.check, gv_stage_words[outcome.stage]));
     return outcome.detail ? gv_format(arena, "%s (%s)", words, outcome.detail) : words;
 }
 

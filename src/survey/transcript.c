@@ -19,7 +19,7 @@ enum {
 static void note_library(struct transcript *transcript, const char *path)
 {
     if (gv_empty(path) || strlen(path) > MAX_PATH_BYTES) return;
-    if (transcript->loaded.count >= MAX_LIBRARIES || gv_listed(transcript->loaded, path)) return;
+    if (transcript->loaded.count >= MAX_LIBRARIES || gv_list_has(transcript->loaded, path)) return;
     APPEND(transcript->arena, transcript->loaded, gv_copy(transcript->arena, path));
 }
 
@@ -58,7 +58,7 @@ static text_list clip_texts(struct arena *arena, text_list texts)
 {
     text_list clipped = {0};
     for (size_t i = 0; i < texts.count && i < MAX_ROWS; i++)
-        APPEND(arena, clipped, gv_or(gv_clip(arena, texts.at[i], MAX_ROW_BYTES), ""));
+        APPEND(arena, clipped, gv_text_or(gv_clip(arena, texts.at[i], MAX_ROW_BYTES), ""));
     return clipped;
 }
 
@@ -199,7 +199,7 @@ static const char *last_words(struct transcript *transcript)
         if (gap) start = gap + 1;
     }
     const char *text = gv_copy_bytes(transcript->arena, start, (size_t)(end - start));
-    return gv_or(gv_trim(transcript->arena, text), NULL);
+    return gv_text_or(gv_trim(transcript->arena, text), NULL);
 }
 
 /* Mostly the system's linker, saying why the probe could not start. */

@@ -86,7 +86,7 @@ static void answer(struct arena *arena, struct survey *survey, const struct orde
 {
     struct trial trial = {.outcome.status = STATUS_NO_DEVICES};
     EACH (const struct trial, known, survey->trials) {
-        if (!order->drivers.count || !gv_listed(known->order.drivers, order->drivers.at[0]))
+        if (!order->drivers.count || !gv_list_has(known->order.drivers, order->drivers.at[0]))
             continue;
         trial = *known;
         break;

@@ -132,7 +132,7 @@ static void make_macho(struct arena *arena, struct recipe recipe, struct image *
     append_commands(image, 0x80000018, weak);
     append_commands(image, 0x8000001c, rpath);
     size_t at = image->size;
-    const char *symbol = gv_or(recipe.symbol, "_main");
+    const char *symbol = gv_text_or(recipe.symbol, "_main");
     put_pair(image, at, 4, 2, 24);
     put_pair(image, at + 16, 4, at + 24 - start, strlen(symbol) + 1);
     append_text(image, symbol);

@@ -47,7 +47,7 @@ static gpu_list in_order_of(const struct process *process, gpu_list all, gpu_lis
 
 static gpu_list under_affinity_mask(const struct process *process, gpu_list all)
 {
-    const char *mask = gv_or(gv_value(process->environment, "ZE_AFFINITY_MASK"), NULL);
+    const char *mask = gv_text_or(gv_value(process->environment, "ZE_AFFINITY_MASK"), NULL);
     gpu_list gpus = {0};
     EACH (struct gpu *, gpu, all)
         if ((*gpu)->seen.kind != KIND_NPU) APPEND(process->arena, gpus, *gpu);
@@ -70,7 +70,7 @@ static gpu_list visible(const struct process *process, const struct pretend_driv
     }
     if (gv_same(driver->api, "level-zero") || gv_same(driver->api, "sycl"))
         gpus = under_affinity_mask(process, gpus);
-    if (gv_mentions(driver->id, "amdocl"))
+    if (gv_contains_any_case(driver->id, "amdocl"))
         return masked(process, gpus, gv_value(process->environment, "GPU_DEVICE_ORDINAL"));
     const char *selector = gv_value(process->environment, "ONEAPI_DEVICE_SELECTOR");
     if (gv_same(driver->api, "sycl") && selector)
@@ -91,7 +91,7 @@ static bool is_offered(const struct process *process, const struct pretend_drive
                                                                 : "OCL_ICD_VENDORS");
     if (!list || (!vulkan && !gv_same(driver->api, "opencl"))) return true;
     const char *separator = windows ? ";" : vulkan ? ":" : "\n";
-    return gv_listed(gv_split(process->arena, list, *separator), driver->id);
+    return gv_list_has(gv_split(process->arena, list, *separator), driver->id);
 }
 
 static void spoil(struct process *process, struct outcome failure)
@@ -191,9 +191,10 @@ static struct sighting through_ggml(const struct process *process, const struct 
         gpu->ggml_says_discrete || gpu->seen.kind == KIND_SOFTWARE || !gpu->seen.kind;
     struct sighting seen = {.api = backend->api,
                             .backend = backend->id,
-                            .name = gv_or(gpu->ggml_name, gpu->seen.name),
+                            .name = gv_text_or(gpu->ggml_name, gpu->seen.name),
                             .label = "GPUOpenCL",
-                            .pci = gpu->ggml_has_no_id ? NULL : gv_or(gpu->ggml_pci, gpu->seen.pci),
+                            .pci = gpu->ggml_has_no_id ? NULL
+                                                       : gv_text_or(gpu->ggml_pci, gpu->seen.pci),
                             .kind = says_discrete ? KIND_DISCRETE : gpu->seen.kind,
                             .memory_bytes = gpu->seen.memory_bytes,
                             .offers_host_compute = gpu->seen.offers_host_compute};
@@ -246,7 +247,7 @@ static void list_all(struct process *process, const struct order *order)
     }
     EACH (const char *, id, order->drivers) {
         const char *api = gv_find_driver(inventory, *id)->api;
-        if (through_backends || gv_listed(apis, api)) continue;
+        if (through_backends || gv_list_has(apis, api)) continue;
         APPEND(process->arena, apis, api);
         sight(process, load_api(process, api, order->together ? NULL : *id, true), NULL);
     }
@@ -323,7 +324,7 @@ static struct process start_program(const struct machine *machine, const struct 
     struct process process = start(machine, setup);
     struct order order = {.together = true};
     EACH (const struct driver, driver, machine->survey.inventory.drivers)
-        if (!gv_listed(setup->withheld, driver->library))
+        if (!gv_list_has(setup->withheld, driver->library))
             APPEND(machine->arena, order.drivers, driver->id);
     list_all(&process, &order);
     return process;

@@ -100,12 +100,12 @@ static void no_api_is_promised_in_place_of_a_failed_one(void **state)
     add_card(m, add_driver(m, "vulkan", "nvidia"), "H100", 1);
     vet(m);
     assert_mentions(choice_line(m), "using H100 (16 GiB) only if the program can do without cuda");
-    assert_false(gv_mentions(choice_line(m), "vulkan"));
+    assert_false(gv_contains_any_case(choice_line(m), "vulkan"));
 
     m->drivers.at[0]->gpus.at[0]->failure = (struct outcome){0};
     m->drivers.at[1]->gpus.at[0]->failure = MISCOMPUTES;
     vet(m);
-    assert_false(gv_mentions(choice_line(m), "only if"));
+    assert_false(gv_contains_any_case(choice_line(m), "only if"));
     m->drivers.at[1]->gpus.at[0]->failure = (struct outcome){0};
     m->drivers.at[1]->gpus.at[0]->seen.vendor = VENDOR_NVIDIA;
     set_variable(m, "CUDA_VISIBLE_DEVICES", "");
@@ -175,7 +175,7 @@ static void an_override_is_kept_for_the_card_that_needs_it(void **state)
     newer->failure = MISCOMPUTES;
     newer->cured_by = NULL;
     vet(m);
-    assert_false(gv_mentions(warnings_of(m), GFX));
+    assert_false(gv_contains_any_case(warnings_of(m), GFX));
 }
 
 static void a_record_without_that_trial_still_points_at_the_override(void **state)
@@ -189,7 +189,7 @@ static void a_record_without_that_trial_still_points_at_the_override(void **stat
     set_variable(m, GFX, "10.3.0");
     gv_decide(m->arena, &m->survey, m->rules, &m->request, NULL, &m->plan);
     assert_warns(m, "your " GFX "=10.3.0");
-    assert_false(gv_mentions(warnings_of(m), "update"));
+    assert_false(gv_contains_any_case(warnings_of(m), "update"));
 }
 
 static void an_override_is_spelt_as_the_runtime_reads_it(void **state)
@@ -344,7 +344,7 @@ static void a_kept_verdict_says_so_once(void **state)
     struct gpu *gpu = add_card(m, add_driver(m, "cuda", "libcuda.so"), "RTX", 1);
     gpu->failure = MISCOMPUTES;
     vet(m);
-    assert_false(gv_mentions(warnings_of(m), "kept"));
+    assert_false(gv_contains_any_case(warnings_of(m), "kept"));
     for (int hangs = 0; hangs < 2; hangs++) {
         if (hangs) gpu->failure.status = STATUS_TIMEOUT;
         vet(m);

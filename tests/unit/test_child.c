@@ -27,7 +27,7 @@ struct run {
 
 static struct start puppet(struct arena *arena, const char *variable)
 {
-    struct start start = {.executable = gv_or(EMULATOR, PUPPET)};
+    struct start start = {.executable = gv_text_or(EMULATOR, PUPPET)};
     if (*EMULATOR) APPEND(arena, start.arguments, EMULATOR);
     APPEND(arena, start.arguments, PUPPET);
     variable_list host = gv_host_environment(arena);
@@ -202,14 +202,14 @@ static void a_child_that_dies_names_its_libraries(void **state)
         /* An emulator maps the libraries of its guest as data. */
         if (*EMULATOR) continue;
         text_list loaded = gv_split(*state, text(&run, STREAM_LOADED), '\n');
-        assert_true(gv_listed(loaded, gv_real_path(*state, PUPPET_DRIVER)));
+        assert_true(gv_list_has(loaded, gv_real_path(*state, PUPPET_DRIVER)));
     }
 }
 
 static void libraries_are_loaded_and_listed(void **state)
 {
     struct run run = finish(begin(*state, "load " PUPPET_DRIVER));
-    assert_true(gv_listed(gv_split(*state, text(&run, STREAM_REPORTS), '\n'), PUPPET_DRIVER));
+    assert_true(gv_list_has(gv_split(*state, text(&run, STREAM_REPORTS), '\n'), PUPPET_DRIVER));
     run = finish(begin(*state, "load /no/such/library.so"));
     assert_true(gv_starts(text(&run, STREAM_REPORTS), "/no/such/library.so: "));
 }

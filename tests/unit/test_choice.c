@@ -40,7 +40,7 @@ static const char *choice(struct machine *m)
 static bool was_probed(const struct machine *m, const char *id)
 {
     EACH (const struct trial, trial, m->survey.trials)
-        if (!trial->order.together && gv_listed(trial->order.drivers, id)) return true;
+        if (!trial->order.together && gv_list_has(trial->order.drivers, id)) return true;
     return false;
 }
 

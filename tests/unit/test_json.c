@@ -9,7 +9,7 @@
 static const char *refusal(struct arena *arena, const char *text)
 {
     struct trial trial = {0};
-    return gv_or(gv_decode(arena, &gv_trial_shape, text, strlen(text), &trial), "");
+    return gv_text_or(gv_decode(arena, &gv_trial_shape, text, strlen(text), &trial), "");
 }
 
 static const char *with(struct arena *arena, const char *member)

@@ -106,10 +106,10 @@ static void a_plain_scan_searches_no_relative_folder(void **state)
     struct scene *scene = new_scene(*state);
     gv_set(*state, &scene->launch.environment, "LD_LIBRARY_PATH", ":/a:.:lib:/b:");
     text_list entries = gv_launch_probe(&scene->launch, "gpuvet", false).environment;
-    assert_true(gv_listed(entries, "LD_LIBRARY_PATH=/a:/b"));
+    assert_true(gv_list_has(entries, "LD_LIBRARY_PATH=/a:/b"));
     scene->program.path = "/bin/program";
     entries = gv_launch_probe(&scene->launch, "gpuvet", false).environment;
-    assert_true(gv_listed(entries, "LD_LIBRARY_PATH=:/a:.:lib:/b:"));
+    assert_true(gv_list_has(entries, "LD_LIBRARY_PATH=:/a:.:lib:/b:"));
 }
 
 /* ---- Vendors folders ---- */

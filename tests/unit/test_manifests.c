@@ -48,7 +48,7 @@ static void put_icd(struct tree *tree, const char *path, const char *library)
     put_text(tree, path,
              gv_format(tree->arena,
                        "{\"file_format_version\": \"1.0.0\", \"ICD\": {\"library_path\": \"%s\"}}",
-                       gv_or(library, "~/driver.so")));
+                       gv_text_or(library, "~/driver.so")));
 }
 
 static void vulkan_searches_its_folders_in_order(void **state)

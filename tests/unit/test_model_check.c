@@ -52,7 +52,7 @@ static gpu_list cards_in_use(const struct machine *m, const struct order *order)
         index = i && gv_same(seen.at[i - 1]->seen.api, seen.at[i]->seen.api) ? index + 1 : 0;
         const char *label =
             gv_format(m->arena, "%s%zu", gv_api(seen.at[i]->seen.api)->label, index);
-        if (told ? gv_listed(gv_split(m->arena, told, ','), label)
+        if (told ? gv_list_has(gv_split(m->arena, told, ','), label)
                  : seen.at[i]->seen.kind == KIND_DISCRETE)
             APPEND(m->arena, taken, seen.at[i]);
     }
@@ -67,7 +67,7 @@ static struct trial serve(const struct machine *m, const struct illness *illness
     gpu_list cards = order->run.is_reference ? (gpu_list){0} : cards_in_use(m, order);
     EACH (struct gpu *, gpu, cards)
         if (gv_matches(gv_format(m->arena, "%s %s", (*gpu)->seen.name, (*gpu)->seen.api),
-                       gv_or(illness->cards, "")) &&
+                       gv_text_or(illness->cards, "")) &&
             !is_cured(m->arena, order, illness->cures) &&
             (!illness->needs_company || cards.count > 1))
             status = illness->status;

@@ -31,7 +31,7 @@ static const char *backends(struct tree *tree, const char *program, const char *
             APPEND(tree->arena, lines,
                    gv_format(tree->arena, "%s %s %s%s%s", forms[driver->form], driver->api,
                              driver->library, driver->problem.status ? ": " : "",
-                             gv_or(driver->problem.detail, "")));
+                             gv_text_or(driver->problem.detail, "")));
     return from_tree(tree, gv_join(tree->arena, lines, ", "));
 }
 
@@ -161,14 +161,16 @@ static void the_current_folder_counts_only_if_the_program_would_load_from_it(voi
     assert_string_equal(backends(tree, "~/bin/app", NULL),
                         "linked cpu ~/lib/libggml-cpu.so.0, plugin cuda ~/bin/libggml-cuda.so");
     put_variable(tree, "LLAMA_ARG_DEVICE", "ROCm0");
-    assert_false(gv_mentions(backends(tree, "~/bin/app", NULL), "hip")); /* it has no parser */
+    assert_false(
+        gv_contains_any_case(backends(tree, "~/bin/app", NULL), "hip")); /* it has no parser */
     PUT_BINARY(tree, "~/bin/app", .imports = "libllama.so", .rpath = "~/lib",
                .symbol = "llama_chat_builtin_templates");
-    assert_true(gv_mentions(backends(tree, "~/bin/app", NULL), "plugin hip ~/libggml-hip.so"));
+    assert_true(
+        gv_contains_any_case(backends(tree, "~/bin/app", NULL), "plugin hip ~/libggml-hip.so"));
     PUT_BINARY(tree, "~/bin/app", .imports = "libggml.so.0", .rpath = "~/lib",
                .symbol = "ggml_backend_load");
     assert_true(take(tree, "~/bin/app", NULL).program.loads_plugins);
-    assert_false(gv_mentions(backends(tree, "~/bin/app", NULL), "hip"));
+    assert_false(gv_contains_any_case(backends(tree, "~/bin/app", NULL), "hip"));
 }
 
 static void ggml_beside_a_program_counts_only_for_a_likely_user(void **state)

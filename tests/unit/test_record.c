@@ -18,7 +18,7 @@ static struct survey through_record(struct arena *arena, const struct survey *su
     struct survey result = {0};
     const char *problem =
         gv_read_record(arena, "r", gv_write_record(arena, survey, &private_names), &result);
-    assert_string_equal(gv_or(problem, ""), "");
+    assert_string_equal(gv_text_or(problem, ""), "");
     return result;
 }
 
@@ -28,7 +28,7 @@ static struct survey survey_of(struct arena *arena, const char *output, struct s
     struct survey survey = {.inventory.os = "linux"};
     for (size_t i = 0; i < count; i++) {
         sightings[i].api = "cuda";
-        sightings[i].name = gv_or(sightings[i].name, "GPU");
+        sightings[i].name = gv_text_or(sightings[i].name, "GPU");
     }
     APPEND(arena, survey.trials,
            (struct trial){.output = output, .sightings = {sightings, count, 0}});
@@ -89,11 +89,11 @@ static void ids_are_replaced_alike_everywhere(void **state)
     assert_true(strcmp(now[0].uuid, now[1].uuid) > 0);
     assert_string_equal(gv_join(*state, gv_split(*state, now[0].token + 4, '-'), ""), now[0].uuid);
     assert_string_equal(trial->order.setup.edits.at[0].value, now[1].token);
-    assert_true(gv_alike(trial->output,
-                         gv_format(*state, "0x%s %.8s GPU-accelerated", now[0].uuid, now[1].uuid)));
+    assert_true(gv_same_any_case(
+        trial->output, gv_format(*state, "0x%s %.8s GPU-accelerated", now[0].uuid, now[1].uuid)));
 
     text_list mask = gv_split(*state, survey.variables.at[0].value, ',');
-    assert_false(gv_mentions(survey.variables.at[0].value, "9f31"));
+    assert_false(gv_contains_any_case(survey.variables.at[0].value, "9f31"));
     assert_true(gv_starts(now[0].token, mask.at[0]) && !gv_starts(now[1].token, mask.at[0]));
     assert_true(gv_starts(now[0].token, mask.at[1]) && gv_starts(now[1].token, mask.at[1]));
     assert_true(!gv_starts(now[0].token, mask.at[2]) && !gv_starts(now[1].token, mask.at[2]));
@@ -130,7 +130,7 @@ static void placeholders_stay(void **state)
 static const char *refusal(struct arena *arena, const char *text)
 {
     struct survey survey = {0};
-    return gv_or(gv_read_record(arena, "r.json", text, &survey), "");
+    return gv_text_or(gv_read_record(arena, "r.json", text, &survey), "");
 }
 
 static const char *with_sighting(struct arena *arena, const char *members)

@@ -39,7 +39,7 @@ static void hip_spins_whatever_is_masked(void **state)
     add_gpu(m, add_driver(m, "vulkan", "radv"), apu("Radeon 8060S", NULL));
     vet(m);
     assert_string_equal(chosen(m), "vulkan:Radeon 8060S");
-    assert_true(gv_listed(m->plan.setup.withheld, "/app/libggml-hip.so"));
+    assert_true(gv_list_has(m->plan.setup.withheld, "/app/libggml-hip.so"));
     assert_true(m->plan.rehearsed);
 }
 

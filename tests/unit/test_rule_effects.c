@@ -72,7 +72,7 @@ static void a_denial_ends_with_the_fixed_driver_and_never_rests_on_a_guess(void 
     assert_warns(m, "it is known (rule mine)");
     EACH (struct trial, trial, m->survey.trials) trial->cached = true;
     gv_decide(m->arena, &m->survey, m->rules, &m->request, NULL, &m->plan);
-    assert_false(gv_mentions(warnings_of(m), "--fresh"));
+    assert_false(gv_contains_any_case(warnings_of(m), "--fresh"));
 
     static const char *const versions[] = {"6.11", "10.0", NULL, "unknown"};
     for (size_t i = 0; i < COUNT(versions); i++) {
@@ -141,7 +141,7 @@ static void advice_is_the_next_step_after_its_failure(void **state)
     assert_warns(m, "; call Ada");
     through_hip(m)->failure.status = STATUS_CRASHED;
     vet(m);
-    assert_false(gv_mentions(warnings_of(m), "Ada"));
+    assert_false(gv_contains_any_case(warnings_of(m), "Ada"));
 }
 
 static void a_lucky_pass_under_another_rule_s_remedy_lifts_no_denial(void **state)

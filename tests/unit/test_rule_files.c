@@ -56,8 +56,8 @@ static void every_key_reaches_its_field(void **state)
     assert_string_equal(gv_join(*state, match->apis, "|"), "hip|vul*");
     assert_int_equal(match->vendor, 0x10de);
     assert_string_equal(gv_join(*state, match->devices, "|"), "A (x, y)|0x1586|B");
-    assert_true(gv_listed(match->architectures, "gfx11*") && gv_listed(match->drivers, "radv"));
-    assert_true(gv_listed(match->systems, "linux") && gv_listed(match->checks, "blas"));
+    assert_true(gv_list_has(match->architectures, "gfx11*") && gv_list_has(match->drivers, "radv"));
+    assert_true(gv_list_has(match->systems, "linux") && gv_list_has(match->checks, "blas"));
     assert_true(match->kind == KIND_INTEGRATED && rule->kind == KIND_NPU);
     assert_string_equal(match->driver_version.from, "1.9");
     assert_string_equal(match->driver_version.before, "1.10");
@@ -160,7 +160,7 @@ static void mistakes_are_refused_and_change_nothing(void **state)
     rule_list rules = parsed(*state, "");
     size_t count = rules.count;
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const char *problem = gv_or(gv_parse_rules(*state, "my.ini", cases[i][0], &rules), "");
+        const char *problem = gv_text_or(gv_parse_rules(*state, "my.ini", cases[i][0], &rules), "");
         if (!strstr(problem, cases[i][1])) fail_msg("%s gives: %s", cases[i][0], problem);
         assert_int_equal(rules.count, count);
     }
@@ -176,7 +176,7 @@ static void a_file_of_countless_short_pieces_is_refused(void **state)
         while (lines.count * strlen(pieces[i]) < 2000000) APPEND(*state, lines, pieces[i]);
         rule_list rules = {0};
         const char *problem = gv_parse_rules(*state, "my.ini", gv_join(*state, lines, ""), &rules);
-        assert_mentions(gv_or(problem, ""), "at most 200000 lines and list items");
+        assert_mentions(gv_text_or(problem, ""), "at most 200000 lines and list items");
     }
 }
 

@@ -40,7 +40,7 @@ static void names_are_translated_in_every_spelling(void **state)
     for (size_t i = 0; i < COUNT(lines); i++) {
         assert_string_equal(given(m, lines[i][0]), lines[i][1]);
         assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
-        assert_false(gv_mentions(warnings_of(m), "found no device"));
+        assert_false(gv_contains_any_case(warnings_of(m), "found no device"));
     }
 }
 
@@ -98,7 +98,7 @@ static struct gpu *gpu_at(struct machine *m, size_t position)
 
 static bool warns(const struct machine *m, const char *text)
 {
-    return gv_mentions(warnings_of(m), text);
+    return gv_contains_any_case(warnings_of(m), text);
 }
 
 static const char *using_line(const struct machine *m)
@@ -362,7 +362,7 @@ static void the_line_says_what_the_options_leave(void **state)
     struct machine *m = three_cards(*state);
     for (size_t i = 0; i < COUNT(rows); i++) {
         given(m, rows[i][0]);
-        assert_true(gv_mentions(using_line(m), rows[i][1]));
+        assert_true(gv_contains_any_case(using_line(m), rows[i][1]));
     }
 }
 
@@ -465,7 +465,7 @@ static void a_program_that_reads_no_variable_is_not_taken_to_obey_one(void **sta
     set_variable(m, "LLAMA_ARG_DEVICE", "ROCm0");
     given(m, "llama-bench");
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
-    assert_false(gv_mentions(warnings_of(m), "does not read"));
+    assert_false(gv_contains_any_case(warnings_of(m), "does not read"));
     given(m, "llama-bench -dev ROCm1 -dev ROCm2");
     assert_string_equal(chosen(m), "hip:Left hip:Right");
 
@@ -520,7 +520,7 @@ static void too_few_layers_for_the_cards_are_pointed_out(void **state)
     given(m, "llama-cli -ngl 1 -sm none -mg 1");
     assert_string_equal(using_line(m), "using Left (hip, 16 GiB)");
     given(m, "llama-cli -ngl 2");
-    assert_false(gv_mentions(using_line(m), "layer"));
+    assert_false(gv_contains_any_case(using_line(m), "layer"));
 }
 
 int main(void)

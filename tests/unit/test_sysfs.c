@@ -46,8 +46,8 @@ static const char *adapters(struct tree *tree)
     text_list lines = {0};
     EACH (const struct adapter, adapter, inventory.adapters)
         APPEND(tree->arena, lines,
-               gv_format(tree->arena, "%s %s %s", gv_or(adapter->pci, adapter->name),
-                         gv_or(adapter->kernel_driver, "-"), gv_kind_words[adapter->kind]));
+               gv_format(tree->arena, "%s %s %s", gv_text_or(adapter->pci, adapter->name),
+                         gv_text_or(adapter->kernel_driver, "-"), gv_kind_words[adapter->kind]));
     return gv_join(tree->arena, lines, ", ");
 }
 

@@ -31,7 +31,7 @@ const char *in_tree(struct tree *tree, const char *text)
 const char *from_tree(struct tree *tree, const char *text)
 {
     const char *at = text ? strstr(text, tree->root) : NULL;
-    if (!at) return gv_or(text, "");
+    if (!at) return gv_text_or(text, "");
     return gv_format(tree->arena, "%.*s~%s", (int)(at - text), text,
                      from_tree(tree, at + strlen(tree->root)));
 }

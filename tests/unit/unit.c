@@ -19,5 +19,5 @@ int free_arena(void **state)
 void assert_mentions(const char *text, const char *part)
 {
     if (!text || !strstr(text, part))
-        fail_msg("\"%s\" is not in: %s", part, gv_or(text, "(nothing)"));
+        fail_msg("\"%s\" is not in: %s", part, gv_text_or(text, "(nothing)"));
 }

@@ -29,7 +29,7 @@ offer_list gv_offers(const struct inquiry *q, const struct evidence *e)
             .number = route->number,
             .memory_bytes = route->device->facts.memory_bytes,
             .name = route->device->facts.name,
-            .pci = gv_or(route->ggml_pci, route->seen.pci),
+            .pci = gv_text_or(route->ggml_pci, route->seen.pci),
             .device = route->device->number,
             .backend = route->backend ? route->backend->driver : NULL,
             .kind = route->backend ? route->ggml_kind : route->native_kind,

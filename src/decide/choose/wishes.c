@@ -50,7 +50,7 @@ static const char *no_match(struct arena *arena, const struct evidence *e, const
 
 static void exclude(struct device_wish *wish, const char *how)
 {
-    wish->exclusion = gv_or(wish->exclusion, how);
+    wish->exclusion = gv_text_or(wish->exclusion, how);
 }
 
 /* Gives NULL, or what is wrong with it. */

@@ -37,7 +37,7 @@ cure_list gv_in_this_build(const struct inquiry *q, route_list routes, cure_list
     if (!trial || !trial->answers.found.count) return cures;
     cure_list present = {0};
     EACH (const struct cure, cure, cures)
-        if (!gv_is_backend_switch(cure) || gv_listed(trial->answers.found, cure->edits.at->name))
+        if (!gv_is_backend_switch(cure) || gv_list_has(trial->answers.found, cure->edits.at->name))
             APPEND(q->arena, present, *cure);
     return present;
 }

@@ -119,7 +119,7 @@ bool gv_is_loaded_though_masked(const struct inquiry *q, const struct standing *
 {
     text_list imported = q->inventory->program.apis;
     return !standing->api->loader &&
-           (!imported.count || gv_listed(imported, standing->driver->api));
+           (!imported.count || gv_list_has(imported, standing->driver->api));
 }
 
 bool gv_gets_loaded(const struct inquiry *q, const struct evidence *e,

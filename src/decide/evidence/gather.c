@@ -20,14 +20,15 @@ static int rank_of(const struct inquiry *q, const struct route *route)
     EACH (const char *, api, q->request->apis)
         if (gv_same(*api, route->seen.api)) rank = (int)(api - q->request->apis.at);
     /* A program that can be told its devices can be made to load a plugin; another cannot. */
-    bool doubtful = q->has_ggml ? !gv_surely_loaded(q, route) && !q->intent.is_steerable
-                                : program->apis.count && !gv_listed(program->apis, route->seen.api);
+    bool doubtful = q->has_ggml
+                        ? !gv_surely_loaded(q, route) && !q->intent.is_steerable
+                        : program->apis.count && !gv_list_has(program->apis, route->seen.api);
     return doubtful ? rank + LATER_THAN_ANY_API : rank;
 }
 
 static int compare_texts(const char *a, const char *b)
 {
-    return strcmp(gv_or(a, ""), gv_or(b, ""));
+    return strcmp(gv_text_or(a, ""), gv_text_or(b, ""));
 }
 
 /* No listing's order affects this one, where devices differ at all. */
@@ -49,7 +50,7 @@ static void apply_user_masks(const struct inquiry *q, struct evidence *e)
         if (allotment.doubt) gv_warn(q->arena, &e->notices, "%s", allotment.doubt);
         EACH (const size_t, number, allotment.others) {
             struct device *device = &e->devices.at[*number];
-            device->outside_mask = gv_or(device->outside_mask, allotment.mask);
+            device->outside_mask = gv_text_or(device->outside_mask, allotment.mask);
             EACH_ROUTE (route, device->routes)
                 e->routes.at[route->number].verdict.outcome =
                     (struct outcome){STATUS_MASKED, .detail = allotment.mask};

@@ -153,7 +153,7 @@ static void merge_by_adapter(const struct merging *m)
 static bool has_name(const struct device *device, const char *name)
 {
     EACH_ROUTE (route, device->routes)
-        if (gv_alike(route->seen.name, name)) return true;
+        if (gv_same_any_case(route->seen.name, name)) return true;
     return false;
 }
 
@@ -165,7 +165,7 @@ static void merge_by_name(const struct merging *m, const struct route *route)
         !is_anonymous(m->owners[route->number]))
         return;
     EACH (const struct route, other, m->e->routes) {
-        if (other == route || !gv_alike(other->seen.name, route->seen.name)) continue;
+        if (other == route || !gv_same_any_case(other->seen.name, route->seen.name)) continue;
         if (!other->native || (match && match != m->owners[other->number])) return;
         match = m->owners[other->number];
     }
@@ -252,7 +252,7 @@ static void name_device(const struct merging *m, struct device *device, device_l
         if (!facts->name && (route->tag || route->native_kind)) facts->name = route->seen.name;
         if (!facts->vendor) facts->vendor = route->seen.vendor;
     }
-    facts->name = gv_trim(m->arena, gv_or(facts->name, device->routes.at[0]->seen.name));
+    facts->name = gv_trim(m->arena, gv_text_or(facts->name, device->routes.at[0]->seen.name));
     const char *id = natural_id(m, device);
     facts->id = id;
     for (int twin = 2; id_is_taken(earlier, facts->id) && !m->arena->failed; twin++)

@@ -53,7 +53,8 @@ bool gv_ggml_takes(const struct route *route)
 
 bool gv_ggml_merges(const struct sighting *a, const struct sighting *b)
 {
-    if (gv_mentions(a->driver_name, "MoltenVK") && gv_mentions(b->driver_name, "MoltenVK"))
+    if (gv_contains_any_case(a->driver_name, "MoltenVK") &&
+        gv_contains_any_case(b->driver_name, "MoltenVK"))
         return false;
     return (a->uuid && gv_same(a->uuid, b->uuid)) || (a->luid && gv_same(a->luid, b->luid));
 }

@@ -76,7 +76,7 @@ static void find_spoilers(const struct inquiry *q, const struct evidence *e,
         const struct api *api = masked->subject.api;
         const struct shelter alone = from_all_but(q, e, api, NULL);
         /* An API that falls back on another's mask cannot be tried without that one. */
-        if (q->arena->failed || (api->mask.fallback && gv_listed(doubted, api->mask.fallback)))
+        if (q->arena->failed || (api->mask.fallback && gv_list_has(doubted, api->mask.fallback)))
             continue;
         struct subject subject = {.api = api, .order = order_under(q, e, alone)};
         APPEND(q->arena, subject.order.only, api->name);

@@ -243,7 +243,7 @@ static struct route in_words(const struct inquiry *q, struct route route, cure_l
     text_list options = {0}, switches = {0};
     EACH (const struct cure, cure, cures) {
         if (!cure->is_switch)
-            APPEND(q->arena, options, gv_or(cure->rule->called, cure->rule->name));
+            APPEND(q->arena, options, gv_text_or(cure->rule->called, cure->rule->name));
         EACH (const struct variable, edit, cure->edits)
             if (cure->is_switch)
                 APPEND(q->arena, switches,
@@ -254,7 +254,7 @@ static struct route in_words(const struct inquiry *q, struct route route, cure_l
     if (switches.count) APPEND(q->arena, options, gv_join(q->arena, switches, ", "));
     route.called = gv_join(q->arena, options, " and ");
     route.otherwise =
-        cures.count == 1 ? gv_or(cures.at->rule->otherwise, "without that") : "without those";
+        cures.count == 1 ? gv_text_or(cures.at->rule->otherwise, "without that") : "without those";
     return route;
 }
 

@@ -34,7 +34,7 @@ struct route gv_with_ggml_finding(struct arena *arena, struct route route,
     const struct sighting *ggml = &finding->seen;
     struct sighting *seen = &route.seen;
     if (!route.tag && finding->listed) seen->name = ggml->name;
-    seen->pci = gv_or(seen->pci, ggml->pci);
+    seen->pci = gv_text_or(seen->pci, ggml->pci);
     seen->partition |= ggml->partition;
     if (!seen->memory_bytes) seen->memory_bytes = ggml->memory_bytes;
     if (!seen->free_bytes) seen->free_bytes = ggml->free_bytes;
@@ -93,7 +93,7 @@ static bool is_similar(struct arena *arena, const struct route *route,
 {
     const char *a = gv_trim(arena, finding->seen.name), *b = gv_trim(arena, route->seen.name);
     return route->api->loader == LOADER_OPENCL && !gv_empty(a) && !gv_empty(b) &&
-           (gv_mentions(a, b) || gv_mentions(b, a));
+           (gv_contains_any_case(a, b) || gv_contains_any_case(b, a));
 }
 
 size_t gv_native_twin(struct arena *arena, const struct evidence *e, const struct standing *backend,

@@ -30,28 +30,30 @@ static bool in_range(struct version_range range, const char *version)
 static void complete(struct sighting *seen, const struct device *device)
 {
     EACH_ROUTE (other, device->routes) {
-        seen->architecture = gv_or(seen->architecture, other->seen.architecture);
+        seen->architecture = gv_text_or(seen->architecture, other->seen.architecture);
         if (!seen->product) seen->product = other->seen.product;
     }
     if (!seen->vendor) seen->vendor = device->facts.vendor;
     if (device->facts.kind) seen->kind = device->facts.kind;
-    seen->pci = gv_or(seen->pci, device->facts.pci);
+    seen->pci = gv_text_or(seen->pci, device->facts.pci);
     if (!device->adapter) return;
-    seen->architecture = gv_or(seen->architecture, device->adapter->architecture);
+    seen->architecture = gv_text_or(seen->architecture, device->adapter->architecture);
     if (!seen->product) seen->product = device->adapter->product;
 }
 
 static bool names_device(struct arena *arena, text_list names, const struct sighting *seen,
                          const struct device *device)
 {
-    if (!names.count || matches_any(names, seen->name) || gv_listed(names, seen->pci)) return true;
+    if (!names.count || matches_any(names, seen->name) || gv_list_has(names, seen->pci))
+        return true;
     unsigned vendor = seen->vendor, product = seen->product;
     if (product && matches_any(names, gv_format(arena, "0x%04x", product))) return true;
     /* Without wildcards, or *100* would take in all of vendor 1002. */
     const char *pair = gv_format(arena, "%04x:%04x", vendor, product),
                *long_pair = gv_format(arena, "0x%04x:0x%04x", vendor, product);
     EACH (const char *, name, names) {
-        if (product && (gv_alike(*name, pair) || gv_alike(*name, long_pair))) return true;
+        if (product && (gv_same_any_case(*name, pair) || gv_same_any_case(*name, long_pair)))
+            return true;
         if (gv_spells_uuid(*name, seen->uuid)) return true;
         for (size_t i = 0; device && i < device->routes.count; i++)
             if (gv_spells_uuid(*name, device->routes.at[i]->seen.uuid)) return true;
@@ -95,7 +97,7 @@ bool gv_rule_fits_device(const struct inquiry *q, const struct rule *rule,
 bool gv_rule_answers(const struct rule *rule, struct outcome failure)
 {
     return allows(rule->match.checks, failure.check, failure.detail) ||
-           (gv_listed(rule->match.checks, CHECK_OPERATION) && gv_is_in_one_operation(failure)) ||
+           (gv_list_has(rule->match.checks, CHECK_OPERATION) && gv_is_in_one_operation(failure)) ||
            allows(rule->match.checks, gv_stage_words[failure.stage],
                   gv_status_words[failure.status]);
 }
@@ -155,8 +157,8 @@ struct route gv_with_denials(const struct inquiry *q, struct route route)
             outcome->status != STATUS_MASKED)
             *outcome = (struct outcome){
                 STATUS_UNSUPPORTED, .check = rule->deny ? NULL : CHECK_HOST_BUFFERS,
-                .detail =
-                    gv_format(q->arena, "%s (rule %s)", gv_or(rule->reason, "denied"), rule->name)};
+                .detail = gv_format(q->arena, "%s (rule %s)", gv_text_or(rule->reason, "denied"),
+                                    rule->name)};
     }
     return route;
 }

@@ -33,7 +33,7 @@ static bool is_in_mask(struct arena *arena, const struct device *card, text_list
     EACH (const char *, entry, entries)
         EACH_ROUTE (route, card->routes)
             if (gv_starts(*entry, "GPU-") &&
-                gv_starts(route->seen.uuid, gv_or(gv_uuid_digits(arena, *entry), NULL)))
+                gv_starts(route->seen.uuid, gv_text_or(gv_uuid_digits(arena, *entry), NULL)))
                 return true;
     return false;
 }

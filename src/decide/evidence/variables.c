@@ -33,7 +33,8 @@ static bool bears_on(const struct inquiry *q, const struct api *api, const char 
     EACH_WORD (pattern, api->variables)
         if (gv_matches(name, *pattern)) return true;
     return q->has_ggml && api->name &&
-           gv_matches(name, gv_format(q->arena, "GGML_%s_*", gv_or(api->ggml_stem, api->name)));
+           gv_matches(name,
+                      gv_format(q->arena, "GGML_%s_*", gv_text_or(api->ggml_stem, api->name)));
 }
 
 static variable_list suspects_of(const struct inquiry *q, const struct api *api)

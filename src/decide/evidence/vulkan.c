@@ -66,8 +66,8 @@ static route_list picked_by_mask(struct arena *arena, route_list listing, const 
 /* Of a card's drivers, ggml keeps the lowest. */
 static int ggml_rank(const char *driver)
 {
-    if (gv_mentions(driver, "Dozen")) return 3;
-    return gv_is_second_choice(driver) + gv_mentions(driver, "AMD proprietary");
+    if (gv_contains_any_case(driver, "Dozen")) return 3;
+    return gv_is_second_choice(driver) + gv_contains_any_case(driver, "AMD proprietary");
 }
 
 /* A card whose better driver comes later moves to that driver's place. */
@@ -149,7 +149,8 @@ static bool worth_checking(const struct inquiry *q, const struct route *route)
     if (route->verdict.outcome.status != STATUS_UNTESTED || route->seen.ggml_lacks) return false;
     if (route->native_kind != KIND_SOFTWARE || route->user_label) return true;
     EACH (const char *, name, q->request->devices)
-        if (gv_mentions(route->seen.name, *name) || gv_starts(*name, "vulkan-")) return true;
+        if (gv_contains_any_case(route->seen.name, *name) || gv_starts(*name, "vulkan-"))
+            return true;
     return q->request->allow_software;
 }
 

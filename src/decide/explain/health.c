@@ -48,14 +48,14 @@ static bool is_watched(const struct plan_device *device)
 static bool judge_device(struct arena *arena, const struct plan_device *device,
                          struct health *health)
 {
-    const char *who =
-        gv_format(arena, "%s (%s)", gv_or(device->name, "a device"), gv_or(device->id, ""));
+    const char *who = gv_format(arena, "%s (%s)", gv_text_or(device->name, "a device"),
+                                gv_text_or(device->id, ""));
     size_t faults = health->faults.count;
     EACH (const struct plan_route, route, device->routes) {
         enum status status = route->outcome.status;
         if (gv_is_fault(status))
             add_line(arena, &health->faults, "%s through %s: %s", who, route->api,
-                     gv_or(route->summary, gv_status_words[status]));
+                     gv_text_or(route->summary, gv_status_words[status]));
         else if (route->remedy) /* which jobs that are not started through gpuvet do not get */
             add_line(arena, &health->faults, "%s through %s: works only with %s", who, route->api,
                      route->remedy);
@@ -68,7 +68,7 @@ static bool judge_device(struct arena *arena, const struct plan_device *device,
     }
     if (health->faults.count == faults && !has_route(device, STATUS_MASKED))
         add_line(arena, has_route(device, STATUS_UNTESTED) ? &health->unknown : &health->faults,
-                 "%s: %s", who, gv_or(device->reason, "unusable"));
+                 "%s: %s", who, gv_text_or(device->reason, "unusable"));
     return false;
 }
 
@@ -91,8 +91,8 @@ static void judge_driver(struct arena *arena, const struct plan *plan,
     bool faulty = gv_is_fault(status) && !failed_with_device(plan, driver);
     if (!unknown && !faulty) return;
     add_line(arena, faulty ? &health->faults : &health->unknown, "the %s driver %s %s", driver->api,
-             gv_or(gv_base_name(gv_or(driver->library, driver->manifest)), "(unnamed)"),
-             gv_or(driver->summary, gv_status_words[status]));
+             gv_text_or(gv_base_name(gv_text_or(driver->library, driver->manifest)), "(unnamed)"),
+             gv_text_or(driver->summary, gv_status_words[status]));
 }
 
 static enum health_status status_of(const struct health *health, size_t expected)

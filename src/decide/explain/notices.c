@@ -19,7 +19,8 @@ static const char *with_age(struct arena *arena, const char *text, const struct 
         is_kept |=
             note->trial == verdict->trial && note->trial->cached && gv_failed(note->outcome.status);
     if (!is_kept || !gv_failed(verdict->outcome.status)) return text;
-    return gv_format(arena, "%s" KEPT "%s", text, gv_mentions(text, "--fresh") ? "" : TRY_AGAIN);
+    return gv_format(arena, "%s" KEPT "%s", text,
+                     gv_contains_any_case(text, "--fresh") ? "" : TRY_AGAIN);
 }
 
 static bool has_routes(const struct evidence *e, const struct standing *standing)
@@ -75,7 +76,7 @@ static bool tell_of_untested(const struct account *a, notice_list *notices)
             standing->driver->form == FORM_ADAPTERS || gv_is_host_api(standing->driver->api))
             continue;
         APPEND(a->arena, names, gv_base_name(standing->driver->library));
-        cause = gv_or(cause, outcome.detail);
+        cause = gv_text_or(cause, outcome.detail);
     }
     EACH (const struct route, route, a->e->routes) {
         if (!gv_is_selected(a->selection, route) || (a->q->is_static && !route->native) ||
@@ -83,12 +84,12 @@ static bool tell_of_untested(const struct account *a, notice_list *notices)
             (route->backend && route->backend->verdict.outcome.status == STATUS_UNTESTED))
             continue;
         APPEND(a->arena, names, gv_title(a, route, NULL));
-        cause = gv_or(cause, route->verdict.outcome.detail);
+        cause = gv_text_or(cause, route->verdict.outcome.detail);
     }
     if (names.count)
         gv_warn(a->arena, notices,
                 "could not test %s (%s); left untested and usable; see --verbose",
-                gv_join(a->arena, names, ", "), gv_or(cause, "there is no trial of it"));
+                gv_join(a->arena, names, ", "), gv_text_or(cause, "there is no trial of it"));
     return names.count > 0;
 }
 
@@ -182,7 +183,7 @@ static void tell_of_layers(const struct account *a, notice_list *notices)
             gv_notify(a->arena, notices, TOPIC_LAYER, LEVEL_WARNING,
                       "turning off the Vulkan layer %s: with it a driver %s; update or remove what "
                       "installed %s",
-                      layer->name, summary, gv_or(layer->manifest, "it"));
+                      layer->name, summary, gv_text_or(layer->manifest, "it"));
     }
 }
 
@@ -261,7 +262,7 @@ static void tell_of_choice(const struct account *a, const struct plan *plan, boo
     bool any_mentioned = false;
     for (size_t i = 0; i < a->e->routes.count; i++) any_mentioned |= a->wishes->routes[i].mentioned;
     bool cpu_was_asked_for =
-        q->request->compute == COMPUTE_CPU || gv_alike(q->intent.devices, "none") ||
+        q->request->compute == COMPUTE_CPU || gv_same_any_case(q->intent.devices, "none") ||
         (a->proposal->selection.picks.count && a->proposal->selection.picks.at->route);
     const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";
     if (any_used)
@@ -272,7 +273,7 @@ static void tell_of_choice(const struct account *a, const struct plan *plan, boo
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
                   "no usable %s was found%s, so using %s; `gpuvet explain%s%s` says why%s",
                   q->request->compute && !(q->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                  masks_in_the_way(a), rest, program ? " --for " : "", gv_or(program, ""),
+                  masks_in_the_way(a), rest, program ? " --for " : "", gv_text_or(program, ""),
                   is_absence_kept(a->e) ? KEPT TRY_AGAIN : "");
 }
 

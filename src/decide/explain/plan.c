@@ -13,7 +13,7 @@ static attempt_list attempts_of(const struct inquiry *q, struct verdict verdict)
         struct attempt attempt = {.what = gv_describe_order(q, &note->trial->order),
                                   .outcome = note->outcome,
                                   .output =
-                                      has_last_words ? gv_or(note->trial->output, NULL) : NULL,
+                                      has_last_words ? gv_text_or(note->trial->output, NULL) : NULL,
                                   .cached = note->trial->cached};
         EACH (const struct attempt, earlier, attempts)
             is_new &= !gv_same(earlier->what, attempt.what) || earlier->outcome.status != status;
@@ -31,9 +31,10 @@ static const char *route_reason(const struct account *a, const struct route *rou
     if (route == chosen)
         return gv_can_choose(route) ? "the best route that works"
                                     : "no route works, and this is the best";
-    if (!route->reachable) return gv_or(outcome.detail, "the program cannot use it");
+    if (!route->reachable) return gv_text_or(outcome.detail, "the program cannot use it");
     if (outcome.status == STATUS_MASKED) return "hidden by the user's mask";
-    if (outcome.status == STATUS_UNSUPPORTED) return gv_or(outcome.detail, "it cannot be used");
+    if (outcome.status == STATUS_UNSUPPORTED)
+        return gv_text_or(outcome.detail, "it cannot be used");
     if (!gv_can_choose(route)) return "it failed";
     if (!chosen) return "the device is not used";
     if (outcome.status == STATUS_BUSY) return "it is busy";
@@ -233,7 +234,7 @@ static struct steering steer(const struct proposal *p, const struct view *view)
     /* A static program may have listed a plugin, which it loads only when it is told a device. */
     EACH (const struct pick, pick, p->selection.picks)
         outlook.withholds |= p->q->is_static && pick->route &&
-                             !gv_listed(p->q->inventory->program.apis, pick->route->seen.api);
+                             !gv_list_has(p->q->inventory->program.apis, pick->route->seen.api);
     return gv_steer(p->q->arena, &p->q->intent, &outlook);
 }
 

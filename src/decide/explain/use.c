@@ -10,7 +10,7 @@ static bool is_opaque(const struct account *a)
 
 static bool is_imported(const struct account *a, const struct api *api)
 {
-    return gv_listed(a->q->inventory->program.apis, api->name);
+    return gv_list_has(a->q->inventory->program.apis, api->name);
 }
 
 static bool may_use(const struct account *a, const struct api *api)

@@ -45,9 +45,9 @@ static const struct cause {
 /* cuBLAS calls a kernel that it may not compile an internal error, so only the variable tells. */
 static bool lacks_jit(const struct inquiry *q, const struct verdict *verdict)
 {
-    return !gv_same(gv_or(gv_inherited(q, "CUDA_DISABLE_PTX_JIT"), "0"), "0") &&
+    return !gv_same(gv_text_or(gv_inherited(q, "CUDA_DISABLE_PTX_JIT"), "0"), "0") &&
            gv_failed(verdict->outcome.status) && verdict->outcome.stage >= STAGE_COMPILE &&
-           verdict->trial && gv_mentions(verdict->trial->output, "CUDA error");
+           verdict->trial && gv_contains_any_case(verdict->trial->output, "CUDA error");
 }
 
 static const struct cause *find_cause(const struct inquiry *q, const struct verdict *verdict)
@@ -56,8 +56,8 @@ static const struct cause *find_cause(const struct inquiry *q, const struct verd
     const char *output = verdict->trial ? verdict->trial->output : NULL;
     enum status status = verdict->outcome.status;
     for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(causes); i++)
-        if (gv_mentions(verdict->outcome.detail, causes[i].words) ||
-            (causes[i].meaning && gv_mentions(output, causes[i].words)))
+        if (gv_contains_any_case(verdict->outcome.detail, causes[i].words) ||
+            (causes[i].meaning && gv_contains_any_case(output, causes[i].words)))
             return &causes[i];
     return lacks_jit(q, verdict) ? &no_jit : NULL;
 }
@@ -84,7 +84,7 @@ const char *gv_describe_edits(const struct inquiry *q, variable_list edits)
             text_list libraries = gv_split(q->arena, value, '\n');
             EACH (const char *, library, libraries) *library = gv_base_name(*library);
             value = gv_format(q->arena, "(a folder for %s)",
-                              gv_or(gv_join(q->arena, libraries, " and "), "no driver"));
+                              gv_text_or(gv_join(q->arena, libraries, " and "), "no driver"));
         }
         if (!gv_same(edit->name, "VK_ICD_FILENAMES"))
             APPEND(q->arena, parts,
@@ -161,7 +161,7 @@ static const char *place(const struct inquiry *q, struct outcome outcome)
         return "";
     if (gv_same(outcome.check, CHECK_MODEL))
         return gv_format(q->arena, " with %s",
-                         gv_or(q->inventory->program.model.name, "the model"));
+                         gv_text_or(q->inventory->program.model.name, "the model"));
     if (gv_same(outcome.check, CHECK_COMMAND) && outcome.status != STATUS_ERROR)
         return " in the --check command";
     for (size_t i = 0; outcome.stage != STAGE_COMPILE && i < COUNT(checks); i++)
@@ -176,7 +176,7 @@ static bool aborted_on_windows(const struct inquiry *q, const struct verdict *ve
 {
     const char *how = verdict->outcome.detail;
     return q->speller.on_windows &&
-           (gv_mentions(how, "0xC0000409") || gv_same(how, "exit status 3")) &&
+           (gv_contains_any_case(how, "0xC0000409") || gv_same(how, "exit status 3")) &&
            verdict->outcome.status == STATUS_CRASHED && named_error(q, verdict);
 }
 
@@ -185,7 +185,7 @@ static const char *summary(const struct inquiry *q, const struct verdict *verdic
 {
     struct outcome outcome = verdict->outcome;
     if (outcome.status == STATUS_MASKED)
-        return gv_format(q->arena, "is hidden by %s", gv_or(outcome.detail, "a variable"));
+        return gv_format(q->arena, "is hidden by %s", gv_text_or(outcome.detail, "a variable"));
     if (aborted_on_windows(q, verdict)) outcome.detail = "SIGABRT";
     const struct cause *cause = find_cause(q, verdict);
     const char *what = gv_format(q->arena, "%s%s%s", verb(outcome), place(q, outcome), company);
@@ -224,11 +224,11 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     enum status status = verdict->outcome.status;
     if (status == STATUS_MASKED)
         return gv_format(q->arena, "change or unset %s to use it",
-                         gv_or(verdict->outcome.detail, "that variable"));
+                         gv_text_or(verdict->outcome.detail, "that variable"));
     if (status == STATUS_BUSY) return "wait for the job that holds it, or free its memory";
     if (!gv_failed(status)) return NULL;
 
-    const char *advice = gv_or(verdict->advice, gv_rule_advice(q, route, verdict->outcome));
+    const char *advice = gv_text_or(verdict->advice, gv_rule_advice(q, route, verdict->outcome));
     const struct cause *cause = find_cause(q, verdict);
     if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
     if (status == STATUS_NO_PERMISSION) return gv_permission_advice;

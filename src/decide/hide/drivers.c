@@ -115,7 +115,7 @@ bool gv_is_withheld(const struct setup *setup, const struct standing *backend)
 {
     return backend->driver->form == FORM_EXTRA
                ? gv_variable(setup->edits, EXTRA_BACKEND) != NULL
-               : gv_listed(setup->withheld, backend->driver->library);
+               : gv_list_has(setup->withheld, backend->driver->library);
 }
 
 static void withhold(const struct proposal *p, struct view *view, const struct standing *backend)

@@ -123,7 +123,7 @@ static void shield(const struct proposal *p, struct view *view, const struct api
     for (int i = 0; i < (count ? count : UNKNOWN_COUNT); i++) APPEND(q->arena, all, i);
     const char *theirs = gv_inherited(q, api->mask.fallback);
     if (theirs)
-        gv_set(q->arena, &view->setup.edits, api->mask.name, gv_or(theirs, api->mask.none));
+        gv_set(q->arena, &view->setup.edits, api->mask.name, gv_text_or(theirs, api->mask.none));
     else
         view->setup.edits =
             gv_edited(q->arena, view->setup.edits, gv_mask(&q->speller, api, false, all));
@@ -144,7 +144,7 @@ void gv_mask_amd_opencl(const struct proposal *p, struct view *view)
     const struct inquiry *q = p->q;
     EACH (const struct standing, icd, p->e->standings) {
         if (!gv_is_icd(icd, LOADER_OPENCL) || view->hidden_drivers[icd->number] ||
-            !gv_mentions(gv_base_name(icd->driver->library), "amdocl"))
+            !gv_contains_any_case(gv_base_name(icd->driver->library), "amdocl"))
             continue;
         route_list kept = {0};
         bool narrowed = false;

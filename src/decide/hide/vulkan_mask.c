@@ -94,7 +94,7 @@ static route_list write_mask(const struct proposal *p, struct view *view, bool a
     EACH_ROUTE (route, kept)
         APPEND(q->arena, indices,
                gv_format(q->arena, "%d", view->routes[route->number].loader_place));
-    const char *mask = gv_or(gv_join(q->arena, indices, ","), ",");
+    const char *mask = gv_text_or(gv_join(q->arena, indices, ","), ",");
     if (!gv_same(mask, gv_inherited(q, VULKAN_MASK)))
         gv_set(q->arena, &view->setup.edits, VULKAN_MASK, mask);
     return kept;

@@ -5,7 +5,7 @@
 static bool suits_model(const struct rule *rule, const struct model *model)
 {
     EACH (const char *, trait, rule->match.models)
-        if (gv_listed(model->traits, *trait)) return true;
+        if (gv_list_has(model->traits, *trait)) return true;
     return !rule->match.models.count;
 }
 

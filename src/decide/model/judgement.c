@@ -52,7 +52,8 @@ static bool has_answered(const struct trial *trial)
 /* As the system's loader ends a program that lacks a library or a symbol. */
 static bool never_started(struct outcome outcome)
 {
-    return gv_same(outcome.detail, "exit status 127") || gv_mentions(outcome.detail, "DLL");
+    return gv_same(outcome.detail, "exit status 127") ||
+           gv_contains_any_case(outcome.detail, "DLL");
 }
 
 static struct judgement of_failure(const struct bench *bench, struct judgement judgement)
@@ -142,7 +143,7 @@ static struct judgement of_answers(const struct bench *bench, struct judgement j
         !reference
             ? "it runs, but only --deep compares a model of this size with the CPU"
             : gv_format(bench->q->arena, "it runs, but could not be compared with the CPU (%s)",
-                        gv_or(reference->outcome.detail, "which failed"));
+                        gv_text_or(reference->outcome.detail, "which failed"));
     return judgement;
 }
 

@@ -5,7 +5,7 @@
 
 static const char *name_of(const struct inquiry *q)
 {
-    return gv_or(q->inventory->program.model.name, "the model");
+    return gv_text_or(q->inventory->program.model.name, "the model");
 }
 
 static const char *listed(struct arena *arena, text_list words)
@@ -26,7 +26,7 @@ static const char *cure_words(const struct inquiry *q, cure_list cures)
 {
     text_list words = {0};
     EACH (const struct cure, cure, cures)
-        APPEND(q->arena, words, gv_or(cure->rule->called, gv_describe_edits(q, cure->edits)));
+        APPEND(q->arena, words, gv_text_or(cure->rule->called, gv_describe_edits(q, cure->edits)));
     return listed(q->arena, words);
 }
 
@@ -102,7 +102,7 @@ struct plan gv_plan_without_proof(const struct inquiry *q, struct plan plan, con
     plan.model = NEW(q->arena, struct plan_model);
     if (!plan.model) return plan;
     const char *summary = gv_format(q->arena, "%s was not checked: %s", name_of(q),
-                                    gv_or(why, "--no-model-check is given"));
+                                    gv_text_or(why, "--no-model-check is given"));
     *plan.model = (struct plan_model){
         .name = name_of(q), .bytes = q->inventory->program.model.bytes, .summary = summary};
     if (why)
@@ -116,7 +116,7 @@ static const char *cured_words(const struct proof *proof, text_list overridden)
     const struct inquiry *q = proof->bench.q;
     cure_list cures = proof->last.cures;
     const char *otherwise =
-        cures.count == 1 ? gv_or(cures.at->rule->otherwise, "without that") : "without those";
+        cures.count == 1 ? gv_text_or(cures.at->rule->otherwise, "without that") : "without those";
     return gv_format(q->arena, "with %s%s%s: %s, %s %s%s%s", cure_words(q, cures),
                      overridden.count ? ", in place of your " : "", listed(q->arena, overridden),
                      otherwise, name_of(q), what_it_does(&proof->sick.judgement),
@@ -136,7 +136,7 @@ static const char *plain_words(const struct proof *proof)
     case FOUND_CORRECT: return gv_format(q->arena, "%s %s", name, does);
     case FOUND_NOTHING:
         return gv_format(q->arena, "%s was not checked: %s", name,
-                         gv_or(judgement->outcome.detail, "the probe gave no result"));
+                         gv_text_or(judgement->outcome.detail, "the probe gave no result"));
     case FOUND_FAULT_ON_CPU_TOO:
         return gv_format(
             q->arena,

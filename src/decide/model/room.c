@@ -64,5 +64,5 @@ struct room gv_measure_room(const struct inquiry *q, const struct evidence *e)
         }
     }
     return (struct room){gv_revised(q->arena, e, revision),
-                         gv_or(gv_join(q->arena, words, ", "), NULL)};
+                         gv_text_or(gv_join(q->arena, words, ", "), NULL)};
 }

@@ -65,7 +65,7 @@ static const struct evidence *without_layers(const struct proposal *p,
     bool loads_vulkan = false;
     EACH (const struct standing, standing, p->e->standings)
         loads_vulkan |= gv_is_icd(standing, LOADER_VULKAN) &&
-                        gv_listed(failed->trial->order.drivers, standing->driver->id);
+                        gv_list_has(failed->trial->order.drivers, standing->driver->id);
     if (!loads_vulkan) return NULL;
     struct bad_layers layers =
         gv_blame_layers(p->q, p->e->layers, gv_verdict_of(failed), passes_without, p);

@@ -64,7 +64,7 @@ static bool is_redundant(const struct proposal *p, const struct order *order)
     if (order->setup.edits.count || order->setup.withheld.count)
         return !order->drivers.count && !order->setup.opencl_filter;
     EACH (const struct standing, standing, p->e->standings) {
-        if (!gv_listed(order->drivers, standing->driver->id) ||
+        if (!gv_list_has(order->drivers, standing->driver->id) ||
             gv_is_host_api(standing->driver->api))
             continue;
         /* Alone, a driver is opened without its loader, and ggml's Vulkan backend under a mask. */

@@ -238,7 +238,8 @@ static void add_platform_adapter(const struct reader *reader, const struct node 
     if (!adapter.kernel_driver) return;
     for (size_t i = 0; i < COUNT(without_hardware); i++)
         if (gv_matches(adapter.kernel_driver, without_hardware[i])) return;
-    adapter.name = gv_or(field(reader->arena, uevent, "OF_COMPATIBLE_0="), adapter.kernel_driver);
+    adapter.name =
+        gv_text_or(field(reader->arena, uevent, "OF_COMPATIBLE_0="), adapter.kernel_driver);
     note_if_denied(reader, &adapter, node->path);
     APPEND(reader->arena, reader->inventory->adapters, adapter);
 }

@@ -28,7 +28,7 @@ void gv_system_describe(struct arena *arena, struct inventory *inventory)
 static const char *own_prefix(struct arena *arena, const char *loader)
 {
     if (!loader || gv_starts(loader, "/lib") || gv_starts(loader, "/usr/lib")) return NULL;
-    const char *folder = gv_folder_of(arena, gv_or(gv_real_path(arena, loader), loader));
+    const char *folder = gv_folder_of(arena, gv_text_or(gv_real_path(arena, loader), loader));
     if (gv_ends(folder, "/" TRIPLET)) folder = gv_folder_of(arena, folder);
     return gv_starts(gv_base_name(folder), "lib") ? gv_folder_of(arena, folder) : NULL;
 }
@@ -129,5 +129,5 @@ static long long seconds_slept(void)
 const char *gv_system_epoch(struct arena *arena)
 {
     const char *boot = gv_kernel_text(arena, "/proc/sys/kernel/random", "boot_id");
-    return gv_format(arena, "%s+%lld", gv_or(boot, "unknown"), seconds_slept());
+    return gv_format(arena, "%s+%lld", gv_text_or(boot, "unknown"), seconds_slept());
 }

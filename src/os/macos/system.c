@@ -80,5 +80,5 @@ const char *gv_system_epoch(struct arena *arena)
     struct timeval woke = {0};
     ask_kernel("kern.waketime", &woke, sizeof woke);
     const char *boot = kernel_text(arena, "kern.bootsessionuuid");
-    return gv_format(arena, "%s+%ld", gv_or(boot, "unknown"), (long)woke.tv_sec);
+    return gv_format(arena, "%s+%ld", gv_text_or(boot, "unknown"), (long)woke.tv_sec);
 }

@@ -99,7 +99,7 @@ static int spawn(struct arena *arena, const struct start *start, const int their
 {
     text_list words = {0};
     EACH (const char *, argument, start->arguments) APPEND(arena, words, *argument);
-    APPEND(arena, words, gv_or(start->lent_folders, ""));
+    APPEND(arena, words, gv_text_or(start->lent_folders, ""));
     EACH (const char *, library, start->preloaded) APPEND(arena, words, *library);
     char **arguments = gv_vector(arena, words);
     char **environment = gv_vector(arena, start->environment);
@@ -146,7 +146,7 @@ struct child *gv_child_start(struct arena *arena, const struct start *start, con
         return NULL;
     }
     child->unsent = gv_ends(briefing, "\n") ? gv_copy(arena, briefing)
-                                            : gv_format(arena, "%s\n", gv_or(briefing, ""));
+                                            : gv_format(arena, "%s\n", gv_text_or(briefing, ""));
     child->unsent_size = strlen(child->unsent);
 
     int theirs[LINKS];

@@ -6,5 +6,5 @@
 const char *gv_error_text(struct arena *arena, int error)
 {
     if (error == ENOMEM) arena->failed = true;
-    return gv_or(gv_copy(arena, strerror(error)), "Out of memory");
+    return gv_text_or(gv_copy(arena, strerror(error)), "Out of memory");
 }

@@ -22,9 +22,9 @@ const char *gv_find_executable(struct arena *arena, const char *name, const char
 
     const char *unfit = NULL;
     text_list folders =
-        gv_split(arena, search_path ? gv_or(search_path, ".") : "/bin:/usr/bin", ':');
+        gv_split(arena, search_path ? gv_text_or(search_path, ".") : "/bin:/usr/bin", ':');
     EACH (const char *, folder, folders) {
-        const char *path = gv_format(arena, "%s/%s", gv_or(*folder, "."), name);
+        const char *path = gv_format(arena, "%s/%s", gv_text_or(*folder, "."), name);
         struct file_facts facts = gv_file_facts(path);
         if (facts.is_executable) return path;
         if (facts.exists && !unfit) unfit = path;

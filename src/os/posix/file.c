@@ -123,7 +123,7 @@ const char *gv_read_file(struct arena *arena, const char *path, size_t limit, co
 {
     *bytes = "";
     *size = 0;
-    int descriptor = open(gv_or(path, ""), READ_FLAGS);
+    int descriptor = open(gv_text_or(path, ""), READ_FLAGS);
     if (descriptor < 0) return gv_error_text(arena, errno);
     const char *problem = read_opened(arena, descriptor, limit, PIPE_WAIT_MS, bytes, size);
     close(descriptor);

@@ -14,11 +14,11 @@ text_list gv_vulkan_folders(struct arena *arena, variable_list environment, enum
 {
     const char *lists[] = {
         user_root(arena, environment, "XDG_CONFIG_HOME", ".config"),
-        gv_or(gv_value(environment, "XDG_CONFIG_DIRS"), "/etc/xdg"),
+        gv_text_or(gv_value(environment, "XDG_CONFIG_DIRS"), "/etc/xdg"),
         own_roots,
         "/etc",
         user_root(arena, environment, "XDG_DATA_HOME", ".local/share"),
-        gv_or(gv_value(environment, "XDG_DATA_DIRS"), "/usr/local/share:/usr/share"),
+        gv_text_or(gv_value(environment, "XDG_DATA_DIRS"), "/usr/local/share:/usr/share"),
     };
     const char *leaf = what == REGISTERED_VULKAN_DRIVERS ? "icd.d" : "implicit_layer.d";
     text_list folders = {0};

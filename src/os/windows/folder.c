@@ -93,10 +93,11 @@ static const char *remove_tree(struct arena *arena, const char *path, int depth)
     if (is_folder && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT) && depth < MAX_DEPTH) {
         text_list names = gv_list_folder(arena, path);
         EACH (const char *, name, names)
-            problem = gv_or(remove_tree(arena, inside(arena, path, *name), depth + 1), problem);
+            problem =
+                gv_text_or(remove_tree(arena, inside(arena, path, *name), depth + 1), problem);
     }
     if (is_folder ? RemoveDirectoryW(wide) : DeleteFileW(wide)) return NULL;
-    problem = gv_or(problem, gv_last_error(arena));
+    problem = gv_text_or(problem, gv_last_error(arena));
     return attributes & FILE_ATTRIBUTE_READONLY && remove_read_only(arena, path) ? NULL : problem;
 }
 
@@ -146,7 +147,7 @@ static bool make_symbolic_link(struct arena *arena, const char *from, const char
 
 static const char *link_file(struct arena *arena, const char *from, const char *to, bool as_file)
 {
-    const wchar_t *source = gv_file_path(arena, gv_or(gv_real_path(arena, from), from));
+    const wchar_t *source = gv_file_path(arena, gv_text_or(gv_real_path(arena, from), from));
     const wchar_t *target = gv_file_path(arena, to);
     if (CreateHardLinkW(target, source, NULL)) return NULL;
     if (GetLastError() == ERROR_ALREADY_EXISTS) return gv_last_error(arena);
@@ -156,8 +157,8 @@ static const char *link_file(struct arena *arena, const char *from, const char *
 
 static bool holds(struct arena *arena, const char *folder, const char *path)
 {
-    const char *real = gv_or(gv_real_path(arena, folder), folder);
-    return gv_matches(inside(arena, gv_or(gv_real_path(arena, path), path), ""),
+    const char *real = gv_text_or(gv_real_path(arena, folder), folder);
+    return gv_matches(inside(arena, gv_text_or(gv_real_path(arena, path), path), ""),
                       inside(arena, real, "*"));
 }
 

@@ -55,7 +55,7 @@ bool gv_host_set_variable(const char *name, const char *value)
 static const char *real_module_file(struct arena *arena, HMODULE module)
 {
     const char *path = gv_module_file(arena, module);
-    return path ? gv_or(gv_real_path(arena, path), path) : NULL;
+    return path ? gv_text_or(gv_real_path(arena, path), path) : NULL;
 }
 
 const char *gv_host_executable(struct arena *arena)
@@ -96,7 +96,7 @@ const char *gv_host_credentials(struct arena *arena)
     /* Services and remote desktops have sessions of their own, and see other adapters. */
     DWORD session = 0;
     ProcessIdToSessionId(GetCurrentProcessId(), &session);
-    return gv_format(arena, "%s session %lu elevated %d", gv_or(gv_user_sid(arena), "unknown"),
+    return gv_format(arena, "%s session %lu elevated %d", gv_text_or(gv_user_sid(arena), "unknown"),
                      session, gv_is_elevated(arena));
 }
 

@@ -35,7 +35,7 @@ struct search {
 static void add(struct search *search, const char *path)
 {
     EACH (const char *, known, search->found)
-        if (gv_alike(*known, path)) return;
+        if (gv_same_any_case(*known, path)) return;
     if (*path) APPEND(search->arena, search->found, path);
 }
 
@@ -98,7 +98,7 @@ static void add_from_devices(struct search *search, const wchar_t *device_class,
     text_list idle = idle_keys(arena, device_class);
     wchar_t key[MAX_PATH];
     for (DWORD i = 0; RegEnumKeyW(devices, i, key, MAX_PATH) == ERROR_SUCCESS; i++)
-        if (!gv_listed(idle, gv_lower(arena, gv_narrow(arena, key))))
+        if (!gv_list_has(idle, gv_lower(arena, gv_narrow(arena, key))))
             add_value(search, devices, key, value);
     RegCloseKey(devices);
 }

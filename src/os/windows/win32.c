@@ -100,7 +100,7 @@ const char *gv_system_file(struct arena *arena, const char *name)
 text_list gv_split_path_list(struct arena *arena, const char *search_path)
 {
     text_list folders = {0};
-    for (const char *c = gv_or(search_path, ""); *c; c += *c == ';') {
+    for (const char *c = gv_text_or(search_path, ""); *c; c += *c == ';') {
         char *folder = gv_alloc(arena, strlen(c) + 1, 1), *end = folder;
         if (!folder) break;
         /* Quotes let a folder's name hold the separator. */

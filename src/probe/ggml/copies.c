@@ -67,7 +67,7 @@ bool gv_ggml_check_copy(struct probe *probe, struct device *from, struct device 
         ggml->backend_tensor_copy_async(from->stream, to->stream, source, destination);
         ggml->backend_synchronize(from->stream);
         ggml->backend_synchronize(to->stream);
-        const char *sender_name = gv_or(from->target->sighting.name, "another device");
+        const char *sender_name = gv_text_or(from->target->sighting.name, "another device");
         arrived(&receiver, values, gv_job_fetch(&receiver, destination),
                 gv_format(probe->arena, "a copy from %s reported success but lost its data",
                           sender_name));

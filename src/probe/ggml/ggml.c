@@ -21,7 +21,8 @@ static int api_version(const ggml_reg *reg)
 /* ggml calls these devices GPUs, so that models are offloaded to them. */
 static bool is_npu_api(const char *api)
 {
-    return gv_api(api)->serves == COMPUTE_NPU || gv_same(api, "qnn") || gv_mentions(api, "npu");
+    return gv_api(api)->serves == COMPUTE_NPU || gv_same(api, "qnn") ||
+           gv_contains_any_case(api, "npu");
 }
 
 static enum kind kind_of(int type, const char *api)
@@ -74,8 +75,8 @@ static void sight(struct probe *probe, const struct backend *backend, struct dev
         .api = backend->api,
         .backend = backend->id,
         .index = index,
-        .name = gv_or(gv_trim(probe->arena, ggml->backend_dev_description(device->handle)),
-                      backend->api),
+        .name = gv_text_or(gv_trim(probe->arena, ggml->backend_dev_description(device->handle)),
+                           backend->api),
         .label = gv_copy(probe->arena, ggml->backend_dev_name(device->handle)),
         .kind = kind_of(version == 1 && type == DEVICE_IGPU ? DEVICE_ACCEL : type, backend->api),
     };

@@ -20,14 +20,14 @@ static void note(const char *message)
         {"already in use by a different thread", "in exclusive use by another process"},
     };
     for (size_t i = 0; i < COUNT(signs); i++)
-        if (gv_mentions(message, signs[i][0])) busy_reason = signs[i][1];
+        if (gv_contains_any_case(message, signs[i][0])) busy_reason = signs[i][1];
 }
 
 static void on_log(ggml_level level, const char *text, void *user)
 {
     (void)level;
     (void)user;
-    (void)fputs(gv_or(text, ""), stderr);
+    (void)fputs(gv_text_or(text, ""), stderr);
     (void)fflush(stderr);
     note(text);
 }
@@ -65,7 +65,8 @@ const char *gv_ggml_guarded(void (*work)(struct probe *probe, void *subject), st
 
 bool gv_ggml_fail(struct probe *probe, enum status status, const char *detail)
 {
-    return gv_fail(probe, busy_reason ? STATUS_BUSY : status, "%s", gv_or(busy_reason, detail));
+    return gv_fail(probe, busy_reason ? STATUS_BUSY : status, "%s",
+                   gv_text_or(busy_reason, detail));
 }
 
 void gv_ggml_forget_messages(void)

@@ -118,8 +118,8 @@ static ggml_dequantiser dequantiser(const struct ggml *ggml, ggml_enum type)
 /* A fork may have the type under another number. */
 bool gv_job_has_type(struct job *job, ggml_enum type)
 {
-    if (type != TYPE_F32 &&
-        !(dequantiser(job->ggml, type) && gv_alike(job->ggml->type_name(type), types[type].name)))
+    if (type != TYPE_F32 && !(dequantiser(job->ggml, type) &&
+                              gv_same_any_case(job->ggml->type_name(type), types[type].name)))
         job->skipped = true;
     return gv_job_going(job);
 }

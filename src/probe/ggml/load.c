@@ -56,7 +56,7 @@ static int score_of(void *library)
 /* A plugin has one entry point whatever its name. A linked backend's is named after it. */
 static entry_point entry_of(struct arena *arena, void *library, const char *api)
 {
-    const char *stem = gv_or(gv_api(api)->ggml_stem, api);
+    const char *stem = gv_text_or(gv_api(api)->ggml_stem, api);
     any_function entry = gv_library_function(library, "ggml_backend_init");
     if (!entry) entry = gv_library_function(library, gv_format(arena, "ggml_backend_%s_reg", stem));
     return (entry_point)entry;
@@ -70,7 +70,7 @@ static ggml_reg *start_alone(struct probe *probe, const struct driver *driver)
     const char *problem = NULL;
     void *library = gv_library_open(probe->arena, driver->library, &problem);
     if (!library) {
-        gv_fail(probe, unloadable, "%s", gv_or(problem, "it does not load"));
+        gv_fail(probe, unloadable, "%s", gv_text_or(problem, "it does not load"));
         return NULL;
     }
     int score = score_of(library);
@@ -107,7 +107,7 @@ static const char *api_of(struct arena *arena, const char *name)
     api_list apis = gv_apis();
     EACH (const struct api, api, apis)
         if (name && gv_same(name, api->label)) return api->name;
-    return gv_lower(arena, gv_or(name, "unknown"));
+    return gv_lower(arena, gv_text_or(name, "unknown"));
 }
 
 static void claim(backend_list backends, const ggml_reg *reg, const struct driver *driver)

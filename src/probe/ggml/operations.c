@@ -395,7 +395,7 @@ bool gv_ggml_check_operations(struct probe *probe, struct device *device)
     static const char *const groups[] = {CHECKS_BRIEF, CHECKS_COMMON, CHECKS_MODELS, CHECKS_MORE};
     /* A device that supports nothing of what is listed gets the next group. */
     for (size_t i = 0; i < COUNT(groups); i++) {
-        if (device->computed && !gv_listed(probe->order->checks, groups[i])) continue;
+        if (device->computed && !gv_list_has(probe->order->checks, groups[i])) continue;
         for (const struct operation *at = operations; at < operations + COUNT(operations); at++) {
             if (!gv_same(at->group, groups[i])) continue;
             if (is_avoided(probe, at) && at->check != multiply_experts) continue;

@@ -12,7 +12,7 @@ static const char *api_of(struct arena *arena, const char *label)
     const char *word = gv_copy_bytes(arena, label, size);
     api_list apis = gv_apis();
     EACH (const struct api, api, apis)
-        if (gv_same(word, gv_or(api->label, api->sole_label))) return api->name;
+        if (gv_same(word, gv_text_or(api->label, api->sole_label))) return api->name;
     return size ? gv_lower(arena, word) : "ggml";
 }
 
@@ -38,11 +38,11 @@ void gv_list_by_program(struct probe *probe)
     EACH (const struct own_device, device, devices) {
         const char *api = api_of(probe->arena, device->label);
         if (gv_is_host_api(api) ||
-            (probe->order->only.count && !gv_listed(probe->order->only, api)))
+            (probe->order->only.count && !gv_list_has(probe->order->only, api)))
             continue;
         struct sighting sighting = {.api = api,
                                     .index = count_of(probe, api),
-                                    .name = gv_or(device->name, api),
+                                    .name = gv_text_or(device->name, api),
                                     .label = device->label,
                                     .kind = gv_api(api)->serves == COMPUTE_NPU ? KIND_NPU
                                                                                : KIND_UNKNOWN,

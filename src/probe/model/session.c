@@ -24,13 +24,13 @@ enum {
 static bool mentions_any(const char *line, const char *const *words)
 {
     EACH_WORD (word, words)
-        if (gv_mentions(line, *word)) return true;
+        if (gv_contains_any_case(line, *word)) return true;
     return false;
 }
 
 static bool tells_of_no_memory(const char *line)
 {
-    return !gv_mentions(line, "pinned") &&
+    return !gv_contains_any_case(line, "pinned") &&
            mentions_any(line, WORDS("out of memory", "OutOfDeviceMemory", "OutOfHostMemory",
                                     "OUT_OF_DEVICE_MEMORY", "failed to allocate",
                                     "unable to allocate", "ALLOC_FAILED", "allocation failed",
@@ -77,7 +77,7 @@ static const char *without_paths(const struct session *session, const char *line
     text_list words = gv_split(arena, line, ' ');
     size_t first = SIZE_MAX, last = 0;
     for (size_t i = 0; i < words.count; i++) {
-        bool names_file = gv_mentions(words.at[i], ".gguf") ||
+        bool names_file = gv_contains_any_case(words.at[i], ".gguf") ||
                           (strpbrk(words.at[i], "/\\") && !strstr(words.at[i], "ggml"));
         EACH (const char *, file, model->files)
             names_file |= strstr(words.at[i], gv_base_name(*file)) != NULL;
@@ -141,8 +141,8 @@ static struct reply exchange(struct session *session, const char *path, const ch
                   "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n%s%s%s"
                   "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
                   body ? "POST" : "GET", path, session->address.key ? "Authorization: Bearer " : "",
-                  gv_or(session->address.key, ""), session->address.key ? "\r\n" : "",
-                  strlen(gv_or(body, "")), gv_or(body, ""));
+                  gv_text_or(session->address.key, ""), session->address.key ? "\r\n" : "",
+                  strlen(gv_text_or(body, "")), gv_text_or(body, ""));
     bool sent = gv_server_send(session->server, request, strlen(request));
     session->probe->arena->failed |= scratch.failed;
     gv_arena_free(&scratch);
@@ -219,9 +219,9 @@ static const char *start(struct session *session, text_list command, variable_li
     const char *problem = NULL;
     if (start.executable)
         session->server = gv_server_start(arena, &start, &session->address, &problem);
-    return session->server
-               ? NULL
-               : gv_format(arena, "its server does not start: %s", gv_or(problem, "it is gone"));
+    return session->server ? NULL
+                           : gv_format(arena, "its server does not start: %s",
+                                       gv_text_or(problem, "it is gone"));
 }
 
 static const char *start_server(struct session *session)

@@ -63,7 +63,7 @@ static void describe_identity(struct arena *arena, const struct cuda_device *sel
     if (ASK(self->cuda, cuDeviceGetUuid_v2, bytes, self->id))
         own = gv_hex_id(arena, bytes, UUID_BYTES);
     sighting->partition =
-        gv_mentions(sighting->name, " MIG ") || (card && own && !gv_same(card, own));
+        gv_contains_any_case(sighting->name, " MIG ") || (card && own && !gv_same(card, own));
     const char *uuid = sighting->uuid = own || sighting->partition ? own : card;
     if (uuid)
         sighting->token =
@@ -120,7 +120,7 @@ static void list(struct probe *probe, const struct driver *driver)
     struct cuda *cuda = gv_import(probe, gv_open_driver(probe, driver->library), imports,
                                   COUNT(imports), sizeof *cuda);
     if (!cuda) return;
-    cuda->path = gv_or(gv_real_path(probe->arena, driver->library), driver->library);
+    cuda->path = gv_text_or(gv_real_path(probe->arena, driver->library), driver->library);
     gv_enter(probe, STAGE_ENUMERATE, NULL);
     int count = 0;
     if (!CUDA(cuda, cuInit, 0) || !CUDA(cuda, cuDeviceGetCount, &count)) return;

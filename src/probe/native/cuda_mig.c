@@ -28,7 +28,7 @@ static bool is_allowed(struct arena *arena, const char *token)
 static bool is_listed(const struct probe *probe, const char *token)
 {
     EACH (struct target *const, target, probe->targets) {
-        if (gv_alike((*target)->sighting.token, token)) return true;
+        if (gv_same_any_case((*target)->sighting.token, token)) return true;
     }
     return false;
 }

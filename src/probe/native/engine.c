@@ -108,7 +108,7 @@ void gv_check_compute(struct probe *probe, const struct engine *engine, struct t
     struct outcome doubt = probe->failure;
     if (!excused(probe)) return;
 
-    if (engine->open_blas && gv_listed(probe->order->checks, CHECK_BLAS) &&
+    if (engine->open_blas && gv_list_has(probe->order->checks, CHECK_BLAS) &&
         engine->open_blas(probe, bench.device))
         proved |= multiplies(bench, CHECK_BLAS, engine->launch_blas);
     if (!excused(probe) || !survives_pinning(bench, &target->sighting) || proved) return;
@@ -137,7 +137,8 @@ void gv_check_peers(struct probe *probe, const struct engine *engine, struct tar
     if (put(source, SLOT_A, expected, BUFFER_FLOATS) && poison(sink, SLOT_PRODUCT, BUFFER_FLOATS) &&
         engine->send(probe, source.device, sink.device) &&
         get(sink, SLOT_PRODUCT, actual, BUFFER_FLOATS)) {
-        const char *name = gv_or(from->sighting.pci, gv_or(from->sighting.name, "another device"));
+        const char *name =
+            gv_text_or(from->sighting.pci, gv_text_or(from->sighting.name, "another device"));
         arrived(probe, actual, gv_format(probe->arena, "from %s", name));
     }
     excused(probe);

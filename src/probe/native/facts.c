@@ -11,7 +11,7 @@ const char *gv_field_text(struct arena *arena, const char *field, size_t room)
 {
     const char *end = memchr(field, 0, room);
     const char *text = gv_copy_bytes(arena, field, end ? (size_t)(end - field) : room);
-    return gv_or(gv_trim(arena, text), NULL);
+    return gv_text_or(gv_trim(arena, text), NULL);
 }
 
 const char *gv_hex_id(struct arena *arena, const void *bytes, size_t size)
@@ -60,8 +60,9 @@ const char *gv_log_line(struct arena *arena, const char *log)
     text_list lines = gv_split(arena, log, '\n');
     for (size_t i = lines.count; i-- > 0;) {
         const char *line = gv_trim(arena, lines.at[i]);
-        if (!gv_empty(line) && (gv_mentions(line, "error") || !gv_mentions(best, "error")))
+        if (!gv_empty(line) &&
+            (gv_contains_any_case(line, "error") || !gv_contains_any_case(best, "error")))
             best = line;
     }
-    return gv_format(arena, "%.200s", gv_or(best, "the compiler gave no reason"));
+    return gv_format(arena, "%.200s", gv_text_or(best, "the compiler gave no reason"));
 }

@@ -16,7 +16,7 @@ static const struct import imports[] = {{"hipGetErrorName", offsetof(struct hip,
 bool gv_hip_no_kernels(struct probe *probe, const struct hip_device *device, const char *where)
 {
     return gv_fail(probe, STATUS_UNSUPPORTED, "no kernels for %s in %s",
-                   gv_or(device->gfx, "this GPU"), where);
+                   gv_text_or(device->gfx, "this GPU"), where);
 }
 
 bool gv_hip_judge(struct probe *probe, const struct hip *hip, const struct hip_device *device,
@@ -31,7 +31,8 @@ bool gv_hip_judge(struct probe *probe, const struct hip *hip, const struct hip_d
     if (result == GV_hipErrorContextAlreadyInUse)
         return gv_fail(probe, STATUS_BUSY, "%s: the device is in exclusive use", function);
     const char *name = hip->error_name ? hip->error_name(result) : NULL;
-    return gv_fail(probe, STATUS_ERROR, "%s: %.80s (%d)", function, gv_or(name, "error"), result);
+    return gv_fail(probe, STATUS_ERROR, "%s: %.80s (%d)", function, gv_text_or(name, "error"),
+                   result);
 }
 
 static bool judge(struct probe *probe, const struct hip *hip, const char *function, int result)
@@ -56,7 +57,7 @@ static bool is_6_2_or_later(const struct hip *hip)
 static void describe_uuid(struct arena *arena, const struct hip *hip, const char *bytes,
                           struct sighting *sighting)
 {
-    const char *text = gv_or(gv_field_text(arena, bytes, UUID_BYTES), "");
+    const char *text = gv_text_or(gv_field_text(arena, bytes, UUID_BYTES), "");
     if (gv_starts(text, "XX") || strspn(text, "0") == UUID_BYTES) return;
     sighting->uuid = gv_hex_id(arena, bytes, UUID_BYTES);
     if (is_6_2_or_later(hip) && strspn(text, "0123456789abcdefABCDEF") == UUID_BYTES)
@@ -110,7 +111,7 @@ static void list_device(struct probe *probe, struct hip *hip, int index)
         return;
     sighting.architecture = self->gfx = gv_gfx_name(arena, self->target);
     /* The name comes from a table in libdrm, which may lack a new card. */
-    if (!sighting.name) sighting.name = gv_format(arena, "AMD %s", gv_or(self->gfx, "GPU"));
+    if (!sighting.name) sighting.name = gv_format(arena, "AMD %s", gv_text_or(self->gfx, "GPU"));
     if (hip->major)
         sighting.driver_version = gv_format(arena, "%d.%d.%d", hip->major, hip->minor, hip->patch);
     char address[64] = "";
@@ -125,7 +126,7 @@ static void list(struct probe *probe, const struct driver *driver)
     struct hip *hip = gv_import(probe, library, imports, COUNT(imports), sizeof *hip);
     if (!hip) return;
     hip->library = library;
-    hip->path = gv_or(gv_real_path(probe->arena, driver->library), driver->library);
+    hip->path = gv_text_or(gv_real_path(probe->arena, driver->library), driver->library);
     gv_enter(probe, STAGE_ENUMERATE, NULL);
     int count = 0, version = 0;
     if (!CALL(judge_start, hip, hip, hipInit, 0) ||

@@ -54,8 +54,8 @@ static bool lacks_kernels(const char *folder, const char *gfx)
     text_list names = gv_list_folder(&scratch, folder);
     bool serves_any = false, serves_this = false;
     EACH (const char *, name, names) {
-        serves_any |= gv_mentions(*name, "gfx");
-        serves_this |= gv_mentions(*name, gfx) || gv_mentions(*name, "generic");
+        serves_any |= gv_contains_any_case(*name, "gfx");
+        serves_this |= gv_contains_any_case(*name, gfx) || gv_contains_any_case(*name, "generic");
     }
     bool lacks = serves_any && !serves_this && !scratch.failed;
     gv_arena_free(&scratch);

@@ -34,7 +34,7 @@ static bool mentions_any(struct arena *arena, const char *text, const char *part
 {
     text_list list = gv_split(arena, parts, '|');
     EACH (const char *, part, list) {
-        if (gv_mentions(text, *part)) return true;
+        if (gv_contains_any_case(text, *part)) return true;
     }
     return false;
 }

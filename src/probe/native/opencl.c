@@ -87,7 +87,7 @@ static const char *amd_pci(struct probe *probe, const struct opencl_device *self
         if (found) return NULL;
         found = adapter->pci;
     }
-    return gv_or(found, guess);
+    return gv_text_or(found, guess);
 }
 
 static void describe_amd(struct probe *probe, const struct opencl_device *self,
@@ -95,7 +95,7 @@ static void describe_amd(struct probe *probe, const struct opencl_device *self,
 {
     size_t free_kib[2] = {0};
     sighting->architecture = gv_gfx_name(probe->arena, sighting->name);
-    sighting->name = gv_or(ask_text(probe->arena, self, QUERY_AMD_BOARD), sighting->name);
+    sighting->name = gv_text_or(ask_text(probe->arena, self, QUERY_AMD_BOARD), sighting->name);
     sighting->product = ask_number(self, QUERY_AMD_PRODUCT);
     if (!sighting->pci) sighting->pci = amd_pci(probe, self);
     if (ask(self, QUERY_AMD_FREE_KIB, free_kib, sizeof free_kib))
@@ -109,22 +109,23 @@ static void describe_extensions(struct probe *probe, const struct opencl_device 
     const char *extensions = ask_text(arena, self, CL_DEVICE_EXTENSIONS);
     cl_uchar id[UUID_BYTES] = {0};
     cl_uint pci[4] = {0};
-    if (gv_mentions(extensions, "cl_khr_pci_bus_info") && ask(self, QUERY_PCI, pci, sizeof pci))
+    if (gv_contains_any_case(extensions, "cl_khr_pci_bus_info") &&
+        ask(self, QUERY_PCI, pci, sizeof pci))
         sighting->pci = gv_pci_from(arena, pci[0], pci[1], pci[2], pci[3]);
-    if (gv_mentions(extensions, "cl_khr_device_uuid")) {
+    if (gv_contains_any_case(extensions, "cl_khr_device_uuid")) {
         if (ask(self, QUERY_UUID, id, UUID_BYTES))
             sighting->uuid = gv_hex_id(arena, id, UUID_BYTES);
         if (ask_number(self, QUERY_LUID_VALID) && ask(self, QUERY_LUID, id, LUID_BYTES))
             sighting->luid = gv_hex_id(arena, id, LUID_BYTES);
     }
-    if (gv_mentions(extensions, "cl_amd_device_attribute_query"))
+    if (gv_contains_any_case(extensions, "cl_amd_device_attribute_query"))
         describe_amd(probe, self, sighting);
-    if (gv_mentions(extensions, "cl_intel_device_attribute_query"))
+    if (gv_contains_any_case(extensions, "cl_intel_device_attribute_query"))
         sighting->product = ask_number(self, QUERY_INTEL_PRODUCT);
-    if (gv_mentions(extensions, "cl_nv_device_attribute_query")) {
+    if (gv_contains_any_case(extensions, "cl_nv_device_attribute_query")) {
         sighting->architecture = gv_format(arena, "sm_%u%u", ask_number(self, QUERY_NVIDIA_MAJOR),
                                            ask_number(self, QUERY_NVIDIA_MINOR));
-        sighting->partition = gv_mentions(sighting->name, " MIG ");
+        sighting->partition = gv_contains_any_case(sighting->name, " MIG ");
     }
 }
 
@@ -135,7 +136,8 @@ static enum kind kind_of(const struct opencl_device *self, const char *name)
     ask(self, CL_DEVICE_TYPE, &type, sizeof type);
     if (type & CL_DEVICE_TYPE_CPU) return KIND_SOFTWARE;
     /* Intel's FPGA emulator calls itself an accelerator. */
-    if (!(type & CL_DEVICE_TYPE_GPU)) return gv_mentions(name, "emulat") ? KIND_SOFTWARE : KIND_NPU;
+    if (!(type & CL_DEVICE_TYPE_GPU))
+        return gv_contains_any_case(name, "emulat") ? KIND_SOFTWARE : KIND_NPU;
     if (!ask(self, CL_DEVICE_HOST_UNIFIED_MEMORY, &unified, sizeof unified)) return KIND_UNKNOWN;
     return unified ? KIND_INTEGRATED : KIND_DISCRETE;
 }
@@ -150,8 +152,8 @@ static struct sighting describe(struct probe *probe, const struct opencl_device 
     char name[256] = "";
     if (ASK(self->cl, clGetPlatformInfo, self->platform, CL_PLATFORM_NAME, sizeof name, name, NULL))
         sighting.driver_name = gv_field_text(arena, name, sizeof name);
-    sighting.translated = gv_mentions(sighting.driver_name, "OpenCLOn12") ||
-                          gv_mentions(sighting.driver_name, "clvk") ||
+    sighting.translated = gv_contains_any_case(sighting.driver_name, "OpenCLOn12") ||
+                          gv_contains_any_case(sighting.driver_name, "clvk") ||
                           gv_starts(sighting.name, "zink");
     sighting.kind = kind_of(self, sighting.name);
     ask(self, CL_DEVICE_GLOBAL_MEM_SIZE, &sighting.memory_bytes, sizeof sighting.memory_bytes);

@@ -122,7 +122,7 @@ static void list_built_in_folder(const struct finder *finder, const char *ggml,
     static const char *const usual[] = {"ggml/backends0", "ggml", "../libexec"};
     struct arena *arena = finder->arena;
     text_list folders = paths_in_file(arena, ggml);
-    const char *home = gv_folder_of(arena, gv_or(gv_real_path(arena, ggml), ggml));
+    const char *home = gv_folder_of(arena, gv_text_or(gv_real_path(arena, ggml), ggml));
     for (size_t i = 0; i < COUNT(usual); i++)
         APPEND(arena, folders, gv_path_in(arena, home, usual[i]));
     EACH (const char *, folder, folders)
@@ -184,7 +184,8 @@ static void add_extra(struct arena *arena, const struct library *extra, struct i
     /* Under another name it may still be a link to a backend that is listed. */
     EACH (const struct driver, driver, inventory->drivers)
         if (driver->library && gv_same_file(arena, driver->library, extra->path)) return;
-    const char *api = gv_or(gv_backend_api(arena, extra->stem), gv_or(extra->stem, "ggml"));
+    const char *api =
+        gv_text_or(gv_backend_api(arena, extra->stem), gv_text_or(extra->stem, "ggml"));
     add_backend(arena, extra, api, FORM_EXTRA, inventory);
 }
 
@@ -194,7 +195,7 @@ void gv_add_backends(struct finder *finder, text_list folders, bool with_current
     bool links_backends = add_linked(finder, inventory) > 0;
     plugin_list plugins = find_plugins(finder, &inventory->program, folders, links_backends);
     const char *current = with_current_folder ? gv_host_current_folder(finder->arena) : NULL;
-    if (current && !gv_listed(folders, current)) list_plugins(finder, current, true, &plugins);
+    if (current && !gv_list_has(folders, current)) list_plugins(finder, current, true, &plugins);
     for (size_t i = 0; i < COUNT(plugin_order); i++)
         add_known_plugins(finder, plugins, plugin_order[i], inventory);
 

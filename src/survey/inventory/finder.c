@@ -61,7 +61,7 @@ static text_list expand(const struct finder *finder, const char *entry, const ch
     }
     EACH (const char *, spelling, spellings)
         if (finder->uses_current_folder || gv_is_absolute(*spelling))
-            APPEND(arena, paths, gv_full_path(arena, gv_or(*spelling, ".")));
+            APPEND(arena, paths, gv_full_path(arena, gv_text_or(*spelling, ".")));
     return paths;
 }
 
@@ -209,7 +209,7 @@ static struct library find(struct finder *finder, const struct library *importer
 static const struct library *held(const struct finder *finder, const char *name)
 {
     EACH (const struct library, library, finder->loaded)
-        if (finder->format == FORMAT_PE ? gv_alike(library->name, name)
+        if (finder->format == FORMAT_PE ? gv_same_any_case(library->name, name)
                                         : gv_same(library->name, name))
             return library;
     return NULL;

@@ -12,7 +12,7 @@ static yyjson_val *member(yyjson_val *object, const char *wanted)
     size_t index, count;
     yyjson_val *key, *value;
     yyjson_obj_foreach (object, index, count, key, value)
-        if (gv_alike(yyjson_get_str(key), wanted)) return value;
+        if (gv_same_any_case(yyjson_get_str(key), wanted)) return value;
     return NULL;
 }
 

@@ -45,7 +45,7 @@ static void add_driver(const struct opencl *opencl, struct driver driver)
 static void add_library(const struct opencl *opencl, const char *name, const char *manifest)
 {
     struct library library = gv_find_library(opencl->finder, opencl->loader, name);
-    struct driver driver = {.id = gv_or(manifest, library.path),
+    struct driver driver = {.id = gv_text_or(manifest, library.path),
                             .api = "opencl",
                             .library = library.path,
                             .manifest = manifest,

@@ -14,14 +14,14 @@ static const char *find_program(struct finder *finder, const char *name, struct 
 {
     struct arena *arena = finder->arena;
     const char *path = gv_find_executable(arena, name, gv_value(finder->environment, "PATH"));
-    struct file_facts facts = gv_file_facts(gv_or(path, name));
+    struct file_facts facts = gv_file_facts(gv_text_or(path, name));
     if (!path && !gv_has_folder(name))
         return gv_format(arena, "no program named '%s' was found in PATH", name);
     if (!facts.exists) return gv_format(arena, "the program '%s' does not exist", name);
     if (facts.is_folder) return gv_format(arena, "'%s' is a folder, not a program", name);
     if (!path || !facts.is_executable)
         return gv_format(arena, "the program '%s' is not executable", name);
-    program->path = gv_or(gv_real_path(arena, path), path);
+    program->path = gv_text_or(gv_real_path(arena, path), path);
     program->folder = gv_folder_of(arena, program->path);
     gv_set_program(finder, program->path);
     return NULL;
@@ -35,7 +35,8 @@ static const char *library_among(struct finder *finder, const char *folder, text
 {
     struct arena *arena = finder->arena;
     EACH (const char *, name, names) {
-        if (!gv_mentions(*name, stem) || !gv_same(gv_library_stem(arena, *name), stem)) continue;
+        if (!gv_contains_any_case(*name, stem) || !gv_same(gv_library_stem(arena, *name), stem))
+            continue;
         const char *path = gv_path_in(arena, folder, *name);
         if (gv_find_library(finder, &finder->program, path).presence == LIBRARY_FOUND) return path;
     }
@@ -62,7 +63,8 @@ static text_list follow_folder(struct finder *finder, const char *folder)
         gv_follow_library(finder, &finder->program, base);
     EACH (const char *, name, names)
         if (gv_starts(*name, gv_os_names.library_prefix) &&
-            (gv_mentions(*name, ".so") || gv_matches(*name, "*.dll") || gv_ends(*name, ".dylib")))
+            (gv_contains_any_case(*name, ".so") || gv_matches(*name, "*.dll") ||
+             gv_ends(*name, ".dylib")))
             APPEND(arena, stems, gv_library_stem(arena, *name));
     return stems;
 }
@@ -248,7 +250,7 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     struct traits traits = traits_of(finder, program);
     const struct family *family = gv_recognise(&traits);
     bool imports_ggml =
-        gv_listed(traits.libraries, "ggml") || gv_listed(traits.libraries, "ggml-base");
+        gv_list_has(traits.libraries, "ggml") || gv_list_has(traits.libraries, "ggml-base");
     program->ignores_variables = family->ignores_variables && family->ignores_variables(&traits);
 
     text_list folders = {0}, beside = {0};

@@ -18,7 +18,7 @@ static struct library find_entry(struct finder *finder, const struct api *api, c
         struct library library = gv_find_library(finder, &finder->program, *name);
         if (library.presence != LIBRARY_FOUND) continue;
         const char *folder = gv_folder_of(finder->arena, library.path);
-        if (gv_listed(finder->program.first, folder) || gv_listed(finder->program.last, folder))
+        if (gv_list_has(finder->program.first, folder) || gv_list_has(finder->program.last, folder))
             return library;
         if (!entry.path) entry = library;
     }

@@ -103,7 +103,7 @@ static bool filter_matches(const struct vulkan *vulkan, const char *variable, co
     EACH (const char *, glob, globs) {
         if (!**glob) continue;
         if (count++ == MOST_GLOBS) break;
-        if (gv_alike(*glob, "~all~") || glob_matches(name, *glob)) return true;
+        if (gv_same_any_case(*glob, "~all~") || glob_matches(name, *glob)) return true;
     }
     return false;
 }
@@ -115,7 +115,7 @@ static const char *masking_variable(const struct vulkan *vulkan, const char *man
     const char *name = gv_base_name(manifest);
     if (filter_matches(vulkan, select, name)) return NULL;
     if (filter_matches(vulkan, disable, name)) return disable;
-    const char *selected = gv_or(gv_value(vulkan->variables, select), "");
+    const char *selected = gv_text_or(gv_value(vulkan->variables, select), "");
     return selected[strspn(selected, ",")] ? select : NULL;
 }
 
@@ -162,7 +162,7 @@ static const char *own_value(const struct finder *finder, const char *name)
 {
     if (finder->format != FORMAT_PE) return gv_value(finder->environment, name);
     EACH (const struct variable, variable, finder->environment)
-        if (gv_alike(variable->name, name)) return variable->value;
+        if (gv_same_any_case(variable->name, name)) return variable->value;
     return NULL;
 }
 
@@ -175,7 +175,7 @@ static bool is_on(const struct vulkan *vulkan, const struct manifest_entry *laye
     if (filter_matches(vulkan, "VK_LOADER_LAYERS_ENABLE", layer->name)) return true;
     const char *disable = "VK_LOADER_LAYERS_DISABLE";
     if ((filter_matches(vulkan, disable, layer->name) ||
-         gv_mentions(gv_value(vulkan->variables, disable), "~implicit~")) &&
+         gv_contains_any_case(gv_value(vulkan->variables, disable), "~implicit~")) &&
         !filter_matches(vulkan, "VK_LOADER_LAYERS_ALLOW", layer->name))
         return false;
     return !layer->enable.name ||
@@ -192,7 +192,7 @@ static void add_layer(const struct vulkan *vulkan, const char *path,
     if (!gv_empty(entry->library_path)) library = find_library(vulkan, path, entry);
     if (library.presence == LIBRARY_FOREIGN) return;
     struct layer layer = {entry->name, path, library.path, entry->disable.name,
-                          gv_or(entry->disable.value, "1")};
+                          gv_text_or(entry->disable.value, "1")};
     APPEND(vulkan->arena, inventory->layers, layer);
 }
 

@@ -45,7 +45,7 @@ static void load(const char *path)
 
 static void shell(const char *command)
 {
-    echo(gv_or(gv_run_shell(&arena, command), "passed"));
+    echo(gv_text_or(gv_run_shell(&arena, command), "passed"));
 }
 
 static void *spin(void *unused)

@@ -146,7 +146,7 @@ bool gv_is_worker(void)
  * it lacks the threads that a preloaded library has started. */
 static void start_anew(struct arena *arena, text_list arguments)
 {
-    const char *executable = gv_or(gv_host_executable(arena), "");
+    const char *executable = gv_text_or(gv_host_executable(arena), "");
     text_list words = {0};
     APPEND(arena, words, executable);
     APPEND(arena, words, PROBE_ARGUMENT);

@@ -34,7 +34,8 @@ void *gv_library_open(struct arena *arena, const char *path, const char **proble
     preload();
     /* Lazily, as the loaders do: a driver may name functions that it never calls. */
     void *library = gv_empty(path) ? NULL : dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!library && problem) *problem = gv_or(gv_copy(arena, dlerror()), "no library is named");
+    if (!library && problem)
+        *problem = gv_text_or(gv_copy(arena, dlerror()), "no library is named");
     return library;
 }
 

@@ -93,8 +93,8 @@ const char *gv_publish_file(struct arena *arena, const char *path, const char *t
     struct file_facts facts = gv_file_facts(path);
     if (facts.is_folder) return "it is a folder";
     if (!facts.exists || facts.is_regular)
-        return gv_replace_file(arena, gv_or(gv_real_path(arena, path), path), text, strlen(text),
-                               NULL);
+        return gv_replace_file(arena, gv_text_or(gv_real_path(arena, path), path), text,
+                               strlen(text), NULL);
     HANDLE device = gv_open_existing(arena, path, GENERIC_WRITE, 0);
     DWORD error =
         device == INVALID_HANDLE_VALUE ? GetLastError() : gv_write_all(device, text, strlen(text));

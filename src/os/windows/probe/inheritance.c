@@ -19,6 +19,6 @@ bool gv_has_inherited(struct arena *arena, const char *folder)
 {
     wchar_t *own = gv_alloc(arena, WIDE_LIMIT, sizeof *own);
     return own && GetDllDirectoryW(WIDE_LIMIT, own) &&
-           gv_alike(gv_portable_path(arena, own),
-                    gv_portable_path(arena, gv_module_path(arena, folder)));
+           gv_same_any_case(gv_portable_path(arena, own),
+                            gv_portable_path(arena, gv_module_path(arena, folder)));
 }

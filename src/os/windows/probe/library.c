@@ -43,7 +43,7 @@ static HMODULE load_path(struct arena *arena, const char *path)
     /* The program's own libraries find their imports beside them, and never beside gpuvet. Others
      * get their folder searched only as a last resort, as from the Vulkan loader. */
     const wchar_t *wide = gv_module_path(arena, path);
-    bool programs_own = gv_alike(gv_folder_of(arena, path), search.program_folder);
+    bool programs_own = gv_same_any_case(gv_folder_of(arena, path), search.program_folder);
     HMODULE module = LoadLibraryExW(wide, NULL, programs_own ? LOAD_WITH_ALTERED_SEARCH_PATH : 0);
     if (module || programs_own || GetLastError() != ERROR_MOD_NOT_FOUND) return module;
     return LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
@@ -71,14 +71,15 @@ const char *gv_filter_in_force(struct arena *arena)
     if (!module) return "the program would not find gpuvet's " OPENCL_FILTER_FILE;
     if (!GetProcAddress(module, FILTER_MARKER_NAME))
         return gv_format(arena, "the program would load %s instead of gpuvet's " OPENCL_FILTER_FILE,
-                         gv_or(gv_module_file(arena, module), "another library"));
+                         gv_text_or(gv_module_file(arena, module), "another library"));
     search.filter = module;
     return NULL;
 }
 
 void *gv_library_open(struct arena *arena, const char *path, const char **problem)
 {
-    if (search.filter && gv_alike(gv_base_name(path), OPENCL_FILTER_FILE)) return search.filter;
+    if (search.filter && gv_same_any_case(gv_base_name(path), OPENCL_FILTER_FILE))
+        return search.filter;
     const char *file =
         gv_base_name(path) == path ? file_in(arena, search.program_folder, path) : path;
     HMODULE module = file ? load_path(arena, file) : LoadLibraryW(gv_wide(arena, path));
