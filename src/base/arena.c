@@ -72,7 +72,13 @@ void gv_arena_free(struct arena *arena)
 {
     for (struct arena_loan *loan = arena->loans; loan; loan = loan->next) release(loan->block);
     /* The arena may itself live in one of its blocks. */
-    struct arena_block *block = arena->blocks;
+    struct arena_block *block = NULL;
+    /* Oldest first, so that the heap shrinks once and not block by block. */
+    for (struct arena_block *newer = arena->blocks, *older; newer; newer = older) {
+        older = newer->next;
+        newer->next = block;
+        block = newer;
+    }
     *arena = (struct arena){0};
     while (block) {
         struct arena_block *next = block->next;
