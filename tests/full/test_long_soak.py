@@ -3,5 +3,6 @@
 from rig import soak
 
 
-def test_a_thousand_random_machines(gpuvet_path, tmp_path):
-    soak.check(gpuvet_path, range(1, 1001), tmp_path)
+def test_a_thousand_random_machines(gpuvet_path, tmp_path, request):
+    counts = soak.check(gpuvet_path, range(1, 1001), tmp_path)
+    request.node.user_properties += counts.items()  # for build/logs/full.xml

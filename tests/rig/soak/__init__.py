@@ -129,7 +129,9 @@ def check(gpuvet, seeds, folder):
     faults = [verdict.story for verdict in verdicts if verdict.kind == "fault"]
     assert not faults, "\n\n".join(faults)
     # Otherwise the machines have become too hopeless to show much.
-    assert sum(verdict.kind == "sound" for verdict in verdicts) > 0.75 * len(seeds)
+    counts = Counter(verdict.kind for verdict in verdicts)
+    assert counts["sound"] > 0.75 * len(seeds)
+    return dict(counts)
 
 
 def main(gpuvet, first, last=None):
