@@ -43,7 +43,7 @@ _gpuvet_offer_value() {
 _gpuvet_offer_options() {
     local options="--quiet --verbose --help --version"
     local planning="--ggml --compute --api --device --exclude --require-gpu --allow-software
-        --check --no-model-check --deep --timeout --busy-timeout --fresh --rules"
+        --check --no-model-check --quick --deep --timeout --busy-timeout --fresh --rules"
     case $1 in
     scan) options+=" $planning --max-devices --for --replay --json" ;;
     run) options+=" $planning --max-devices --for" ;;

@@ -68,6 +68,7 @@ complete -c gpuvet -n $planning -l require-gpu -d 'Refuse to fall back to the CP
 complete -c gpuvet -n $planning -l allow-software -d 'Allow software devices'
 complete -c gpuvet -n $planning -l check -rF -d 'Also run this on each route'
 complete -c gpuvet -n $planning -l no-model-check -d 'Do not run the model before the launch'
+complete -c gpuvet -n $planning -l quick -d 'Leave out the checks that stand in for a model'
 complete -c gpuvet -n $planning -l deep -d 'Add the slower checks'
 complete -c gpuvet -n $planning -l timeout -x -d 'Seconds that a probe may stall'
 complete -c gpuvet -n $planning -l busy-timeout -x -d 'Seconds that a stage may stay busy'

@@ -56,6 +56,7 @@ const struct flag gv_flags[] = {
      0},
     {"model-check", NULL, FLAG_REQUEST, PLANNERS,
      "do not run the command's model before the launch", 0},
+    {"quick", NULL, FLAG_REQUEST, PLANNERS, "leave out the checks that stand in for a model", 0},
     {"deep", NULL, FLAG_REQUEST, PLANNERS, "add slower checks, and compare any model with the CPU",
      0},
     {"timeout", "SECONDS", FLAG_REQUEST, PLANNERS, "how long a probe may stall (default 15)", 0},

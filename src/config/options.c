@@ -164,6 +164,11 @@ static const char *set_deep(const struct settings *settings, const char *value)
     return gv_parse_switch(settings->arena, gv_text_or(value, "no"), &settings->request->deep);
 }
 
+static const char *set_quick(const struct settings *settings, const char *value)
+{
+    return gv_parse_switch(settings->arena, gv_text_or(value, "no"), &settings->request->quick);
+}
+
 static const char *set_fresh(const struct settings *settings, const char *value)
 {
     return gv_parse_switch(settings->arena, gv_text_or(value, "no"), &settings->request->fresh);
@@ -226,6 +231,7 @@ static const struct option options[] = {
     {"check", OPTION_PROSE, set_check},
     {"model-check", OPTION_SWITCH, set_model_check},
     {"deep", OPTION_SWITCH, set_deep},
+    {"quick", OPTION_SWITCH, set_quick},
     {"timeout", OPTION_WORDS, set_timeout},
     {"busy-timeout", OPTION_WORDS, set_busy_timeout},
     {"fresh", OPTION_SWITCH, set_fresh},

@@ -18,7 +18,7 @@ struct request {
     text_list devices, excluded;
     bool exclusions_yield; /* they are the user's defaults, and `devices` came later */
     size_t max_devices;    /* 0 for no limit */
-    bool require_gpu, allow_software, deep, skips_model_check;
+    bool require_gpu, allow_software, deep, quick, skips_model_check;
     const char *check; /* the user's command */
     enum purpose purpose;
 

@@ -56,7 +56,11 @@ def test_a_repeat_launch_starts_no_child_and_has_the_same_plan(machine):
     trace = machine.root / "trace"
     strace = need_program("strace"), "-f", "-e", "trace=process", "-o", trace
     second = machine.execute(*strace, machine.executable, *command)
-    assert second == first
+    kept = "; this verdict was kept from an earlier run, so add --fresh to try again"
+    assert (second.out, second.err.replace(kept, "")) == (
+        first.out,
+        first.err,
+    ) and kept in second.err
     assert loads(machine) == []
     assert "clone" not in trace.read_text() and "fork" not in trace.read_text()
 
@@ -248,7 +252,10 @@ def test_a_kept_timeout_says_how_to_try_again(machine):
     slight.add(machine, "stuck", "hang")
     first, second = (machine.gpuvet("run", "--timeout=0.5", "--", "true") for _ in range(2))
     assert loads(machine) == ["stuck"]
-    assert first.said == second.said
+    assert second.said == [
+        f"{first.said[0]}; this verdict was kept from an earlier run",
+        first.said[1],
+    ]
     assert any("stuck.so" in line and "--fresh" in line for line in second.said)
 
 

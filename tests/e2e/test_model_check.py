@@ -50,9 +50,11 @@ def test_a_cure_is_applied_explained_remembered_and_recorded(machine):
 
 
 def test_a_card_that_is_wrong_for_one_model_keeps_the_others(machine):
-    machine.ggml("cuda", GOOD, BAD + ",trap=wrong/op:MUL_MAT/width:768")
-    machine.generate(ON_GOOD, model="wide-q6_k", names="skipping Bad (cuda): gave wrong results")
-    machine.generate({*ON_GOOD, f"cuda {B}"}, names="answers correctly")
+    machine.ggml("cuda", GOOD, BAD + ",trap=wrong/op:MUL_MAT/width:128")
+    machine.generate(ON_GOOD, names="skipping Bad (cuda): gave wrong results")
+    other = scan(machine, "-m", parts.model("experts-q8_0"))
+    assert [device["selected"] for device in other["devices"]] == [True, True]
+    assert other["model"]["status"] == "ok"
 
 
 def test_a_fault_in_full_batches_gets_smaller_ones(machine):

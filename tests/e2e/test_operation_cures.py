@@ -40,6 +40,12 @@ def test_an_option_keeps_the_program_away_from_the_fault(machine, traps, weights
     assert "using Card (cuda" in line and f") with {words}" in line
 
 
+def test_a_quick_scan_leaves_those_operations_out(machine):
+    machine.ggml("cuda", f"{CARD},{ATTENTION}")
+    assert "LLAMA_ARG_FLASH_ATTN" not in machine.scan("--quick", "--for", machine.program)["env"]
+    assert "LLAMA_ARG_FLASH_ATTN" in machine.scan("--for", machine.program)["env"]
+
+
 def test_an_option_counts_only_if_all_else_passes(machine):
     machine.ggml("cuda", f"{CARD},{ATTENTION},host=lossy")
     assert route_for(machine)["status"] == "crashed"

@@ -32,8 +32,11 @@ class Result(NamedTuple):
 
     @property
     def said(self):
-        """gpuvet's own lines on stderr."""
-        return [line for line in self.err.splitlines() if line.startswith("gpuvet:")]
+        """gpuvet's own lines on stderr, but for those that come only when a machine is slow."""
+        lines = self.err.splitlines()
+        return [
+            each for each in lines if each.startswith("gpuvet:") and "still waiting" not in each
+        ]
 
 
 class Event(NamedTuple):
@@ -184,6 +187,7 @@ class Machine:
         if str(manifest) not in self._manifests:
             self._manifests.append(str(manifest))
         self.env["VK_DRIVER_FILES"] = ":".join(self._manifests)
+        self.env["GPUVET_QUICK"] = "yes"  # lavapipe compiles the other checks for minutes
         return str(manifest)
 
     def opencl(self, name, *devices, driver=""):

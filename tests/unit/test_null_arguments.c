@@ -111,10 +111,8 @@ static void no_text(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ARENA_TEST(no_request),
-        ARENA_TEST(no_plan),
-        ARENA_TEST(no_item),
-        ARENA_TEST(no_survey_or_no_place_for_a_result),
+        ARENA_TEST(no_request), ARENA_TEST(no_plan),
+        ARENA_TEST(no_item),    ARENA_TEST(no_survey_or_no_place_for_a_result),
         ARENA_TEST(no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

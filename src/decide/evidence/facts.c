@@ -17,7 +17,8 @@ static enum weight native_weight(const struct route *route)
     if (route->native_kind == KIND_SOFTWARE || route->native_kind == KIND_NPU) return STATED;
     if (route->seen.translated) return HEARSAY;
     if (route->api->kinds == KNOWS_UNIFIED_MEMORY) return HINT;
-    return route->api->kinds == MAY_SAY_DISCRETE && route->native_kind == KIND_DISCRETE ? HEARSAY : STATED;
+    return route->api->kinds == MAY_SAY_DISCRETE && route->native_kind == KIND_DISCRETE ? HEARSAY
+                                                                                        : STATED;
 }
 
 static vote_list gather_votes(const struct inquiry *q, const struct device *device)

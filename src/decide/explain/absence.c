@@ -29,7 +29,7 @@ static struct absence blame_driver(const struct inquiry *q, const struct adapter
     if (mask)
         return (struct absence){hidden_by(q, mask), gv_format(q->arena, "unset %s to use it", mask),
                                 .is_meant = true};
-    if (!verdict->trial || 
+    if (!verdict->trial ||
         !(gv_failed(verdict->outcome.status) || verdict->outcome.status == STATUS_BUSY))
         return (struct absence){0};
     const char *module = adapter->kernel_driver_version;
