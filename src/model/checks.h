@@ -9,7 +9,9 @@
  * CHECK_KERNEL and CHECK_BLAS. Each group costs further kernels, which take seconds to compile. */
 #define CHECKS_BRIEF "brief" /* enough to show that a device still computes */
 #define CHECKS_COMMON "common-operations"
-#define CHECKS_MODELS "model-operations" /* in place of the user's model */
+/* These two stand in for the user's model. */
+#define CHECKS_BATCHES "batch-operations"
+#define CHECKS_MODELS "model-operations"
 #define CHECKS_MORE "more-operations"
 
 #define CHECK_ATTENTION "flash-attention"

@@ -67,6 +67,13 @@ def test_a_fault_that_the_model_never_meets_costs_nothing(machine):
     machine.generate(ON_GOOD, names="answers correctly")
 
 
+def test_a_model_stands_in_for_the_batch_kernels_that_are_slow_to_compile(machine):
+    machine.ggml("cuda", GOOD + ",trap=abort/op:MUL_MAT/type:q4_0/tokens:2")
+    assert scan(machine, "-m", parts.model())["devices"][0]["selected"]
+    (route,) = scan(machine, options=["--quick"])["devices"][0]["routes"]
+    assert (route["status"], route["check"]) == ("crashed", "multiply-q4_0-64")
+
+
 def test_answers_that_are_not_numbers_are_a_fault(machine):
     machine.ggml("cuda", GOOD + ",trap=nan/op:MUL_MAT/width:128")
     machine.generate(set(), names="skipping Good")

@@ -345,14 +345,14 @@ static void narrow_attention(struct job *job, const struct operation *operation)
 
 static const struct operation operations[] = {
     {CHECK_MULTIPLY "-f32-1", multiply, CHECKS_COMMON, TYPE_F32, 1},
-    {CHECK_MULTIPLY "-f32-64", multiply, CHECKS_COMMON, TYPE_F32, 64},
     {CHECK_MULTIPLY "-f16-1", multiply, CHECKS_COMMON, TYPE_F16, 1},
     {CHECK_MULTIPLY "-f16-64", multiply, CHECKS_BRIEF, TYPE_F16, 64},
     {CHECK_MULTIPLY "-q4_0-1", multiply, CHECKS_BRIEF, TYPE_Q4_0, 1},
-    {CHECK_MULTIPLY "-q4_0-64", multiply, CHECKS_COMMON, TYPE_Q4_0, 64},
     {CHECK_MULTIPLY "-q4_k-1", multiply, CHECKS_COMMON, TYPE_Q4_K, 1},
     {"rms-norm", rms_norm, CHECKS_COMMON, TYPE_F32, 8},
     {"rope", rope, CHECKS_COMMON, TYPE_F32, 8},
+    {CHECK_MULTIPLY "-f32-64", multiply, CHECKS_BATCHES, TYPE_F32, 64},
+    {CHECK_MULTIPLY "-q4_0-64", multiply, CHECKS_BATCHES, TYPE_Q4_0, 64},
     {CHECK_MULTIPLY "-q4_k-64", multiply, CHECKS_MODELS, TYPE_Q4_K, 64},
     {CHECK_MULTIPLY "-q5_0-1", multiply, CHECKS_MODELS, TYPE_Q5_0, 1},
     {CHECK_MULTIPLY "-q5_0-64", multiply, CHECKS_MODELS, TYPE_Q5_0, 64},
@@ -392,7 +392,8 @@ static const struct operation operations[] = {
 
 bool gv_ggml_check_operations(struct probe *probe, struct device *device)
 {
-    static const char *const groups[] = {CHECKS_BRIEF, CHECKS_COMMON, CHECKS_MODELS, CHECKS_MORE};
+    static const char *const groups[] = {CHECKS_BRIEF, CHECKS_COMMON, CHECKS_BATCHES, CHECKS_MODELS,
+                                         CHECKS_MORE};
     /* A device that supports nothing of what is listed gets the next group. */
     for (size_t i = 0; i < COUNT(groups); i++) {
         if (device->computed && !gv_list_has(probe->order->checks, groups[i])) continue;
