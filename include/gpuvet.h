@@ -205,6 +205,13 @@ GPUVET_API gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const ch
 /* Forgets all trials. Files that a running program may still need stay. */
 GPUVET_API gpuvet_result gpuvet_cache_clear(gpuvet_request *request);
 
+/* ---- What is remembered, since 0.2 ---- */
+
+/* Forgets what earlier launches have shown, which clearing the cache does not: everything, or what
+ * concerns `part`, which is part of the name of a device, a program or a model. Each thing gets a
+ * line in the log. `part` and `count` may be NULL. */
+GPUVET_API gpuvet_result gpuvet_forget(gpuvet_request *request, const char *part, size_t *count);
+
 /* ---- Items, since 0.2 ----
  *
  * All that gpuvet gives as JSON can be read as items, under the same keys (docs/json.md):

@@ -89,7 +89,7 @@ _gpuvet() {
         _gpuvet_offer_options "${command:-scan}"
     else
         case $command in
-        "") _gpuvet_offer -W "scan run env explain record check rules cache" ;;
+        "") _gpuvet_offer -W "scan run env explain record check rules cache forget" ;;
         run) _gpuvet_offer_program "$COMP_CWORD" ;;
         record | rules) _gpuvet_offer_paths -f ;;
         cache) _gpuvet_offer -W "show clear" ;;

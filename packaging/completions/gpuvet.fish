@@ -40,7 +40,7 @@ end
 
 set -l surveyed '__gpuvet_in none scan env explain record check'
 set -l planning "$surveyed run"
-set -l any "$planning rules cache"
+set -l any "$planning rules cache forget"
 
 complete -c gpuvet -f
 complete -c gpuvet -n '__gpuvet_parse >/dev/null' -a '(__gpuvet_program)'
@@ -56,6 +56,7 @@ complete -c gpuvet -n '__gpuvet_in none' -a record -d 'Save the survey for a bug
 complete -c gpuvet -n '__gpuvet_in none' -a check -d 'Report the health of the accelerators'
 complete -c gpuvet -n '__gpuvet_in none' -a rules -d 'List or validate rules'
 complete -c gpuvet -n '__gpuvet_in none' -a cache -d 'Show or clear the cache'
+complete -c gpuvet -n '__gpuvet_in none' -a forget -d 'Forget what earlier launches have shown'
 
 complete -c gpuvet -n $planning -l for -xa '(__fish_complete_command)' -d "Vet with this program's libraries"
 complete -c gpuvet -n $surveyed -l replay -rF -d 'Decide from a record'

@@ -14,8 +14,9 @@ enum {
     CHECK = 1 << 5,
     RULES = 1 << 6,
     CACHE = 1 << 7,
+    FORGET = 1 << 8,
     PLANNERS = SCAN | RUN | ENV | EXPLAIN | RECORD | CHECK,
-    ALL_COMMANDS = PLANNERS | RULES | CACHE,
+    ALL_COMMANDS = PLANNERS | RULES | CACHE | FORGET,
 };
 
 struct command {

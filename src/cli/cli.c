@@ -29,6 +29,7 @@ static int carry_out(struct invocation *invocation)
     case CHECK: return gv_check_command(invocation);
     case RULES: return gv_rules_command(invocation);
     case CACHE: return gv_cache_command(invocation);
+    case FORGET: return gv_forget_command(invocation);
     default: return gv_scan_command(invocation);
     }
 }

@@ -12,6 +12,7 @@ int gv_record_command(struct invocation *invocation);
 int gv_check_command(struct invocation *invocation);
 int gv_rules_command(struct invocation *invocation);
 int gv_cache_command(struct invocation *invocation);
+int gv_forget_command(struct invocation *invocation);
 int gv_help_command(struct invocation *invocation);
 
 /* What `check` adds when it could not judge, so that no stale verdict stands. */

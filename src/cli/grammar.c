@@ -38,6 +38,10 @@ const struct command gv_commands[] = {
     {"cache", CACHE, "report", 0, 1, 2, 1, "[show|clear]", "show or clear the cache of verdicts",
      "Shows where the cache is and what it holds, or forgets all its trials. Exit status: as for "
      "scan."},
+    {"forget", FORGET, "report", 0, 1, 2, 1, "[NAME]", "forget what earlier launches have shown",
+     "Forgets what outlasts the cache, such as the deaths that were blamed on a device: "
+     "everything, or what concerns NAME, which is part of the name of a device, a program or a "
+     "model. Exit status: 0; 1 if nothing concerns NAME or gpuvet fails, 2 for bad usage."},
     {0},
 };
 

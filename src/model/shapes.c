@@ -210,6 +210,7 @@ static const struct field survey_fields[] = {
     FIELD(survey, inventory, OBJECT, .flags = FIELD_REQUIRED, .shape = &gv_inventory_shape),
     FIELD(survey, variables, LIST, .shape = &gv_variable_shape),
     FIELD(survey, trials, LIST, .shape = &gv_trial_shape),
+    FIELD(survey, lessons, LIST, .shape = &gv_lesson_shape),
 };
 const struct shape gv_survey_shape = SHAPE(survey, survey_fields);
 

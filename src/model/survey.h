@@ -3,6 +3,7 @@
 #define GPUVET_MODEL_SURVEY_H
 
 #include "model/inventory.h"
+#include "model/lesson.h"
 
 enum action {
     ACTION_LIST,    /* list devices */
@@ -81,7 +82,8 @@ struct survey {
     struct inventory inventory;
     variable_list variables; /* the inherited ones that can matter, as they were before any plan */
     LIST(struct trial) trials;
-    size_t hung_rounds; /* in which a trial timed out, while the survey was being taken */
+    lesson_list lessons; /* those that still hold, oldest first */
+    size_t hung_rounds;  /* in which a trial timed out, while the survey was being taken */
 };
 
 typedef LIST(struct order) order_list;

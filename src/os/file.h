@@ -36,6 +36,8 @@ void gv_close_file(struct open_file *file);
 
 /* Replaces a file atomically, with one that only this user can read. */
 const char *gv_write_file(struct arena *arena, const char *path, const void *bytes, size_t size);
+/* Has a file or a folder written to its disk now, where the OS allows. */
+void gv_flush(struct arena *arena, const char *path);
 /* Makes a folder and its parents, for this user only. It may exist already. */
 const char *gv_make_folder(struct arena *arena, const char *path);
 /* Fails if `to` is a folder with something in it. */

@@ -35,6 +35,7 @@ enum user_folder {
     FOLDER_HOME,
     FOLDER_CACHE,
     FOLDER_SETTINGS,
+    FOLDER_STATE, /* for what must outlast the cache */
     FOLDER_TEMPORARY,
     FOLDER_RUNTIME, /* in memory, until the user logs out; not every system has one */
 };
@@ -43,6 +44,7 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
 
 /* A monotonic clock that stands still while the machine sleeps. */
 uint64_t gv_now_ms(void);
+uint64_t gv_calendar_ms(void); /* since 1970 */
 void gv_sleep_ms(uint32_t milliseconds);
 /* Different in each call and each process. Not for secrets. */
 uint64_t gv_random_seed(void);

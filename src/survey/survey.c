@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "survey/cache.h"
 #include "survey/inventory.h"
+#include "survey/lessons.h"
 #include "survey/probe_path.h"
 #include "survey/runner.h"
 #include "survey/variables.h"
@@ -175,6 +176,9 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
                                 .probe = gv_find_probe(arena, request, environment),
                                 .limits = gv_limits(request),
                                 .began_ms = gv_now_ms()};
+    text_list warnings = {0};
+    survey->lessons = gv_recall_lessons(arena, environment, &survey->inventory, &warnings);
+    EACH (const char *, warning, warnings) gv_log(&surveyor, LEVEL_WARNING, "%s", *warning);
     struct cache cache;
     gv_cache_open(&cache, &surveyor);
     if (!arena->failed) take_rounds(&surveyor, survey, rules, &cache, last);

@@ -73,48 +73,48 @@ static const struct evidence *without_layers(const struct proposal *p,
 }
 
 /* What to choose from next. No evidence means that the rehearsal has nothing to teach. */
-struct lesson {
+struct upshot {
     const struct evidence *e;
     struct resorts resorts;
 };
 
-static struct lesson learn(const struct proposal *p, const struct rehearsal *rehearsal)
+static struct upshot learn(const struct proposal *p, const struct rehearsal *rehearsal)
 {
     struct resorts resorts = p->resorts;
-    const struct lesson with_mask = {p->e, {.vulkan_mask = true, .mirror = resorts.mirror}};
-    const struct lesson with_mirror = {p->e, {.vulkan_mask = resorts.vulkan_mask, .mirror = true}};
+    const struct upshot with_mask = {p->e, {.vulkan_mask = true, .mirror = resorts.mirror}};
+    const struct upshot with_mirror = {p->e, {.vulkan_mask = resorts.vulkan_mask, .mirror = true}};
     bool failed = rehearsal->result == REHEARSAL_FAILED;
 
     if (rehearsal->vulkan_unforeseen && !resorts.vulkan_mask) return with_mask;
     if (failed && rehearsal->view.setup.opencl_filter && !resorts.mirror) return with_mirror;
     const struct evidence *e = without_shadowed(p, &rehearsal->view);
     if (!e && rehearsal->busy && !failed) e = with_busy(p, rehearsal);
-    if (e || !failed) return (struct lesson){e, resorts};
+    if (e || !failed) return (struct upshot){e, resorts};
 
     if (rehearsal->failure.status == STATUS_TIMEOUT) gv_ask_about_suspects(p, rehearsal);
     e = gv_renumbered(p, rehearsal);
     if (!e) e = without_layers(p, rehearsal);
-    if (e || gv_waiting(p->q)) return (struct lesson){e, resorts};
+    if (e || gv_waiting(p->q)) return (struct upshot){e, resorts};
 
     struct culprit culprit = gv_find_culprit(p, rehearsal);
     return culprit.fails_bare && !resorts.mirror ? with_mirror
-                                                 : (struct lesson){culprit.e, resorts};
+                                                 : (struct upshot){culprit.e, resorts};
 }
 
 struct decision gv_settle(const struct inquiry *q, const struct evidence *e,
                           const struct wishes *wishes)
 {
-    struct lesson lesson = {e, {.mirror = e->needs_mirror}};
+    struct upshot upshot = {e, {.mirror = e->needs_mirror}};
     /* Each turn drops a driver, a route or a layer, finds a route busy or elsewhere, or takes up a
      * remedy or a resort. */
     for (size_t turns = e->standings.count + 4 * e->routes.count + q->inventory->layers.count +
                         sizeof(struct resorts);
          ; turns--) {
-        struct proposal p = {q,  lesson.e, wishes, gv_choose(q, lesson.e, wishes), lesson.resorts,
+        struct proposal p = {q,  upshot.e, wishes, gv_choose(q, upshot.e, wishes), upshot.resorts,
                              {0}};
         struct rehearsal rehearsal = gv_rehearse(&p);
         if (!turns || gv_waiting(q)) return (struct decision){p, rehearsal};
-        lesson = learn(&p, &rehearsal);
-        if (!lesson.e || gv_waiting(q)) return (struct decision){p, rehearsal};
+        upshot = learn(&p, &rehearsal);
+        if (!upshot.e || gv_waiting(q)) return (struct decision){p, rehearsal};
     }
 }

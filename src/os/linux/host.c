@@ -16,6 +16,7 @@ const struct os_names gv_os_names = {
     .library_prefix = "lib",
 };
 const char *const gv_home_cache = ".cache";
+const char *const gv_home_state = ".local/state";
 const int gv_boot_clock = CLOCK_BOOTTIME, gv_waking_clock = CLOCK_MONOTONIC;
 
 char **gv_environ(void)

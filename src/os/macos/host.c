@@ -17,6 +17,7 @@ const struct os_names gv_os_names = {
     .library_prefix = "lib",
 };
 const char *const gv_home_cache = "Library/Caches";
+const char *const gv_home_state = "Library/Application Support";
 /* Here CLOCK_MONOTONIC runs on during sleep. */
 const int gv_boot_clock = CLOCK_MONOTONIC, gv_waking_clock = CLOCK_UPTIME_RAW;
 

@@ -18,6 +18,11 @@ uint64_t gv_now_ms(void)
     return clock_ns((clockid_t)gv_waking_clock) / 1000000;
 }
 
+uint64_t gv_calendar_ms(void)
+{
+    return clock_ns(CLOCK_REALTIME) / 1000000;
+}
+
 void gv_sleep_ms(uint32_t milliseconds)
 {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};

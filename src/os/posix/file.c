@@ -233,6 +233,15 @@ const char *gv_write_file(struct arena *arena, const char *path, const void *byt
     return outcome(arena, error);
 }
 
+void gv_flush(struct arena *arena, const char *path)
+{
+    (void)arena;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
 static int make_one_folder(const char *path)
 {
     if (mkdir(path, 0700) == 0) return 0;

@@ -119,6 +119,7 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
     case FOLDER_HOME: return home(arena, environment);
     case FOLDER_CACHE: return named_or_at_home(arena, environment, "XDG_CACHE_HOME", gv_home_cache);
     case FOLDER_SETTINGS: return named_or_at_home(arena, environment, "XDG_CONFIG_HOME", ".config");
+    case FOLDER_STATE: return named_or_at_home(arena, environment, "XDG_STATE_HOME", gv_home_state);
     case FOLDER_TEMPORARY: return gv_text_or(absolute_value(environment, "TMPDIR"), "/tmp");
     case FOLDER_RUNTIME: return absolute_value(environment, "XDG_RUNTIME_DIR");
     }

@@ -19,8 +19,8 @@ char **gv_vector(struct arena *arena, text_list texts);
 char **gv_environ(void);
 uint64_t gv_modified_ns(const struct stat *status);
 bool gv_entropy(uint64_t *bits); /* never blocks */
-/* Where caches are kept under a home folder. */
-extern const char *const gv_home_cache;
+/* Where caches and lasting state are kept under a home folder. */
+extern const char *const gv_home_cache, *const gv_home_state;
 extern const int gv_boot_clock;   /* a clockid_t that starts at the boot, and runs on in sleep */
 extern const int gv_waking_clock; /* a clockid_t that stands still while the machine sleeps */
 

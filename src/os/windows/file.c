@@ -255,6 +255,14 @@ const char *gv_write_file(struct arena *arena, const char *path, const void *byt
     return security ? gv_replace_file(arena, path, bytes, size, security) : gv_last_error(arena);
 }
 
+void gv_flush(struct arena *arena, const char *path)
+{
+    HANDLE file = gv_open_existing(arena, path, GENERIC_WRITE, FILE_FLAG_BACKUP_SEMANTICS);
+    if (file == INVALID_HANDLE_VALUE) return;
+    FlushFileBuffers(file);
+    CloseHandle(file);
+}
+
 const char *gv_real_path(struct arena *arena, const char *path)
 {
     HANDLE file = open_for_facts(arena, path);

@@ -122,6 +122,7 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
         [FOLDER_HOME] = {"USERPROFILE", ""},
         [FOLDER_CACHE] = {"LOCALAPPDATA", "/AppData/Local"},
         [FOLDER_SETTINGS] = {"APPDATA", "/AppData/Roaming"},
+        [FOLDER_STATE] = {"LOCALAPPDATA", "/AppData/Local"},
         [FOLDER_TEMPORARY] = {"TEMP", "/AppData/Local/Temp"},
     };
     if (which == FOLDER_RUNTIME) return NULL;
@@ -130,6 +131,14 @@ const char *gv_user_folder(struct arena *arena, variable_list environment, enum 
     if (folder) return folder;
     const char *home = folder_in(arena, environment, "USERPROFILE");
     return home ? gv_format(arena, "%s%s", home, places[which].under_home) : NULL;
+}
+
+uint64_t gv_calendar_ms(void)
+{
+    const uint64_t ms_from_1601_to_1970 = UINT64_C(11644473600000);
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return ((uint64_t)now.dwHighDateTime << 32 | now.dwLowDateTime) / 10000 - ms_from_1601_to_1970;
 }
 
 uint64_t gv_now_ms(void)
