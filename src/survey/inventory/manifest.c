@@ -9,10 +9,9 @@ enum { MOST_LAYERS = 256 };
 /* The loader ignores the letter case of keys, and takes the first of two. */
 static yyjson_val *member(yyjson_val *object, const char *wanted)
 {
-    size_t index, count;
-    yyjson_val *key, *value;
-    yyjson_obj_foreach (object, index, count, key, value)
-        if (gv_same_any_case(yyjson_get_str(key), wanted)) return value;
+    yyjson_obj_iter members = yyjson_obj_iter_with(object);
+    for (yyjson_val *key; (key = yyjson_obj_iter_next(&members));)
+        if (gv_same_any_case(yyjson_get_str(key), wanted)) return yyjson_obj_iter_get_val(key);
     return NULL;
 }
 
