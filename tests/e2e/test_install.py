@@ -143,28 +143,20 @@ def test_find_package_static(machine, prefix, tmp_path):
     assert rescues(machine, launcher)
 
 
-def copy_of_the_source(folder):
+def test_fetch_content_in_a_project_with_its_own_layout(machine, tmp_path):
+    """FetchContent ends in add_subdirectory, so one build shows both."""
     ignored = shutil.ignore_patterns("build", "build-*", ".*", "tests", "__pycache__")
-    return shutil.copytree(REPOSITORY, folder, ignore=ignored)
-
-
-def test_fetch_content_from_a_git_url(machine, tmp_path):
-    source = copy_of_the_source(tmp_path / "origin")
+    source = shutil.copytree(REPOSITORY, tmp_path / "origin", ignore=ignored)
     author = "-c", "user.name=test", "-c", "user.email=test@example.org"
     for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]:
         assert machine.execute("git", *author, *command, cwd=source).status == 0
-    lines = f"""include(FetchContent)
-        FetchContent_Declare(gpuvet GIT_REPOSITORY "{source.as_uri()}" GIT_TAG main)
-        FetchContent_MakeAvailable(gpuvet)"""
-    assert rescues(machine, build_project(tmp_path, lines))
-
-
-def test_add_subdirectory_in_a_project_with_its_own_layout(machine, tmp_path):
-    copy_of_the_source(tmp_path / "third party/gpuvet")
-    lines = """set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/programs")
-        set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/deep/libraries")
+    lines = f"""set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${{CMAKE_BINARY_DIR}}/programs")
+        set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${{CMAKE_BINARY_DIR}}/deep/libraries")
         set(BUILD_SHARED_LIBS ON)
-        add_subdirectory("third party/gpuvet" gpuvet EXCLUDE_FROM_ALL)"""
+        include(FetchContent)
+        FetchContent_Declare(gpuvet GIT_REPOSITORY "{source.as_uri()}" GIT_TAG main
+                             SOURCE_DIR "{tmp_path}/third party/gpuvet")
+        FetchContent_MakeAvailable(gpuvet)"""
     assert rescues(machine, build_project(tmp_path, lines))
 
 

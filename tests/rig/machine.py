@@ -269,11 +269,25 @@ class Machine:
         command = [*launcher, self.program, *completion_arguments(model, prompt), *arguments]
         for _ in range(TRIES):
             self.log.unlink(missing_ok=True)
-            result = self.execute(*command, env=env)
+            with self._turn_to_compile():
+                result = self.execute(*command, env=env)
             text = result.out.strip("\n")
             if result.status != 0 or text == wanted or not wanted.startswith(text[:-1]):
                 break
         return result
+
+    @contextlib.contextmanager
+    def _turn_to_compile(self):
+        """Until lavapipe has run a model, tests side by side would each compile the same shaders."""
+        done = parts.CACHE / "mesa-cache/has-run-a-model"
+        if self._manifests:
+            with parts.locked(done.name):
+                if not done.exists():
+                    yield
+                    if done.parent.exists() and any("vulkan" in each for each in self.used()):
+                        done.touch()
+                    return
+        yield
 
     def generate(
         self, uses, options=(), arguments=(), names=None, env=None, model="f32", prompt=PROMPT
