@@ -278,7 +278,7 @@ class Machine:
 
     @contextlib.contextmanager
     def _turn_to_compile(self):
-        """Until lavapipe has run a model, tests side by side would each compile the same shaders."""
+        """Until lavapipe has run a model, each test would compile the same shaders."""
         done = parts.CACHE / "mesa-cache/has-run-a-model"
         if self._manifests:
             with parts.locked(done.name):
