@@ -247,8 +247,30 @@ static int explain_one(struct invocation *invocation, const char *wanted)
                       gv_text_or(gv_join(arena, candidates, ", "), "none"));
 }
 
+/* What most readers have come for. */
+static void print_answer(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    const gpuvet_item *why_not = gpuvet_item_get(invocation->item, "why_not");
+    const char *name = gv_printable_text(arena, why_not, "name");
+    const char *title = !why_not ? "A GPU is used"
+                        : name   ? gv_format(arena, "Why %s is not used", name)
+                        : gpuvet_item_number(why_not, "on_cpu") ? "Why no GPU is used"
+                                                                : "A GPU may not be used";
+    size_t start = gv_open_section(invocation, title);
+    print_key(invocation, INDENT, "Cause", why_not, "reason");
+    print_key(invocation, INDENT, "Next step", why_not, "next_step");
+    /* On one line, to be copied. */
+    const char *command = gv_printable_text(arena, why_not, "command");
+    if (command) gv_print(invocation, "\n%*s%s\n", DEEPER, "", command);
+    if (!gpuvet_item_number(why_not, "on_cpu"))
+        gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->item));
+    gv_close_section(invocation, start);
+}
+
 static int explain_all(struct invocation *invocation)
 {
+    print_answer(invocation);
     EACH_IN (device, invocation->item, "devices") print_device(invocation, device);
     bool all = gv_flag_on(&invocation->arguments, "verbose") &&
                gv_member_count(invocation->item, "drivers");

@@ -87,6 +87,7 @@ static const char *flaw_of(const struct draft *draft)
     if (!rule->source) return "has no source; give a link, or say where the fault was seen";
     if (rule->match.checks.count && !rule->remedy.count && !rule->advice)
         return "has checks, which only count for a remedy or advice";
+    if (rule->command && !rule->advice) return "has a command, which only goes with advice";
     if (rule->deny && rule->remedy.count) return "denies the route, so its remedy is never tried";
     if (is_empty_range(rule->match.driver_version) || is_empty_range(rule->match.ggml_version))
         return "matches no version: \"from\" must be lower than \"before\"";

@@ -4,6 +4,8 @@ const struct driver *gv_find_driver(const struct inventory *inventory, const cha
 {
     EACH (const struct driver, driver, inventory->drivers)
         if (gv_same(driver->id, id)) return driver;
+    EACH (const struct driver, spare, inventory->spares)
+        if (gv_same(spare->id, id)) return spare;
     return NULL;
 }
 

@@ -26,6 +26,9 @@ struct driver {
     /* Why it is not to be probed: masked (detail: the variable's name), unsupported (another
      * architecture, no loader) or error (a broken manifest, a missing library). Else untested. */
     struct outcome problem;
+    const char *built_on; /* the vendor's library that a backend imports: "libcudart.so.13" */
+    text_list lacks;      /* the libraries that it needs, and that no search finds */
+    text_list found_in;   /* folders that would mend that, and change nothing else if searched */
 };
 typedef LIST(struct driver) driver_list;
 
@@ -48,6 +51,7 @@ struct adapter {
     uint64_t vram_bytes, gtt_bytes;
     uint64_t used_vram_bytes; /* at this moment */
     text_list denied_nodes;   /* device nodes that this user may not open */
+    text_list missing_nodes;  /* and those that are not there */
 };
 
 /* An option that bears on devices, in a file that the program reads. */
@@ -72,8 +76,9 @@ struct program {
     bool ignores_variables; /* those that its family usually reads */
     bool loads_plugins;     /* its ggml links no backend, or it imports ggml_backend_load_all */
     bool is_script;         /* or anything else that is no binary */
-    stored_list stored;     /* in the order in which it applies them */
-    bool has_config;        /* a file sets options for it, before all others */
+    bool is_from_conda;
+    stored_list stored; /* in the order in which it applies them */
+    bool has_config;    /* a file sets options for it, before all others */
     bool has_read_presets;
     const char *presets; /* the text of that file, which a record does not keep */
     struct model model;
@@ -88,12 +93,15 @@ struct loader {
 };
 
 struct inventory {
-    const char *os;                         /* "linux", "windows" or "macos" */
-    const char *machine;                    /* a board's model, where firmware names one (Jetson) */
-    bool elevated;                          /* the Vulkan loader ignores its variables */
+    const char *os;        /* "linux", "windows" or "macos" */
+    const char *machine;   /* a board's model, where firmware names one (Jetson) */
+    const char *container; /* "docker", "podman", "apptainer" or "kubernetes", where it matters */
+    bool elevated;         /* the Vulkan loader ignores its variables */
     uint64_t memory_bytes, available_bytes; /* the host's; available counts reclaimable cache */
     struct program program;
     driver_list drivers; /* ggml backends in the order that the program loads them */
+    /* Copies of runtimes that one of `drivers` hides. Each is `found_in` its folder, or nowhere. */
+    driver_list spares;
     LIST(struct loader) loaders;
     layer_list layers;
     LIST(struct adapter) adapters;

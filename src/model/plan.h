@@ -4,6 +4,7 @@
 
 #include "model/notice.h"
 #include "model/survey.h"
+#include "model/why_not.h"
 
 /* One trial, told as evidence about one route or driver. */
 struct attempt {
@@ -91,6 +92,7 @@ struct plan {
     bool rehearsed;
     text_list unhidden;
     notice_list notices;
+    struct why_not *why_not; /* absent if the best GPU is used */
     const char *refusal;     /* why the program must not be started (--require-gpu) */
     const char *bad_request; /* why the request cannot be met as written (an unknown --device) */
 };

@@ -107,6 +107,17 @@ static const struct field plan_model_fields[] = {
 };
 static const struct shape plan_model_shape = SHAPE(plan_model, plan_model_fields);
 
+static const struct field why_not_fields[] = {
+    FIELD(why_not, cause, WORD, .flags = FIELD_ALWAYS, .words = gv_cause_words),
+    FIELD(why_not, on_cpu, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(why_not, device, TEXT, .flags = 0),
+    FIELD(why_not, name, TEXT, .flags = 0),
+    FIELD(why_not, reason, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(why_not, next_step, TEXT, .flags = 0),
+    FIELD(why_not, command, TEXT, .flags = 0),
+};
+static const struct shape why_not_shape = SHAPE(why_not, why_not_fields);
+
 static const struct field plan_fields[] = {
     FIELD(plan, ggml_version, TEXT, .flags = 0),
     FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
@@ -116,6 +127,7 @@ static const struct field plan_fields[] = {
     FIELD(plan, unhidden, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(plan, command, TEXTS, .flags = 0),
     FIELD(plan, notices, LIST, .flags = FIELD_ALWAYS, .shape = &notice_shape),
+    FIELD(plan, why_not, POINTER, .shape = &why_not_shape),
     FIELD(plan, refusal, TEXT, .flags = 0),
 };
 static const struct shape plan_shape = SHAPE(plan, plan_fields);

@@ -20,8 +20,9 @@ struct rule_match {
     text_list systems; /* "linux", "windows", "macos" */
     enum kind kind;
     struct version_range driver_version, ggml_version;
-    text_list models; /* for a remedy: a trait that the model has */
-    text_list checks; /* for a remedy or advice: the check, stage or status of the failure */
+    text_list models;   /* for a remedy: a trait that the model has */
+    text_list programs; /* its family, its file name, or the path of its engine */
+    text_list checks;   /* for a remedy or advice: the check, stage or status of the failure */
 };
 
 struct rule {
@@ -42,6 +43,7 @@ struct rule {
     text_list avoids; /* patterns for the checks that a remedy keeps the program away from */
     const char *called, *otherwise; /* "flash attention off", "with it on" */
     const char *advice;             /* the next step for the user, after a failure */
+    const char *command;            /* that carries the advice out */
 };
 typedef LIST(struct rule) rule_list;
 

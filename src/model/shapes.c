@@ -40,6 +40,9 @@ static const struct field driver_fields[] = {
     FIELD(driver, form, WORD, .words = form_words),
     FIELD(driver, listed_again, BOOL, .flags = 0),
     FIELD(driver, problem, OBJECT, .shape = &gv_outcome_shape),
+    FIELD(driver, built_on, TEXT, .flags = 0),
+    FIELD(driver, lacks, TEXTS, .flags = 0),
+    FIELD(driver, found_in, TEXTS, .flags = 0),
 };
 static const struct shape driver_shape = SHAPE(driver, driver_fields);
 
@@ -65,6 +68,7 @@ static const struct field adapter_fields[] = {
     FIELD(adapter, used_vram_bytes, U64, .flags = 0),
     FIELD(adapter, gtt_bytes, U64, .flags = 0),
     FIELD(adapter, denied_nodes, TEXTS, .flags = 0),
+    FIELD(adapter, missing_nodes, TEXTS, .flags = 0),
 };
 static const struct shape adapter_shape = SHAPE(adapter, adapter_fields);
 
@@ -122,6 +126,7 @@ static const struct field program_fields[] = {
     FIELD(program, ignores_variables, BOOL, .flags = 0),
     FIELD(program, loads_plugins, BOOL, .flags = 0),
     FIELD(program, is_script, BOOL, .flags = 0),
+    FIELD(program, is_from_conda, BOOL, .flags = 0),
     FIELD(program, stored, LIST, .shape = &stored_shape),
     FIELD(program, has_config, BOOL, .flags = 0),
     FIELD(program, has_read_presets, BOOL, .flags = 0),
@@ -139,11 +144,13 @@ static const struct shape loader_shape = SHAPE(loader, loader_fields);
 static const struct field inventory_fields[] = {
     FIELD(inventory, os, TEXT, .flags = FIELD_REQUIRED),
     FIELD(inventory, machine, TEXT, .flags = 0),
+    FIELD(inventory, container, TEXT, .flags = 0),
     FIELD(inventory, elevated, BOOL, .flags = 0),
     FIELD(inventory, memory_bytes, U64, .flags = 0),
     FIELD(inventory, available_bytes, U64, .flags = 0),
     FIELD(inventory, program, OBJECT, .shape = &program_shape),
     FIELD(inventory, drivers, LIST, .shape = &driver_shape),
+    FIELD(inventory, spares, LIST, .shape = &driver_shape),
     FIELD(inventory, loaders, LIST, .shape = &loader_shape),
     FIELD(inventory, layers, LIST, .shape = &layer_shape),
     FIELD(inventory, adapters, LIST, .shape = &adapter_shape),

@@ -210,6 +210,28 @@ static void follow_run(struct helm *helm, const struct run *run, const offer_lis
         workload->caveat = "gpuvet cannot tell which of them the program's own options give work";
 }
 
+/* The option that leaves no layer to a GPU, unless another gives one work. */
+static const char *layers_option(struct arena *arena, const struct intent *intent)
+{
+    const char *words = NULL;
+    EACH (const struct use, use, intent->uses) {
+        const struct option_row *option = use->option;
+        if (option->meaning == MEANS_SECOND_MODEL) return NULL;
+        if (option->meaning == MEANS_BUFFER_TYPES) {
+            piece_list pieces = gv_cut(arena, use);
+            EACH (const struct piece, piece, pieces)
+                if (piece->is_name) return NULL;
+        }
+        if (option->meaning != MEANS_LAYERS) continue;
+        words = use->origin == FROM_ARGUMENT
+                    ? gv_format(arena, "%s 0", intent->command.at[use->argument - 1])
+                : use->origin == FROM_VARIABLE
+                    ? gv_format(arena, "%s=0", option->variable)
+                    : gv_format(arena, "%s 0 in its settings file", option->flag);
+    }
+    return words;
+}
+
 static void follow_runs(struct helm *helm, const offer_list *told)
 {
     const struct intent *intent = helm->intent;
@@ -218,6 +240,7 @@ static void follow_runs(struct helm *helm, const offer_list *told)
         follow_run(helm, run, told);
         has_no_layers &= gv_same(gv_in_run(run, MEANS_LAYERS), "0");
     }
+    if (has_no_layers) helm->workload.kept_to_cpu = layers_option(helm->arena, intent);
     if (has_no_layers)
         helm->workload.caveat =
             "the program is told to keep the model on the CPU, so a GPU gets large batches at most";

@@ -7,10 +7,11 @@
 
 /* What the program's own options make of the chosen devices. */
 struct workload {
-    bool *gets_work;     /* for each offer */
-    const char *why_not; /* for one that is chosen */
-    const char *caveat;  /* a clause for the line that says what is used */
-    bool has_remote;     /* other machines' devices may get work too */
+    bool *gets_work;         /* for each offer */
+    const char *why_not;     /* for one that is chosen */
+    const char *caveat;      /* a clause for the line that says what is used */
+    const char *kept_to_cpu; /* the option that keeps all of the model off them: "-ngl 0" */
+    bool has_remote;         /* other machines' devices may get work too */
 };
 
 struct steering {

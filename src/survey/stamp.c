@@ -100,7 +100,7 @@ void gv_start_stamping(struct stamper *stamper, const struct surveyor *surveyor)
     stamper->machine = hash;
     stamper->boot = gv_hash(hash, gv_system_epoch(arena));
     EACH (const struct adapter, adapter, inventory->adapters)
-        stamper->boot = gv_hash(stamper->boot, adapter->luid);
+        stamper->boot = hash_texts(gv_hash(stamper->boot, adapter->luid), adapter->missing_nodes);
 }
 
 /* Whether the child finds drivers as the program does, rather than loading those it is given. */

@@ -136,10 +136,10 @@ static void a_refusal_says_whether_hardware_or_options_are_the_cause(void **stat
     m->request.require_gpu = true;
     assert_null(vet(m)->refusal);
     m->request.excluded = list(m, "RTX");
-    assert_mentions(vet(m)->refusal, "the options leave no GPU");
+    assert_mentions(vet(m)->refusal, "RTX would not be used: excluded by --exclude");
     m->request.excluded.count = 0;
     gpu->failure = MISCOMPUTES;
-    assert_mentions(vet(m)->refusal, "no GPU works");
+    assert_mentions(vet(m)->refusal, "through cuda it gave wrong results");
 }
 
 static void software_never_stands_beside_a_gpu(void **state)

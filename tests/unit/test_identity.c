@@ -173,7 +173,7 @@ static void an_adapter_that_no_api_lists_is_explained(void **state)
     add_gpu(m, cuda, card("Card", adapter->pci, VENDOR_NVIDIA));
     set_variable(m, "CUDA_VISIBLE_DEVICES", "");
     assert_string_equal(absence(m), "hidden by CUDA_VISIBLE_DEVICES, which is set but empty");
-    assert_warns(m, "no usable GPU was found under CUDA_VISIBLE_DEVICES");
+    assert_warns(m, "using the CPU, not Card: hidden by CUDA_VISIBLE_DEVICES");
 
     m->survey.variables.count = 0;
     adapter->kernel_driver_version = "570.86";

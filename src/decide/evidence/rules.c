@@ -61,13 +61,23 @@ static bool names_device(struct arena *arena, text_list names, const struct sigh
     return false;
 }
 
+/* A family from conda also goes by "conda:FAMILY". */
+static bool names_program(const struct inquiry *q, text_list patterns)
+{
+    const struct program *program = &q->inventory->program;
+    const char *family = q->intent.family->name;
+    return allows(patterns, family, q->intent.tool) || matches_any(patterns, program->ggml_base) ||
+           (program->is_from_conda &&
+            matches_any(patterns, gv_format(q->arena, "conda:%s", family)));
+}
+
 static bool fits(const struct inquiry *q, const struct rule_match *match, struct sighting seen,
                  const struct device *device, const char *library, const char *backend)
 {
     if (!allows(match->apis, seen.api, NULL)) return false;
     if (device) complete(&seen, device);
     if (match->vendor && match->vendor != seen.vendor) return false;
-    return allows(match->systems, q->inventory->os, NULL) &&
+    return allows(match->systems, q->inventory->os, NULL) && names_program(q, match->programs) &&
            names_device(q->arena, match->devices, &seen, device) &&
            allows(match->architectures, seen.architecture, NULL) &&
            (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
@@ -107,8 +117,25 @@ const char *gv_rule_advice(const struct inquiry *q, const struct route *route,
 {
     EACH (const struct rule, rule, q->rules)
         if (rule->advice && gv_rule_answers(rule, failure) && gv_rule_fits(q, rule, route))
-            return rule->advice;
+            return rule->command ? gv_format(q->arena, "%s: %s", rule->advice, rule->command)
+                                 : rule->advice;
     return NULL;
+}
+
+const struct rule *gv_rule_for_cause(const struct inquiry *q, enum cause cause,
+                                     const struct device *device, const char *api,
+                                     const char *library)
+{
+    const struct sighting seen = {.api = api,
+                                  .name = device ? device->facts.name : NULL,
+                                  .vendor = device ? 0 : gv_api(api)->vendor};
+    const struct rule *found = NULL;
+    EACH (const struct rule, rule, q->rules)
+        if (rule->advice && gv_list_has(rule->match.checks, gv_cause_words[cause]) &&
+            (!found || (rule->file && !found->file)) &&
+            fits(q, &rule->match, seen, device, library, NULL))
+            found = rule;
+    return found;
 }
 
 struct route gv_with_habits(const struct inquiry *q, struct route route)

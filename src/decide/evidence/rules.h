@@ -14,6 +14,11 @@ bool gv_rule_answers(const struct rule *rule, struct outcome failure);
 /* The advice of the first rule that has some for this failure of a route, or NULL. */
 const char *gv_rule_advice(const struct inquiry *q, const struct route *route,
                            struct outcome failure);
+/* The first rule with advice for this cause of an unused GPU, the user's before the built-in ones;
+ * or NULL. Any of the last three may be absent. */
+const struct rule *gv_rule_for_cause(const struct inquiry *q, enum cause cause,
+                                     const struct device *device, const char *api,
+                                     const char *library);
 
 /* The route with what rules say of its driver's listing. Identity depends on that. */
 struct route gv_with_habits(const struct inquiry *q, struct route route);

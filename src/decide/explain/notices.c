@@ -1,5 +1,6 @@
 #include "decide/explain/notices.h"
 
+#include "decide/explain/answer.h"
 #include "decide/explain/use.h"
 #include "decide/explain/wording.h"
 
@@ -66,7 +67,7 @@ static void tell_of_driver(const struct account *a, const struct standing *stand
 }
 
 /* One line for them all, since they tend to share a cause. */
-static bool tell_of_untested(const struct account *a, notice_list *notices)
+static void tell_of_untested(const struct account *a, notice_list *notices)
 {
     text_list names = {0};
     const char *cause = NULL;
@@ -90,7 +91,6 @@ static bool tell_of_untested(const struct account *a, notice_list *notices)
         gv_warn(a->arena, notices,
                 "could not test %s (%s); left untested and usable; see --verbose",
                 gv_join(a->arena, names, ", "), gv_text_or(cause, "there is no trial of it"));
-    return names.count > 0;
 }
 
 static bool driver_has_said_it(const struct account *a, const struct route *route)
@@ -228,19 +228,6 @@ static void tell_of_gaps(const struct account *a, const struct plan *plan, notic
                   "this process is elevated, so Vulkan drivers are not probed apart");
 }
 
-/* An inherited mask is easily forgotten. */
-static const char *masks_in_the_way(const struct account *a)
-{
-    text_list names = {0};
-    EACH (const struct standing, standing, a->e->standings)
-        if (standing->verdict.outcome.status == STATUS_MASKED && standing->verdict.trial)
-            gv_add_once(a->arena, &names, standing->verdict.outcome.detail);
-    EACH (const struct route, route, a->e->routes)
-        if (route->verdict.outcome.status == STATUS_MASKED && route->native_kind != KIND_SOFTWARE)
-            gv_add_once(a->arena, &names, route->verdict.outcome.detail);
-    return names.count ? gv_format(a->arena, " under %s", gv_join(a->arena, names, " and ")) : "";
-}
-
 /* A driver that was not ready lists nothing, and has no line of its own. */
 static bool is_absence_kept(const struct evidence *e)
 {
@@ -252,47 +239,91 @@ static bool is_absence_kept(const struct evidence *e)
     return false;
 }
 
-static void tell_of_choice(const struct account *a, const struct plan *plan, bool any_untested,
-                           notice_list *notices)
+/* A failure has a line of its own, with its evidence and its next step. */
+static bool has_own_line(const struct obstacle *obstacle)
 {
-    const struct inquiry *q = a->q;
-    bool any_used = a->selection->picks.count && a->selection->picks.at->route;
-    const char *program =
-        q->has_ggml && q->request->command.count ? q->request->command.at[0] : NULL;
-    bool any_mentioned = false;
-    for (size_t i = 0; i < a->e->routes.count; i++) any_mentioned |= a->wishes->routes[i].mentioned;
-    bool cpu_was_asked_for =
-        q->request->compute == COMPUTE_CPU || gv_same_any_case(q->intent.devices, "none") ||
-        (a->proposal->selection.picks.count && a->proposal->selection.picks.at->route);
-    const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";
-    if (any_used)
-        gv_tell_of_use(a, notices);
-    else if (cpu_was_asked_for && !plan->refusal)
-        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked", rest);
-    else if (!plan->refusal && !any_untested && !q->intent.devices && !any_mentioned)
-        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
-                  "no usable %s was found%s, so using %s; `gpuvet explain%s%s` says why%s",
-                  q->request->compute && !(q->request->compute & COMPUTE_GPU) ? "NPU" : "GPU",
-                  masks_in_the_way(a), rest, program ? " --for " : "", gv_text_or(program, ""),
-                  is_absence_kept(a->e) ? KEPT TRY_AGAIN : "");
+    return obstacle->cause == CAUSE_FAILED || obstacle->cause == CAUSE_BUSY ||
+           obstacle->cause == CAUSE_DRIVER_FAILED;
 }
 
-notice_list gv_notices(const struct account *a, const struct plan *plan)
+static bool is_told(const notice_list *notices, const char *words)
 {
+    EACH (const struct notice, notice, *notices)
+        if (words && notice->level == LEVEL_WARNING && gv_contains_any_case(notice->text, words))
+            return true;
+    return false;
+}
+
+static const char *answer_words(const struct account *a, struct why_not why_not,
+                                const struct obstacle *obstacle, const notice_list *notices)
+{
+    if (has_own_line(obstacle) && is_told(notices, why_not.next_step))
+        why_not.next_step = why_not.command = NULL;
+    const char *words = gv_why_not_words(a->arena, &why_not);
+    bool may_pass = obstacle->cause == CAUSE_NO_GPU || obstacle->cause == CAUSE_NO_DRIVER ||
+                    obstacle->cause == CAUSE_NOT_LISTED;
+    return may_pass && is_absence_kept(a->e) ? gv_format(a->arena, "%s" KEPT TRY_AGAIN, words)
+                                             : words;
+}
+
+static void tell_of_choice(const struct account *a, const struct plan *plan,
+                           const struct obstacle *obstacle, notice_list *notices)
+{
+    const struct inquiry *q = a->q;
+    const struct why_not *why_not = plan->why_not;
+    bool any_used = a->selection->picks.count && a->selection->picks.at->route;
+    if (plan->refusal || (!why_not && !any_used)) return;
+    if (!why_not || (any_used && (!why_not->on_cpu || !why_not->name))) {
+        if (why_not && why_not->name && !has_own_line(obstacle) && obstacle->cause != CAUSE_ASKED)
+            gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s",
+                      why_not->name, answer_words(a, *why_not, obstacle, notices));
+        gv_tell_of_use(a, notices);
+        return;
+    }
+    bool cpu_was_asked_for =
+        q->request->compute == COMPUTE_CPU || gv_same_any_case(q->intent.devices, "none") ||
+        (!any_used && a->proposal->selection.picks.count && a->proposal->selection.picks.at->route);
+    bool names_devices = q->intent.devices != NULL;
+    for (size_t i = 0; i < a->e->routes.count; i++) names_devices |= a->wishes->routes[i].mentioned;
+    const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";
+    if (any_used && a->workload->kept_to_cpu)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked with %s%s",
+                  rest, a->workload->kept_to_cpu,
+                  a->workload->caveat ? "; a GPU gets large batches at most" : "");
+    else if (cpu_was_asked_for)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked", rest);
+    else if (why_not->on_cpu)
+        /* A program that is told of a device which it lacks may refuse to start. */
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING, "%s%s%s%s: %s",
+                  names_devices || obstacle->stops_program ? "no GPU can be used" : "using ",
+                  names_devices || obstacle->stops_program ? "" : rest,
+                  why_not->name ? ", not " : "", gv_text_or(why_not->name, ""),
+                  answer_words(a, *why_not, obstacle, notices));
+}
+
+notice_list gv_notices(const struct account *a, const struct plan *plan,
+                       const struct obstacle *obstacle)
+{
+    /* What the answer says is not said twice. */
+    const struct obstacle said = has_own_line(obstacle) ? (struct obstacle){0} : *obstacle;
     notice_list notices = {0};
     tell_of_request(a->q, &notices);
     tell_of_layers(a, &notices);
     tell_of_variables(a, &notices);
-    EACH (const struct standing, standing, a->e->standings) tell_of_driver(a, standing, &notices);
+    EACH (const struct standing, standing, a->e->standings)
+        if (standing != said.driver || gv_is_deadly(a->e, standing))
+            tell_of_driver(a, standing, &notices);
     for (size_t i = 0; i < plan->devices.count; i++)
-        tell_of_device(a, &a->selection->picks.at[i], &plan->devices.at[i], &notices);
-    bool any_untested = !a->q->intent.computes_nothing && tell_of_untested(a, &notices);
+        if (a->selection->picks.at[i].route || a->selection->picks.at[i].device != said.device ||
+            said.cause == CAUSE_ASKED || a->wishes->devices[said.device->number].named)
+            tell_of_device(a, &a->selection->picks.at[i], &plan->devices.at[i], &notices);
+    if (!a->q->intent.computes_nothing && !said.stops_program) tell_of_untested(a, &notices);
     tell_of_gaps(a, plan, &notices);
     if (plan->setup.edits.count)
         gv_detail(a->arena, &notices, "setting %s", gv_describe_edits(a->q, plan->setup.edits));
     EACH (const char *, library, plan->setup.withheld)
         gv_detail(a->arena, &notices, "starting from a mirror of the program's folder without %s",
                   gv_base_name(*library));
-    if (!a->q->intent.only_prints) tell_of_choice(a, plan, any_untested, &notices);
+    if (!a->q->intent.only_prints) tell_of_choice(a, plan, obstacle, &notices);
     return notices;
 }

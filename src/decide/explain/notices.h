@@ -3,8 +3,10 @@
 #define GPUVET_DECIDE_EXPLAIN_NOTICES_H
 
 #include "decide/explain/account.h"
+#include "decide/explain/obstacle.h"
 
 /* `plan` lacks only these. Its devices stand as the selection's picks do. */
-notice_list gv_notices(const struct account *a, const struct plan *plan);
+notice_list gv_notices(const struct account *a, const struct plan *plan,
+                       const struct obstacle *obstacle);
 
 #endif

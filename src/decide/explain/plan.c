@@ -1,6 +1,7 @@
 #include "decide/explain/plan.h"
 
 #include "decide/explain/absence.h"
+#include "decide/explain/answer.h"
 #include "decide/explain/notices.h"
 #include "decide/explain/wording.h"
 
@@ -89,12 +90,16 @@ static struct host_memory host_memory_of(const struct pick *pick)
 }
 
 static struct plan_device with_absence(const struct account *a, struct plan_device facts,
-                                       const struct adapter *adapter)
+                                       const struct device *device)
 {
-    struct absence absence = gv_explain_absence(a->q, a->unrehearsed, adapter);
-    if (absence.is_meant || !facts.reason) facts.reason = absence.reason;
+    const struct obstacle absence =
+        gv_advised(a->q, gv_explain_absence(a->q, a->unrehearsed, device, false));
+    if (absence.is_meant || !facts.reason)
+        facts.reason = gv_text_or(absence.reason, "no API lists it");
     facts.excluded |= absence.is_meant;
-    facts.next_step = absence.next_step;
+    facts.next_step = absence.command
+                          ? gv_format(a->arena, "%s: %s", absence.next_step, absence.command)
+                          : absence.next_step;
     text_list evidence = {0};
     gv_add_once(a->arena, &evidence, absence.evidence);
     EACH (const char *, line, facts.evidence) APPEND(a->arena, evidence, *line);
@@ -116,7 +121,7 @@ static struct plan_device report_device(const struct account *a, const struct pi
         if (!facts.next_step) facts.next_step = gv_route_next_step(a->q, route);
     }
     if (!facts.product && device->adapter) facts.product = device->adapter->product;
-    return device->routes.count ? facts : with_absence(a, facts, device->adapter);
+    return device->routes.count ? facts : with_absence(a, facts, device);
 }
 
 static struct plan_driver report_driver(const struct account *a, const struct standing *standing)
@@ -200,18 +205,6 @@ static text_list unhidden(const struct account *a, const struct setup *setup)
     return lines;
 }
 
-static const char *refusal(const struct account *a)
-{
-    if (!a->q->request->require_gpu || (a->selection->picks.count && a->selection->picks.at->route))
-        return NULL;
-    bool by_options = false;
-    EACH (const struct standing, standing, a->e->standings) by_options |= standing->unwanted;
-    EACH (const struct route, route, a->e->routes)
-        by_options |= gv_can_choose(route) && route->device->facts.kind != KIND_SOFTWARE;
-    return gv_format(a->arena, "%s, and --require-gpu forbids the CPU; `gpuvet explain` says why",
-                     by_options ? "the options leave no GPU that works" : "no GPU works");
-}
-
 /* Whether the program would load the driver, of whose devices gpuvet knows nothing. */
 static bool is_unseen(const struct proposal *p, const struct standing *standing)
 {
@@ -273,8 +266,7 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
                         .renamings = steering.rewriting.renamings,
                         .copy = steering.rewriting.copy,
                         .ggml_version = a.q->ggml_version,
-                        .rehearsed = a.rehearsal->result == REHEARSAL_PASSED,
-                        .refusal = refusal(&a)};
+                        .rehearsed = a.rehearsal->result == REHEARSAL_PASSED};
     plan.setup.edits = gv_edited(a.arena, plan.setup.edits, steering.rewriting.edits);
     plan.unhidden = unhidden(&a, &plan.setup);
     EACH (const struct standing, standing, a.e->standings) {
@@ -286,8 +278,10 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
         APPEND(a.arena, plan.devices, report_device(&a, pick));
     if (a.arena->failed) return plan;
 
+    const struct answer answer = gv_answer(&a);
+    plan = gv_answered(a.q, plan, answer);
     const notice_list parts[] = {a.e->notices, a.wishes->notices, steering.rewriting.notices,
-                                 gv_notices(&a, &plan)};
+                                 gv_notices(&a, &plan, &answer.obstacle)};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const struct notice, notice, parts[i]) APPEND(a.arena, plan.notices, *notice);
     return plan;

@@ -13,7 +13,7 @@ const char gv_permission_advice[] =
 static const char jit_advice[] = "unset CUDA_DISABLE_PTX_JIT";
 
 /* What a driver's last words mean. */
-static const struct cause {
+static const struct symptom {
     const char *words, *meaning, *next_step;
 } causes[] = {
 #define NO_ROCBLAS "no rocBLAS kernels for it", "install a ROCm build that has this gfx target"
@@ -50,9 +50,9 @@ static bool lacks_jit(const struct inquiry *q, const struct verdict *verdict)
            verdict->trial && gv_contains_any_case(verdict->trial->output, "CUDA error");
 }
 
-static const struct cause *find_cause(const struct inquiry *q, const struct verdict *verdict)
+static const struct symptom *find_cause(const struct inquiry *q, const struct verdict *verdict)
 {
-    static const struct cause no_jit = {NULL, NO_JIT};
+    static const struct symptom no_jit = {NULL, NO_JIT};
     const char *output = verdict->trial ? verdict->trial->output : NULL;
     enum status status = verdict->outcome.status;
     for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(causes); i++)
@@ -187,7 +187,7 @@ static const char *summary(const struct inquiry *q, const struct verdict *verdic
     if (outcome.status == STATUS_MASKED)
         return gv_format(q->arena, "is hidden by %s", gv_text_or(outcome.detail, "a variable"));
     if (aborted_on_windows(q, verdict)) outcome.detail = "SIGABRT";
-    const struct cause *cause = find_cause(q, verdict);
+    const struct symptom *cause = find_cause(q, verdict);
     const char *what = gv_format(q->arena, "%s%s%s", verb(outcome), place(q, outcome), company);
     if (cause && cause->meaning) return gv_format(q->arena, "%s: %s", what, cause->meaning);
     if (gv_same(outcome.detail, "SIGABRT")) outcome.detail = named_error(q, verdict);
@@ -229,7 +229,7 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (!gv_failed(status)) return NULL;
 
     const char *advice = gv_text_or(verdict->advice, gv_rule_advice(q, route, verdict->outcome));
-    const struct cause *cause = find_cause(q, verdict);
+    const struct symptom *cause = find_cause(q, verdict);
     if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
     if (status == STATUS_NO_PERMISSION) return gv_permission_advice;
     if (status == STATUS_TIMEOUT)

@@ -1,5 +1,6 @@
 #include "decide/model/report.h"
 
+#include "decide/explain/answer.h"
 #include "decide/explain/plan.h"
 #include "decide/explain/wording.h"
 
@@ -176,6 +177,34 @@ static const char *memory_words(const struct proof *proof)
                : "";
 }
 
+/* A GPU is chosen, and the program's own run of the model has put nothing on it. */
+static struct plan with_idle_gpu(const struct proof *proof, struct plan plan)
+{
+    const struct inquiry *q = proof->bench.q;
+    const struct trial *trial = proof->last.judgement.trial;
+    const route_list routes = gv_routes_at_work(&proof->stand->decision);
+    if (!trial || trial->outcome.status != STATUS_OK || !trial->answers.layers ||
+        trial->answers.offloaded || !routes.count || (plan.why_not && plan.why_not->on_cpu))
+        return plan;
+    bool was_crowded = proof->sick.judgement.kind == FOUND_NO_ROOM;
+    /* Then another of the user's options gives the GPU work. */
+    if (!was_crowded && proof->bench.serving->limits_layers(proof->bench.model)) return plan;
+    bool lacks_room = trial->answers.can_fit || was_crowded;
+    const struct obstacle obstacle = {
+        CAUSE_NO_LAYERS, gv_format(q->arena, "the program puts no layer of %s on it", name_of(q)),
+        lacks_room ? "free the GPU's memory, or take a smaller model or context"
+                   : "tell the program how many layers to put there",
+        .device = routes.at[0]->device};
+    plan = gv_answered(q, plan, (struct answer){obstacle, true});
+    EACH (struct notice, notice, plan.notices)
+        if (notice->topic == TOPIC_CHOICE && plan.why_not)
+            *notice =
+                (struct notice){LEVEL_WARNING, TOPIC_CHOICE,
+                                gv_format(q->arena, "using the CPU, not %s: %s", plan.why_not->name,
+                                          gv_why_not_words(q->arena, plan.why_not))};
+    return plan;
+}
+
 struct plan gv_plan_with_proof(const struct proof *proof)
 {
     const struct inquiry *q = proof->bench.q;
@@ -212,5 +241,5 @@ struct plan gv_plan_with_proof(const struct proof *proof)
         !is_cured && (judgement->kind == FOUND_CORRECT || judgement->kind == FOUND_NOTHING);
     plan.notices =
         with_words(q->arena, plan.notices, more, is_plain ? LEVEL_INFO : LEVEL_WARNING, details);
-    return plan;
+    return with_idle_gpu(proof, plan);
 }

@@ -89,34 +89,42 @@ static const struct node *node_of(const struct reader *reader, const char *pci)
 }
 
 /* Asking also consults a container's device rules, and unlike opening it wakes no GPU. */
-static bool is_denied(const struct reader *reader, const char *node)
+static void look_at_node(const struct reader *reader, struct adapter *adapter, const char *node)
 {
-    return faccessat(AT_FDCWD, rooted(reader, node), R_OK | W_OK, AT_EACCESS) != 0 &&
-           (errno == EACCES || errno == EPERM);
+    if (faccessat(AT_FDCWD, rooted(reader, node), R_OK | W_OK, AT_EACCESS) == 0) return;
+    if (errno == EACCES || errno == EPERM)
+        APPEND(reader->arena, adapter->denied_nodes, node);
+    else if (errno == ENOENT)
+        APPEND(reader->arena, adapter->missing_nodes, node);
 }
 
-static void note_if_denied(const struct reader *reader, struct adapter *adapter, const char *node)
+/* Finding out which /dev/nvidiaN is whose wakes the card, so they count only if none will open. */
+static struct adapter nvidia_nodes(const struct reader *reader, size_t cards)
 {
-    if (is_denied(reader, node)) APPEND(reader->arena, adapter->denied_nodes, node);
+    struct adapter all = {0};
+    for (size_t i = 0; i < cards && all.denied_nodes.count + all.missing_nodes.count == i; i++)
+        look_at_node(reader, &all, gv_format(reader->arena, "/dev/nvidia%zu", i));
+    if (all.denied_nodes.count + all.missing_nodes.count < cards) all = (struct adapter){0};
+    if (all.denied_nodes.count) all.missing_nodes.count = 0;
+    look_at_node(reader, &all, "/dev/nvidiactl");
+    look_at_node(reader, &all, "/dev/nvidia-uvm");
+    return all;
 }
 
-/* Finding out which /dev/nvidiaN is whose wakes the card, so they count only if all are denied. */
-static text_list denied_nvidia_nodes(const struct reader *reader, size_t cards)
+/* It bears only on nodes, and on NVIDIA's libraries, which have to come from the host. */
+static const char *container_of(const struct reader *reader)
 {
-    static const char *const shared[] = {"/dev/nvidiactl", "/dev/nvidia-uvm"};
-    text_list denied = {0};
-    for (size_t i = 0; i < cards; i++) {
-        const char *node = gv_format(reader->arena, "/dev/nvidia%zu", i);
-        if (is_denied(reader, node)) {
-            APPEND(reader->arena, denied, node);
-        } else if (gv_file_facts(rooted(reader, node)).exists) {
-            denied.count = 0;
-            break;
-        }
-    }
-    for (size_t i = 0; i < COUNT(shared); i++)
-        if (is_denied(reader, shared[i])) APPEND(reader->arena, denied, shared[i]);
-    return denied;
+    static const char *const marks[][2] = {{"/.dockerenv", "docker"},
+                                           {"/run/.containerenv", "podman"},
+                                           {"/run/secrets/kubernetes.io", "kubernetes"},
+                                           {"/.singularity.d", "apptainer"}};
+    bool matters = false;
+    EACH (const struct adapter, adapter, reader->inventory->adapters)
+        matters |= adapter->denied_nodes.count || adapter->missing_nodes.count ||
+                   adapter->vendor == VENDOR_NVIDIA;
+    for (size_t i = 0; matters && i < COUNT(marks); i++)
+        if (gv_quick_file_facts(rooted(reader, marks[i][0])).exists) return marks[i][1];
+    return NULL;
 }
 
 /* ---- Adapters ---- */
@@ -171,13 +179,12 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
     else if (adapter.vendor == VENDOR_INTEL && gv_same(adapter.pci, "0000:00:02.0"))
         adapter.kind = KIND_INTEGRATED;
     /* NVIDIA's own driver computes without the render node. */
-    if (own && !gv_same(adapter.kernel_driver, "nvidia"))
-        note_if_denied(reader, &adapter, own->path);
+    if (own && !gv_same(adapter.kernel_driver, "nvidia")) look_at_node(reader, &adapter, own->path);
     if (gv_same(adapter.kernel_driver, "amdgpu")) {
         adapter.vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_total"), 10);
         adapter.used_vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_used"), 10);
         adapter.gtt_bytes = number(gv_kernel_text(arena, folder, "mem_info_gtt_total"), 10);
-        note_if_denied(reader, &adapter, "/dev/kfd");
+        look_at_node(reader, &adapter, "/dev/kfd");
     }
     APPEND(arena, reader->inventory->adapters, adapter);
 }
@@ -240,7 +247,7 @@ static void add_platform_adapter(const struct reader *reader, const struct node 
         if (gv_matches(adapter.kernel_driver, without_hardware[i])) return;
     adapter.name =
         gv_text_or(field(reader->arena, uevent, "OF_COMPATIBLE_0="), adapter.kernel_driver);
-    note_if_denied(reader, &adapter, node->path);
+    look_at_node(reader, &adapter, node->path);
     APPEND(reader->arena, reader->inventory->adapters, adapter);
 }
 
@@ -283,9 +290,13 @@ static void add_vendors_facts(const struct reader *reader)
         EACH (const char *, id, ids) read_kfd_node(reader, folder, *id);
     }
     size_t cards = count_driven_by(reader->inventory, "nvidia");
-    text_list denied = cards ? denied_nvidia_nodes(reader, cards) : (text_list){0};
-    EACH (struct adapter, adapter, reader->inventory->adapters)
-        if (gv_same(adapter->kernel_driver, "nvidia")) adapter->denied_nodes = denied;
+    if (!cards) return;
+    const struct adapter nodes = nvidia_nodes(reader, cards);
+    EACH (struct adapter, adapter, reader->inventory->adapters) {
+        if (!gv_same(adapter->kernel_driver, "nvidia")) continue;
+        adapter->denied_nodes = nodes.denied_nodes;
+        adapter->missing_nodes = nodes.missing_nodes;
+    }
 }
 
 void gv_read_sysfs(struct arena *arena, const char *root, struct inventory *inventory)
@@ -302,4 +313,5 @@ void gv_read_sysfs(struct arena *arena, const char *root, struct inventory *inve
     EACH (const struct node, node, reader.nodes)
         if (!node->pci) add_platform_adapter(&reader, node);
     add_vendors_facts(&reader);
+    inventory->container = container_of(&reader);
 }
