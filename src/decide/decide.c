@@ -1,5 +1,6 @@
 #include "decide/decide.h"
 
+#include "decide/evidence/bundle.h"
 #include "decide/evidence/gather.h"
 #include "decide/evidence/remedies.h"
 #include "decide/explain/plan.h"
@@ -49,6 +50,9 @@ static struct inquiry about(struct inquiry q, const struct inventory *inventory)
     q.intent = gv_read_intent(q.arena, inventory, q.request, q.survey->variables);
     q.is_static = gv_program_driver(inventory) != NULL;
     q.has_ggml = q.is_static || inventory->program.ggml_base;
+    q.bundling = inventory->program.bundle ? gv_family_of(&inventory->program)->bundling : NULL;
+    q.has_ggml |= q.bundling != NULL;
+    if (q.bundling) q.rules = gv_translated_rules(&q);
     q.has_model = inventory->program.model.is_named && gv_family_of(&inventory->program)->serving &&
                   !q.intent.computes_nothing;
     return q;

@@ -27,6 +27,7 @@ struct inquiry {
     bool has_ggml;  /* the program's ggml was found */
     bool is_static; /* inside the program, which then lists its devices itself */
     bool has_model; /* the command loads a model as it starts, so a busy device is of no use */
+    const struct bundling *bundling; /* if its ggml is a bundle */
     const char *ggml_version;
     variable_list amends; /* to the user's variables, in every trial */
     struct needs *needs;

@@ -68,6 +68,8 @@ struct program {
     const char *folder;     /* the folder whose plugins a mirror can withhold */
     const char *ggml;       /* libggml, if found */
     const char *ggml_base;  /* libggml-base; absent if the program's ggml was not found */
+    const char *bundle;     /* where its ggml is or should be, if that is as in program/bundle.h */
+    text_list flaws;        /* warnings about that */
     text_list search_first; /* folders that the program searches before the system's (RPATH) */
     text_list search_last;  /* those that come after the user's library path (RUNPATH) */
     text_list apis;         /* APIs whose libraries it imports, however indirectly */

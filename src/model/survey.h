@@ -50,8 +50,9 @@ struct sighting {
     const char *architecture;                 /* "gfx1036", "sm_90" */
     const char *driver_name, *driver_version; /* the version as dotted numbers */
     enum kind kind;
-    bool partition;         /* a MIG slice or a tile */
-    bool translated;        /* reached through another API: Dozen, OpenCLOn12, Venus */
+    bool partition;     /* a MIG slice or a tile */
+    bool translated;    /* reached through another API: Dozen, OpenCLOn12, Venus */
+    bool goes_by_place; /* it has no UUID, so its program names it by its place in this listing */
     const char *ggml_lacks; /* a feature without which ggml passes over it: "16-bit storage" */
     uint64_t memory_bytes, free_bytes;
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* The first that recognises a program has it. */
-static const struct family *const families[] = {&gv_rpc_server_family, &gv_llama_family,
-                                                &gv_ggml_family, &gv_plain_family};
+static const struct family *const families[] = {
+    &gv_ollama_family, &gv_rpc_server_family, &gv_llama_family, &gv_ggml_family, &gv_plain_family};
 
 const struct family *gv_recognise(const struct traits *traits)
 {

@@ -78,6 +78,8 @@ struct family {
     /* Where its ggml is if it imports none, and that ggml's plugins. */
     text_list (*engine_folders)(struct arena *arena, const struct traits *traits);
 
+    const struct bundling *bundling; /* in place of that, if its ggml is a bundle */
+
     /* Those that bear on devices; they end with a row that has no flag. */
     const struct option_row *options;
     /* If the family is only a guess, a part of the names of the programs whose long flags count. */
@@ -104,6 +106,8 @@ struct family {
 };
 
 extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;
+
+extern const struct family gv_ollama_family;
 
 const struct family *gv_recognise(const struct traits *traits);
 /* The family of a program that has no ggml to open, as far as its name tells; or NULL. */

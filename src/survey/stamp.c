@@ -283,6 +283,9 @@ text_list gv_search_folders(const struct surveyor *surveyor)
                                gv_split_any(arena, inherited, gv_os_names.library_breaks),
                                program->search_last};
     text_list folders = {0};
+    EACH (const struct driver, driver, surveyor->survey->inventory.drivers)
+        if (program->bundle && gv_is_backend(driver))
+            gv_add_once(arena, &folders, gv_folder_of(arena, driver->library));
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (const char *, folder, lists[i])
             gv_add_once(arena, &folders, gv_text_or(*folder, "."));

@@ -21,7 +21,7 @@ struct comparison {
 
 bool gv_has_own_folders(const struct program *program)
 {
-    return program->search_first.count || program->search_last.count;
+    return program->bundle || program->search_first.count || program->search_last.count;
 }
 
 /* The position of what the program holds under this name, or the count of all that it holds. */
@@ -115,14 +115,36 @@ static void open_order(struct finder *process, const struct program *program, te
     }
 }
 
+/* A bundle's runners have its folder first on their search path, and then their backends'. */
+static text_list with_bundle(struct arena *arena, const struct surveyor *surveyor,
+                             const struct order *order, text_list first)
+{
+    const char *bundle = surveyor->survey->inventory.program.bundle;
+    if (!bundle) return first;
+    text_list folders = {0}, files = gv_order_files(surveyor, order);
+    EACH (const char *, folder, first) APPEND(arena, folders, *folder);
+    gv_add_once(arena, &folders, bundle);
+    EACH (const char *, file, files) {
+        const char *folder = gv_folder_of(arena, *file);
+        if (gv_same(gv_folder_of(arena, folder), bundle)) gv_add_once(arena, &folders, folder);
+    }
+    return folders;
+}
+
 static struct surroundings of_elf_program(struct arena *arena, const struct surveyor *surveyor,
                                           const struct order *order)
 {
     const struct program *program = &surveyor->survey->inventory.program;
     variable_list environment = gv_edited(arena, surveyor->environment, order->setup.edits);
+    const struct surroundings of_runner = {
+        gv_os_names.library_path, with_bundle(arena, surveyor, order, (text_list){0}), {0}};
+    environment = gv_with_folders(arena, environment, &of_runner);
     struct comparison both = {.arena = arena,
                               .program = started_program(arena, program, environment)};
-    struct surroundings surroundings = {gv_os_names.library_path, both.program.program.first, {0}};
+    struct surroundings surroundings = {
+        gv_os_names.library_path,
+        with_bundle(arena, surveyor, order, both.program.program.first),
+        {0}};
     size_t at_start = both.program.loaded.count;
     text_list files = gv_order_files(surveyor, order);
     open_order(&both.program, program, files);
@@ -146,8 +168,10 @@ struct surroundings gv_surroundings(struct arena *arena, const struct surveyor *
         return (struct surroundings){0};
     enum format format = gv_finder(arena, surveyor->environment).format;
     if (format == FORMAT_ELF) return of_elf_program(arena, surveyor, order);
-    if (format == FORMAT_PE)
-        return (struct surroundings){gv_os_names.library_path, program->search_first, {0}};
+    if (format == FORMAT_PE || program->bundle)
+        return (struct surroundings){gv_os_names.library_path,
+                                     with_bundle(arena, surveyor, order, program->search_first),
+                                     {0}};
 
     /* LC_RPATH serves only names with @rpath, where DYLD_LIBRARY_PATH would override any path. */
     struct surroundings last_resort = {.variable = "DYLD_FALLBACK_LIBRARY_PATH"};

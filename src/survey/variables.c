@@ -1,6 +1,7 @@
 #include "survey/variables.h"
 
 #include "os/host.h"
+#include "program/bundle.h"
 #include "program/family.h"
 
 #include <string.h>
@@ -53,6 +54,8 @@ static text_list named_patterns(struct arena *arena, const struct inventory *inv
     EACH (const struct api, api, apis)
         EACH_WORD (pattern, api->variables) APPEND(arena, patterns, *pattern);
     APPEND(arena, patterns, gv_os_names.library_path);
+    const struct bundling *bundling = gv_family_of(&inventory->program)->bundling;
+    EACH_WORD (name, bundling ? bundling->variables : NULL) APPEND(arena, patterns, *name);
     EACH (const struct layer, layer, inventory->layers)
         if (layer->off_variable) APPEND(arena, patterns, layer->off_variable);
     EACH (const struct rule, rule, rules) {

@@ -61,6 +61,7 @@ static bool will_obey(const struct inquiry *q, variable_list edits)
 variable_list gv_as_obeyed(const struct inquiry *q, variable_list options)
 {
     const variable_list none = {0};
+    if (q->bundling) return options; /* which are its own already, and only variables */
     if (!will_obey(q, options)) return none;
     struct cured_command cured = q->intent.family->serving->cure(
         q->arena, &q->inventory->program.model, (text_list){0}, none, options);

@@ -33,6 +33,7 @@ struct standing {
     bool mask_cures;       /* its listing fails, but not with every device masked */
     bool needs_early_mask; /* and only the early mask is in time for that */
     bool clashes;          /* it passes alone, but spoils what is chosen */
+    struct verdict lure;   /* its failure, if it is outscored and the program may yet take it */
 };
 
 struct route {

@@ -1,6 +1,7 @@
 #include "decide/evidence/gather.h"
 
 #include "decide/evidence/adapters.h"
+#include "decide/evidence/bundle.h"
 #include "decide/evidence/facts.h"
 #include "decide/evidence/identity.h"
 #include "decide/evidence/listings.h"
@@ -85,7 +86,7 @@ static struct evidence *gather(const struct inquiry *q)
     EACH (struct standing, standing, e->standings)
         standing->verdict.outcome = gv_outcome_given_permissions(q, e, standing);
     EACH (struct device, device, e->devices) device->facts = gv_settled_facts(q, device);
-    EACH (struct route, route, e->routes) *route = gv_with_denials(q, *route);
+    EACH (struct route, route, e->routes) *route = gv_as_admitted(q, gv_with_denials(q, *route));
     apply_user_masks(q, e);
     return gv_waiting(q) ? NULL : e;
 }

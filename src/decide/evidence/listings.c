@@ -1,5 +1,6 @@
 #include "decide/evidence/listings.h"
 
+#include "decide/evidence/bundle.h"
 #include "decide/evidence/loaders.h"
 #include "decide/evidence/opencl.h"
 #include "decide/evidence/own_listing.h"
@@ -151,7 +152,10 @@ static void add_backend_checks(const struct inquiry *q, struct evidence *e, bool
         *backend = gv_after_exam(*backend, &exams[backend->number]);
     }
     EACH (struct standing, backend, e->standings) {
-        backend->outscored = is_outscored(e, backend);
+        if (gv_part_of(q, backend))
+            *backend = gv_among_parts(e, exams, *backend);
+        else
+            backend->outscored = is_outscored(e, backend);
         if (!backend->outscored) add_findings(q, e, backend, &exams[backend->number]);
     }
 }

@@ -73,7 +73,12 @@ static remedy_list spellings(const struct inquiry *q, const struct rule *rule,
             APPEND(q->arena, all,
                    spelt(q, rule, gv_format(q->arena, "%llu", (unsigned long long)--node), false));
     }
-    if (!has_others) APPEND(q->arena, all, spelt(q, rule, NULL, true));
+    if (has_others || !APPEND(q->arena, all, spelt(q, rule, NULL, true)) || !q->bundling)
+        return all;
+    /* Such a program sifts the cards by their kind, and knows only that variable. */
+    const variable_list first = all.at[0];
+    all.at[0] = all.at[all.count - 1];
+    all.at[all.count - 1] = first;
     return all;
 }
 

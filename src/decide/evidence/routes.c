@@ -36,6 +36,7 @@ struct route gv_with_ggml_finding(struct arena *arena, struct route route,
     if (!route.tag && finding->listed) seen->name = ggml->name;
     seen->pci = gv_text_or(seen->pci, ggml->pci);
     seen->partition |= ggml->partition;
+    seen->goes_by_place = ggml->goes_by_place;
     if (!seen->memory_bytes) seen->memory_bytes = ggml->memory_bytes;
     if (!seen->free_bytes) seen->free_bytes = ggml->free_bytes;
     seen->pinned = ggml->pinned;
@@ -69,6 +70,10 @@ struct route gv_without_ggml_finding(const struct inquiry *q, struct route route
     route.tag = NULL;
     if (status == STATUS_OK || status == STATUS_NO_DEVICES || backend->unwanted) {
         outcome->detail = "the program's backend does not list it";
+        return route;
+    }
+    if (backend->driver->problem.status == STATUS_MASKED) {
+        *outcome = backend->driver->problem;
         return route;
     }
     /* A plugin that will not load is passed over by ggml, and so needs no hiding. */

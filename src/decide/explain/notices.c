@@ -1,6 +1,7 @@
 #include "decide/explain/notices.h"
 
 #include "decide/explain/answer.h"
+#include "decide/explain/bundle.h"
 #include "decide/explain/use.h"
 #include "decide/explain/wording.h"
 
@@ -308,6 +309,7 @@ notice_list gv_notices(const struct account *a, const struct plan *plan,
     const struct obstacle said = has_own_line(obstacle) ? (struct obstacle){0} : *obstacle;
     notice_list notices = {0};
     tell_of_request(a->q, &notices);
+    gv_tell_of_bundle(a, &notices);
     tell_of_layers(a, &notices);
     tell_of_variables(a, &notices);
     EACH (const struct standing, standing, a->e->standings)

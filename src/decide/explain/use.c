@@ -1,6 +1,7 @@
 #include "decide/explain/use.h"
 
 #include "decide/explain/wording.h"
+#include "program/bundle.h"
 
 /* gpuvet found no engine in the program, so cannot tell which API it will take. */
 static bool is_opaque(const struct account *a)
@@ -140,6 +141,8 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
                gv_format(a->arena, "a program that has no API for that gets %s",
                          gv_join(a->arena, others, " or ")));
     if (a->workload->caveat) APPEND(a->arena, parts, a->workload->caveat);
+    if (a->q->bundling && a->selection->picks.count > 1 && a->selection->picks.at[1].route)
+        APPEND(a->arena, parts, a->q->bundling->placing);
     if (a->workload->has_remote) APPEND(a->arena, parts, "remote devices may get work too");
     if (misses_own_kernels(a))
         APPEND(a->arena, parts, "the program's own kernels were not checked");

@@ -142,7 +142,9 @@ static void withhold(const struct proposal *p, struct view *view, const struct s
 void gv_withhold_backends(const struct proposal *p, struct view *view)
 {
     EACH (const struct standing, backend, p->e->standings) {
-        if (!gv_is_backend(backend->driver) || !needs_withholding(p, view, backend)) continue;
+        if (p->q->bundling || !gv_is_backend(backend->driver) ||
+            !needs_withholding(p, view, backend))
+            continue;
         withhold(p, view, backend);
         /* Else ggml would take the next best variant, which has not been checked for this. */
         EACH (const struct standing, variant, p->e->standings)

@@ -12,6 +12,10 @@ means gv_mask_ggml_vulkan;                                                  /* v
 means gv_mask_vendor_apis, gv_mask_amd_opencl, gv_shield_fallbacks,
     gv_follow_shared_masks; /* vendor_masks.c */
 
+means gv_switch_off_parts, gv_leave_one_part, gv_admit_devices; /* bundle.c */
+
+/* Whether hiding the route would move a chosen one that goes by its place. */
+bool gv_keeps_a_place(const struct proposal *p, const struct route *route);
 bool gv_is_withheld(const struct setup *setup, const struct standing *backend);
 
 #endif

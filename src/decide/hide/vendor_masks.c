@@ -70,15 +70,18 @@ static void mask_api(const struct proposal *p, struct view *view, const struct a
     const struct inquiry *q = p->q;
     bool can_mask = gv_can_mask(&q->speller, api),
          all_goes = can_mask && whole_api_goes(p, view, api);
-    bool narrowed = all_goes, early = false;
+    /* A bundle's runners get an early mask of their own, after which no other index holds. */
+    bool early = q->bundling && gv_has_early_mask(&q->speller, api), narrowed = all_goes;
+    const char *theirs = early ? gv_user_mask(&q->speller, api) : NULL;
     route_list kept = {0};
     EACH (const struct route, route, p->e->routes) {
         struct route_view *its = &view->routes[route->number];
         /* Level Zero's mask neither counts nor hides NPUs. */
         if (route->api != api || its->hidden || route->native_kind == KIND_NPU) continue;
-        its->hidden = all_goes || (can_mask && its->hiding != KEEP &&
+        its->hidden = all_goes || (can_mask && its->hiding != KEEP && !gv_keeps_a_place(p, route) &&
                                    !rests_on(p, gv_chosen(&p->selection, route->device), api));
-        narrowed |= its->hidden;
+        narrowed |=
+            its->hidden || (theirs && route->reachable && !gv_same(theirs, api->mask.early));
         /* Only a mask makes CUDA list a MIG slice other than its first. */
         narrowed |= can_mask && gv_is_in_use(p, route) && route->seen.index < 0;
         if (!its->hidden) APPEND(q->arena, kept, route);
@@ -143,7 +146,7 @@ void gv_mask_amd_opencl(const struct proposal *p, struct view *view)
 {
     const struct inquiry *q = p->q;
     EACH (const struct standing, icd, p->e->standings) {
-        if (!gv_is_icd(icd, LOADER_OPENCL) || view->hidden_drivers[icd->number] ||
+        if (q->bundling || !gv_is_icd(icd, LOADER_OPENCL) || view->hidden_drivers[icd->number] ||
             !gv_contains_any_case(gv_base_name(icd->driver->library), "amdocl"))
             continue;
         route_list kept = {0};

@@ -4,6 +4,7 @@
 /* The means of hiding. Each takes on what those before it have left. Vulkan's come first, so that
  * the listing for its mask does not depend on other edits. */
 static means *const all_means[] = {
+    gv_switch_off_parts,    /* a program's own switch for one backend of its bundle */
     gv_hide_vulkan_drivers, /* the loader's list of manifests */
     gv_mask_ggml_vulkan,    /* GGML_VK_VISIBLE_DEVICES */
     gv_withhold_backends,   /* a mirror of the program's folder, or no GGML_BACKEND_PATH */
@@ -12,6 +13,8 @@ static means *const all_means[] = {
     gv_mask_amd_opencl,     /* GPU_DEVICE_ORDINAL */
     gv_shield_fallbacks,    /* one API's mask, against another's */
     gv_follow_shared_masks, /* OpenCL drivers that obey their vendor's mask */
+    gv_leave_one_part,      /* its variable for one subfolder alone */
+    gv_admit_devices,       /* and those without which it would pass over a chosen device */
 };
 
 struct view gv_hide(const struct proposal *p)

@@ -20,6 +20,10 @@ struct view {
 
 /* Its arrays are absent if memory ran out. */
 struct view gv_hide(const struct proposal *p);
+bool gv_is_backend_in_use(const struct proposal *p, const struct standing *backend);
+/* Whether the route is chosen and goes by its place, which under the view is another card's. */
+bool gv_has_lost_its_place(const struct proposal *p, const struct view *view,
+                           const struct route *route);
 /* The routes as the program is offered them under the view. */
 offer_list gv_offers_in_view(const struct proposal *p, const struct view *view);
 

@@ -25,13 +25,16 @@ static const struct evidence *without_shadowed(const struct proposal *p, const s
 {
     EACH (const struct route, route, p->e->routes) {
         const struct route *shadow = shadow_of(p, view, route);
-        if (!shadow) continue;
+        if (!shadow && !gv_has_lost_its_place(p, view, route)) continue;
         struct route lost = *route;
         lost.verdict.trial = NULL;
         lost.verdict.outcome = (struct outcome){
             STATUS_UNSUPPORTED,
-            .detail = gv_format(p->q->arena, "ggml would take %s for it, which cannot be hidden",
-                                shadow->device->facts.name)};
+            .detail =
+                shadow ? gv_format(p->q->arena, "ggml would take %s for it, which cannot be hidden",
+                                   shadow->device->facts.name)
+                       : "it has no UUID, so this release of the program mistakes it for another "
+                         "card once an earlier one is masked"};
         return gv_with_route(p->q->arena, p->e, lost);
     }
     return NULL;

@@ -1,5 +1,6 @@
 #include "decide/rehearse/rehearsal.h"
 
+#include "decide/evidence/bundle.h"
 #include "decide/hide/means.h"
 #include "model/checks.h"
 
@@ -29,6 +30,8 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
     bool has_backend = false;
     EACH (const struct standing, standing, p->e->standings) {
         if (!gv_gets_loaded(q, p->e, standing) || is_kept_out(q, view, standing)) continue;
+        /* A runner loads only the subfolders of its devices. */
+        if (gv_part_of(q, standing) && !gv_is_backend_in_use(p, standing)) continue;
         if (gv_is_deadly(p->e, standing) && !view->hidden_drivers[standing->number] &&
             !standing->clashes)
             return false;

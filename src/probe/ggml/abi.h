@@ -62,6 +62,18 @@ struct device_props {
     char rest[512]; /* ggml clears the whole of its own struct, which keeps growing */
 };
 
+/* The same in a patched ggml of backend API 2, which has members of its own. */
+struct patched_props {
+    const char *name, *description;
+    size_t free_bytes;
+    const char *token; /* for the vendor's mask: a UUID, or else the device's position */
+    size_t total_bytes;
+    int type;
+    const char *id;
+    bool abilities[4];
+    int driver_version[2], architecture[2], is_integrated;
+};
+
 /* Each entry is X(result, name without "ggml_", parameters...). */
 /* clang-format off */
 #define GGML_NEEDED_FUNCTIONS(X) \
@@ -71,6 +83,7 @@ struct device_props {
     X(const char *, backend_dev_name, ggml_device *) \
     X(const char *, backend_dev_description, ggml_device *) \
     X(ggml_device_type, backend_dev_type, ggml_device *) \
+    X(void, backend_dev_memory, ggml_device *, size_t *, size_t *) \
     X(void, backend_dev_get_props, ggml_device *, ggml_props *) \
     X(ggml_stream *, backend_dev_init, ggml_device *, const char *) \
     X(ggml_buffer_type *, backend_dev_buffer_type, ggml_device *) \

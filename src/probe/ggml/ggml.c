@@ -8,7 +8,12 @@
 
 struct listing {
     struct device *device;
-    struct device_props props;
+    int type;
+    union {
+        struct device_props props;
+        struct patched_props patched;
+    };
+    size_t free_bytes, total_bytes;
 };
 
 static int api_version(const ggml_reg *reg)
@@ -50,7 +55,15 @@ static void read_props(struct probe *probe, void *subject)
 {
     (void)probe;
     struct listing *listing = subject;
-    listing->device->ggml->backend_dev_get_props(listing->device->handle, &listing->props);
+    const struct device *device = listing->device;
+    device->ggml->backend_dev_get_props(device->handle, &listing->props);
+    if (listing->props.type != listing->type) {
+        device->ggml->backend_dev_memory(device->handle, &listing->free_bytes,
+                                         &listing->total_bytes);
+        return;
+    }
+    listing->free_bytes = listing->props.free_bytes;
+    listing->total_bytes = listing->props.total_bytes;
 }
 
 /* An id is a PCI address, with "-vN" added where one card poses as several. */
@@ -62,6 +75,16 @@ static void read_id(struct arena *arena, const char *id, struct sighting *sighti
     sighting->partition = sighting->pci && suffix;
 }
 
+static void read_patched(struct arena *arena, const struct patched_props *props,
+                         struct sighting *sighting)
+{
+    uint64_t place;
+    read_id(arena, props->id, sighting);
+    if (props->is_integrated == 1) sighting->kind = KIND_INTEGRATED;
+    sighting->goes_by_place =
+        gv_api(sighting->api)->mask.name && gv_parse_number(props->token, &place);
+}
+
 static void sight(struct probe *probe, const struct backend *backend, struct device *device,
                   int index)
 {
@@ -69,7 +92,7 @@ static void sight(struct probe *probe, const struct backend *backend, struct dev
     int version = api_version(backend->reg), type = ggml->backend_dev_type(device->handle);
     if (type == DEVICE_CPU || type == DEVICE_META) return;
 
-    struct listing listing = {.device = device};
+    struct listing listing = {.device = device, .type = type};
     const char *busy = gv_ggml_guarded(read_props, probe, &listing);
     struct sighting sighting = {
         .api = backend->api,
@@ -81,13 +104,15 @@ static void sight(struct probe *probe, const struct backend *backend, struct dev
         .kind = kind_of(version == 1 && type == DEVICE_IGPU ? DEVICE_ACCEL : type, backend->api),
     };
     /* If the type is not where it belongs, the struct has changed, and its id is no pointer. */
-    bool laid_out = listing.props.type == type;
-    if (laid_out && version > 1) read_id(probe->arena, listing.props.id, &sighting);
+    if (version > 1 && listing.props.type == type)
+        read_id(probe->arena, listing.props.id, &sighting);
+    else if (version == 2 && listing.patched.type == type)
+        read_patched(probe->arena, &listing.patched, &sighting);
     if (busy) {
         sighting.outcome = (struct outcome){STATUS_BUSY, STAGE_CONTEXT, NULL, busy};
     } else {
-        sighting.memory_bytes = laid_out ? listing.props.total_bytes : 0;
-        sighting.free_bytes = laid_out ? listing.props.free_bytes : 0;
+        sighting.memory_bytes = listing.total_bytes;
+        sighting.free_bytes = listing.free_bytes;
         sighting.offers_host_compute = computes_from(device, host_type(device, backend->api));
     }
     device->target = gv_sight(probe, &gv_ggml_probe, sighting, device);

@@ -179,9 +179,30 @@ static backend_list start_together(struct probe *probe, struct ggml *ggml)
     return backends;
 }
 
+/* For a program that has the registry in its own code. It passes over what does not load. */
+static backend_list start_without_registry(struct probe *probe)
+{
+    backend_list backends = {0};
+    EACH (const char *const, id, probe->order->drivers) {
+        const struct driver *driver = gv_find_driver(probe->inventory, *id);
+        if (!driver || !gv_is_backend(driver) || gv_is_host_api(driver->api)) continue;
+        gv_enter(probe, STAGE_LOAD, NULL);
+        const char *problem = NULL;
+        void *library = gv_library_open(probe->arena, driver->library, &problem);
+        entry_point entry = library ? entry_of(probe->arena, library, driver->api) : NULL;
+        gv_enter(probe, STAGE_ENUMERATE, NULL);
+        ggml_reg *reg = entry ? entry() : NULL;
+        if (reg) APPEND(probe->arena, backends, (struct backend){reg, driver->api, driver->id});
+    }
+    return backends;
+}
+
 backend_list gv_ggml_start(struct probe *probe, struct ggml *ggml)
 {
-    if (probe->order->together) return start_together(probe, ggml);
+    const struct program *program = &probe->inventory->program;
+    if (probe->order->together)
+        return program->bundle && !program->ggml ? start_without_registry(probe)
+                                                 : start_together(probe, ggml);
     backend_list backends = {0};
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);

@@ -189,6 +189,17 @@ static void add_extra(struct arena *arena, const struct library *extra, struct i
     add_backend(arena, extra, api, FORM_EXTRA, inventory);
 }
 
+void gv_add_plugins_in(struct finder *finder, const struct library *opener, const char *folder,
+                       struct inventory *inventory)
+{
+    plugin_list plugins = {0};
+    list_plugins(finder, folder, true, &plugins);
+    EACH (const struct plugin, plugin, plugins) {
+        struct library library = gv_follow_library(finder, opener, plugin->path);
+        add_backend(finder->arena, &library, plugin->api, FORM_PLUGIN, inventory);
+    }
+}
+
 void gv_add_backends(struct finder *finder, text_list folders, bool with_current_folder,
                      struct inventory *inventory)
 {

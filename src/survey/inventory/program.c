@@ -253,6 +253,13 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
         gv_list_has(traits.libraries, "ggml") || gv_list_has(traits.libraries, "ggml-base");
     program->ignores_variables = family->ignores_variables && family->ignores_variables(&traits);
 
+    if (family->bundling && !request->ggml) {
+        *program = gv_in_family(*program, family);
+        add_search_folders(finder, program);
+        if (gv_add_bundle(finder, family->bundling, inventory)) add_apis(finder, program);
+        return NULL;
+    }
+
     text_list folders = {0}, beside = {0};
     if (request->ggml) {
         problem = follow_request(finder, request->ggml, &beside, &folders);

@@ -66,6 +66,9 @@ static ggml_backend_buffer_type_t dev_pinned(UNUSED ggml_backend_dev_t d)
 
 static enum ggml_backend_dev_type dev_type(ggml_backend_dev_t d)
 {
+#ifdef OLLAMA
+    if (CUDA_LIKE) return GGML_BACKEND_DEVICE_TYPE_GPU;
+#endif
     return GPU(d)->type;
 }
 
@@ -75,6 +78,25 @@ static void dev_memory(ggml_backend_dev_t d, size_t *available, size_t *total)
     *available = *total ? *total - GPU(d)->used : 0;
 }
 
+#ifdef OLLAMA
+/* As in its CUDA backend, there is no memory here, and an integrated GPU has a flag of its own. */
+static void dev_props(ggml_backend_dev_t d, struct ggml_backend_dev_props *props)
+{
+    struct gpu *g = GPU(d);
+    const char *place = g->label + strlen(backend.name);
+    *(struct ollama_props *)props = (struct ollama_props){.name = g->label,
+                                                          .description = g->name,
+                                                          .id = *g->uuid ? g->uuid : place,
+                                                          .type = dev_type(d),
+                                                          .pci = g->pci,
+                                                          .async = g->async,
+                                                          .host_buffer = CUDA_LIKE,
+                                                          .driver_version = {12},
+                                                          .architecture = {0x11},
+                                                          .integrated = g->type != dev_type(d),
+                                                          .library = backend.name};
+}
+#else
 static void dev_props(ggml_backend_dev_t d, struct ggml_backend_dev_props *props)
 {
     struct gpu *g = GPU(d);
@@ -88,6 +110,7 @@ static void dev_props(ggml_backend_dev_t d, struct ggml_backend_dev_props *props
     if (*g->faults.refusal) abort_with(g->faults.refusal);
     dev_memory(d, &props->memory_free, &props->memory_total);
 }
+#endif
 
 static bool dev_can_run(ggml_backend_dev_t d, const struct ggml_tensor *op)
 {

@@ -5,6 +5,7 @@
  *         the libggml-cpu that lies beside libggml-base, unless it is linked to one (-DLINKS_CPU).
  *         -DENTRY=ggml_backend_odd_reg gives it the entry point of a linked backend. With
  *         -DLINKS_OPENCL it imports the OpenCL loader, and has a device for each platform.
+ *         -DOLLAMA builds it for the patched ggml of Ollama 0.24.
  * Use:    copy it beside the program. A llama.cpp with linked backends may not look for plugins
  *         unless an option makes it: --list-devices, --device, or the harmless
  *         LLAMA_ARG_OVERRIDE_TENSOR='^$=CPU'. Use log= to be sure that it ran.

@@ -19,8 +19,24 @@ struct ggml_backend_buffer_type {
     void *skip[2];
 #endif
     bool (*is_host)(ggml_backend_buffer_type_t);
+#ifdef OLLAMA
+    void *alloc_nothing;
+#endif
     ggml_backend_dev_t device;
     void *user;
+    bool only_measures; /* Ollama's ggml writes this */
+};
+
+struct ollama_props {
+    const char *name, *description;
+    size_t memory_free;
+    const char *id;
+    size_t memory_total;
+    enum ggml_backend_dev_type type;
+    const char *pci;
+    bool async, host_buffer, other_abilities[2];
+    int driver_version[2], architecture[2], integrated;
+    const char *library;
 };
 
 struct ggml_backend_buffer { /* ggml allocates these */

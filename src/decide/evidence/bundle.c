@@ -1,0 +1,79 @@
+#include "decide/evidence/bundle.h"
+
+#include <string.h>
+
+struct bundle_user gv_bundle_user(const struct inquiry *q)
+{
+    return (struct bundle_user){q->arena, &q->inventory->program, q->survey->variables};
+}
+
+const char *gv_part_of(const struct inquiry *q, const struct standing *backend)
+{
+    if (!q->bundling || !gv_is_backend(backend->driver)) return NULL;
+    const char *folder = gv_folder_of(q->arena, backend->driver->library);
+    return gv_same(folder, q->inventory->program.bundle) ? NULL : gv_base_name(folder);
+}
+
+rule_list gv_translated_rules(const struct inquiry *q)
+{
+    const struct bundle_user user = gv_bundle_user(q);
+    rule_list rules = {0};
+    EACH (const struct rule, rule, q->rules)
+        if (APPEND(q->arena, rules, *rule) && rule->remedy.count)
+            rules.at[rules.count - 1].remedy = q->bundling->translate(&user, rule->remedy);
+    return rules;
+}
+
+/* Devices that pass count most, then those that are listed, then a listing that works. */
+static size_t merit(const struct standing *backend, const struct exam *exam)
+{
+    size_t sum = gv_is_examined(backend) ? 1 + !gv_failed(exam->verdict.outcome.status) : 0;
+    EACH (const struct finding, finding, exam->findings)
+        sum += gv_failed(finding->verdict.outcome.status) ? 4 : 4 * MAX_SIGHTINGS;
+    return sum;
+}
+
+/* The program prefers the last name. */
+static bool is_newer(const struct standing *a, const struct standing *b)
+{
+    return strcmp(a->driver->library, b->driver->library) > 0;
+}
+
+struct standing gv_among_parts(const struct evidence *e, const struct exam *exams,
+                               struct standing backend)
+{
+    const struct exam *own = &exams[backend.number];
+    size_t mine = merit(&backend, own);
+    EACH (const struct standing, rival, e->standings) {
+        if (!gv_is_backend(rival->driver) || !gv_same(rival->driver->api, backend.driver->api))
+            continue;
+        size_t theirs = merit(rival, &exams[rival->number]);
+        backend.outscored |= theirs > mine || (theirs == mine && is_newer(rival, &backend));
+    }
+    /* The program sees that it lists a device, and never what it computes. */
+    const struct verdict *worst = gv_worst(own);
+    if (backend.outscored && gv_failed(worst->outcome.status) &&
+        (own->findings.count || gv_hung(worst)))
+        backend.lure = *worst;
+    return backend;
+}
+
+struct admission gv_admission(const struct inquiry *q, const struct route *route)
+{
+    if (!q->bundling || !route->backend) return (struct admission){0};
+    const struct bundle_user user = gv_bundle_user(q);
+    const struct plan_device *facts = &route->device->facts;
+    return q->bundling->admission(
+        &user,
+        (struct admittee){facts->name, route->seen.api, route->seen.architecture,
+                          facts->kind == KIND_INTEGRATED || route->ggml_kind == KIND_INTEGRATED});
+}
+
+struct route gv_as_admitted(const struct inquiry *q, struct route route)
+{
+    struct admission admission = gv_admission(q, &route);
+    if (!admission.is_refused) return route;
+    route.verdict.outcome = (struct outcome){STATUS_MASKED, .detail = admission.variable};
+    route.reachable = false;
+    return route;
+}
