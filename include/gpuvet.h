@@ -198,6 +198,17 @@ GPUVET_API gpuvet_result gpuvet_plan_exec(gpuvet_plan *plan, uint32_t *exit_code
 GPUVET_API gpuvet_result gpuvet_plan_exec_wrapper(gpuvet_plan *plan, const char *const *command,
                                                   uint32_t *exit_code);
 
+/* ---- Benches, since 0.2 ---- */
+
+/* Does what `gpuvet bench` does: checks and times the model of the request's command on each
+ * sensible set of devices and on the CPU, and keeps the result for later plans. That can take
+ * minutes; the log gets a line for each set. The plan is the one that a launch now gets, and its
+ * item has the figures under "bench". A command with no model that gpuvet can run gives
+ * GPUVET_BAD_REQUEST. On failure `*plan` is NULL. */
+GPUVET_API gpuvet_result gpuvet_bench(gpuvet_request *request, gpuvet_plan **plan);
+/* That item as JSON. NULL if the plan has none, or memory ran out. */
+GPUVET_API const char *gpuvet_plan_bench_json(gpuvet_plan *plan);
+
 /* ---- The cache ---- */
 
 /* Where the cache is and what it holds, as JSON that belongs to the request. */

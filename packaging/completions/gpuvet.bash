@@ -51,6 +51,7 @@ _gpuvet_offer_options() {
     explain) options+=" $planning --max-devices --for --replay --markdown" ;;
     record) options+=" $planning --max-devices --for --replay" ;;
     check) options+=" $planning --for --replay --expect --prometheus" ;;
+    bench) options+=" ${planning/--no-model-check/} --max-devices --for --json --markdown" ;;
     rules) options+=" --rules --json" ;;
     cache) options+=" --json" ;;
     esac
@@ -89,7 +90,7 @@ _gpuvet() {
         _gpuvet_offer_options "${command:-scan}"
     else
         case $command in
-        "") _gpuvet_offer -W "scan run env explain record check rules cache forget" ;;
+        "") _gpuvet_offer -W "scan run env explain record check bench rules cache forget" ;;
         run) _gpuvet_offer_program "$COMP_CWORD" ;;
         record | rules) _gpuvet_offer_paths -f ;;
         cache) _gpuvet_offer -W "show clear" ;;

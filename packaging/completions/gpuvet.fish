@@ -39,7 +39,7 @@ function __gpuvet_program
 end
 
 set -l surveyed '__gpuvet_in none scan env explain record check'
-set -l planning "$surveyed run"
+set -l planning "$surveyed run bench"
 set -l any "$planning rules cache forget"
 
 complete -c gpuvet -f
@@ -54,6 +54,7 @@ complete -c gpuvet -n '__gpuvet_in none' -a env -d 'Print the variables that run
 complete -c gpuvet -n '__gpuvet_in none' -a explain -d 'Show the evidence and the next steps'
 complete -c gpuvet -n '__gpuvet_in none' -a record -d 'Save the survey for a bug report'
 complete -c gpuvet -n '__gpuvet_in none' -a check -d 'Report the health of the accelerators'
+complete -c gpuvet -n '__gpuvet_in none' -a bench -d 'Time a model on each device'
 complete -c gpuvet -n '__gpuvet_in none' -a rules -d 'List or validate rules'
 complete -c gpuvet -n '__gpuvet_in none' -a cache -d 'Show or clear the cache'
 complete -c gpuvet -n '__gpuvet_in none' -a forget -d 'Forget what earlier launches have shown'
@@ -68,17 +69,17 @@ complete -c gpuvet -n $planning -l exclude -x -d 'Never use these devices'
 complete -c gpuvet -n $planning -l require-gpu -d 'Refuse to fall back to the CPU'
 complete -c gpuvet -n $planning -l allow-software -d 'Allow software devices'
 complete -c gpuvet -n $planning -l check -rF -d 'Also run this on each route'
-complete -c gpuvet -n $planning -l no-model-check -d 'Do not run the model before the launch'
+complete -c gpuvet -n "$surveyed run" -l no-model-check -d 'Do not run the model before the launch'
 complete -c gpuvet -n $planning -l quick -d 'Leave out the checks that stand in for a model'
 complete -c gpuvet -n $planning -l deep -d 'Add the slower checks'
 complete -c gpuvet -n $planning -l timeout -x -d 'Seconds that a probe may stall'
 complete -c gpuvet -n $planning -l busy-timeout -x -d 'Seconds that a stage may stay busy'
 complete -c gpuvet -n $planning -l fresh -d 'Ignore the cache'
 complete -c gpuvet -n "$planning rules" -l rules -rF -d 'Add the rules of a file or folder'
-complete -c gpuvet -n '__gpuvet_in none scan run env explain record' -l max-devices -x -d 'Use only the best devices'
-complete -c gpuvet -n '__gpuvet_in none scan rules cache' -l json -d 'Print JSON'
+complete -c gpuvet -n '__gpuvet_in none scan run env explain record bench' -l max-devices -x -d 'Use only the best devices'
+complete -c gpuvet -n '__gpuvet_in none scan bench rules cache' -l json -d 'Print JSON'
 complete -c gpuvet -n '__gpuvet_in env' -l shell -xa 'sh fish powershell cmd file' -d 'The syntax to print'
-complete -c gpuvet -n '__gpuvet_in explain' -l markdown -d 'Print Markdown'
+complete -c gpuvet -n '__gpuvet_in explain bench' -l markdown -d 'Print Markdown'
 complete -c gpuvet -n '__gpuvet_in check' -l expect -x -d 'Fewer accelerators count as degraded'
 complete -c gpuvet -n '__gpuvet_in check' -l prometheus -rF -d 'Also write metrics'
 complete -c gpuvet -n $any -s q -l quiet -d 'Keep only errors'

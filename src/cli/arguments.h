@@ -15,7 +15,8 @@ enum {
     RULES = 1 << 6,
     CACHE = 1 << 7,
     FORGET = 1 << 8,
-    PLANNERS = SCAN | RUN | ENV | EXPLAIN | RECORD | CHECK,
+    BENCH = 1 << 9,
+    PLANNERS = SCAN | RUN | ENV | EXPLAIN | RECORD | CHECK | BENCH,
     ALL_COMMANDS = PLANNERS | RULES | CACHE | FORGET,
 };
 

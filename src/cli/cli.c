@@ -27,6 +27,7 @@ static int carry_out(struct invocation *invocation)
     case EXPLAIN: return gv_explain_command(invocation);
     case RECORD: return gv_record_command(invocation);
     case CHECK: return gv_check_command(invocation);
+    case BENCH: return gv_bench_command(invocation);
     case RULES: return gv_rules_command(invocation);
     case CACHE: return gv_cache_command(invocation);
     case FORGET: return gv_forget_command(invocation);

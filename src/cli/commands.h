@@ -10,6 +10,7 @@ int gv_env_command(struct invocation *invocation);
 int gv_explain_command(struct invocation *invocation);
 int gv_record_command(struct invocation *invocation);
 int gv_check_command(struct invocation *invocation);
+int gv_bench_command(struct invocation *invocation);
 int gv_rules_command(struct invocation *invocation);
 int gv_cache_command(struct invocation *invocation);
 int gv_forget_command(struct invocation *invocation);

@@ -87,6 +87,8 @@ void gv_print_model(struct invocation *invocation)
                    gv_format(arena, "%s%s%s", gv_printable_text(arena, model, "name"),
                              bytes ? ", " : "", bytes ? gv_size_words(arena, bytes) : ""));
     gv_print_field(invocation, INDENT, "Result", gv_printable_text(arena, model, "summary"));
+    gv_print_field(invocation, INDENT, "Speed",
+                   gv_printable_text(arena, invocation->item, "speed"));
     gv_print_field(invocation, INDENT, "Rules",
                    gv_join(arena, gv_printable_texts(arena, model, "cures"), ", "));
     const char *told = NULL;

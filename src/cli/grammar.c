@@ -30,6 +30,13 @@ const struct command gv_commands[] = {
      "report the health of the accelerators, for monitoring",
      "Measures afresh, with light probes, and gives the reason on the first line. A busy device "
      "is healthy. Exit status: 0 ok, 1 degraded, 2 no usable accelerator, 3 unknown."},
+    {"bench", BENCH, "launch", 0, 0, 2, 1, "-- PROGRAM ARGUMENT... [-- PROGRAM...]",
+     "time a model on each device, and use the fastest from then on",
+     "Checks and times the model of a llama.cpp command on every route, on all devices together "
+     "and on the CPU, as in: gpuvet bench -- llama-server -m model.gguf. Later launches of that "
+     "model use the fastest correct set. Further programs, each after another --, are set side by "
+     "side; one without arguments gets the first one's. Exit status: 0; 1 if nothing could be "
+     "timed or gpuvet fails, 2 for bad usage."},
     {"rules", RULES, "report", 0, SIZE_MAX, 2, 1, "[FILE...]",
      "list the rules in force, or validate rule files",
      "Lists the known faults and remedies: the built-in ones, then yours. Given files or folders, "
@@ -58,7 +65,7 @@ const struct flag gv_flags[] = {
     {"allow-software", NULL, FLAG_REQUEST, PLANNERS, "allow software devices, such as llvmpipe", 0},
     {"check", "COMMAND", FLAG_REQUEST, PLANNERS, "also run this on each route; it must exit with 0",
      0},
-    {"model-check", NULL, FLAG_REQUEST, PLANNERS,
+    {"model-check", NULL, FLAG_REQUEST, PLANNERS & ~BENCH,
      "do not run the command's model before the launch", 0},
     {"quick", NULL, FLAG_REQUEST, PLANNERS, "leave out the checks that stand in for a model", 0},
     {"deep", NULL, FLAG_REQUEST, PLANNERS, "add slower checks, and compare any model with the CPU",
@@ -68,11 +75,11 @@ const struct flag gv_flags[] = {
      "how long a stage may stay busy (default 30 to 300)", 0},
     {"fresh", NULL, FLAG_REQUEST, PLANNERS, "ignore the cache", 0},
     {"rules", "FILE", FLAG_REQUEST, PLANNERS | RULES, "add the rules of a file or folder", 0},
-    {"replay", "FILE", FLAG_OWN, PLANNERS & ~RUN,
+    {"replay", "FILE", FLAG_OWN, PLANNERS & ~(RUN | BENCH),
      "decide from a record (- is stdin), and load no driver", 0},
-    {"json", NULL, FLAG_OWN, SCAN | RULES | CACHE, "print JSON", 0},
+    {"json", NULL, FLAG_OWN, SCAN | BENCH | RULES | CACHE, "print JSON", 0},
     {"shell", "NAME", FLAG_OWN, ENV, "sh (the default), fish, powershell, cmd or file", 0},
-    {"markdown", NULL, FLAG_OWN, EXPLAIN,
+    {"markdown", NULL, FLAG_OWN, EXPLAIN | BENCH,
      "print Markdown for a bug report, without private details", 0},
     {"expect", "N", FLAG_OWN, CHECK, "fewer than N usable accelerators count as degraded", 0},
     {"prometheus", "FILE", FLAG_OWN, CHECK, "also write metrics; - prints them instead", 0},

@@ -73,7 +73,7 @@ static bool print_line(struct invocation *invocation, const struct cell *cells, 
                        size_t count)
 {
     size_t spare = spare_width(cells, count), start = 0, printed = 0;
-    bool more = false, is_table = invocation->arguments.command->bit == SCAN;
+    bool more = false, is_table = invocation->arguments.command->bit & (SCAN | BENCH);
     for (size_t i = 0; i < count; i++) {
         size_t width = cells[i].width ? cells[i].width : spare;
         bool last = i + 1 == count;

@@ -17,13 +17,17 @@ static const char *fence_for(struct arena *arena, const char *text, size_t lengt
     return fence ? memset(fence, '`', length) : "";
 }
 
+const char *gv_code_span(struct arena *arena, const char *text)
+{
+    const char *fence = fence_for(arena, text, 1), *pad = strchr(text, '`') ? " " : "";
+    return gv_format(arena, "%s%s%s%s%s", fence, pad, text, pad, fence);
+}
+
 size_t gv_open_section(struct invocation *invocation, const char *title)
 {
     if (invocation->output.count) gv_print(invocation, "\n");
     if (gv_flag_on(&invocation->arguments, "markdown")) {
-        const char *fence = fence_for(invocation->arena, title, 1);
-        const char *pad = strchr(title, '`') ? " " : "";
-        gv_print(invocation, "#### %s%s%s%s%s\n\n", fence, pad, title, pad, fence);
+        gv_print(invocation, "#### %s\n\n", gv_code_span(invocation->arena, title));
     } else {
         gv_print_wrapped(invocation, 0, title, BOLD);
     }

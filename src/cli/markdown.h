@@ -4,6 +4,8 @@
 
 #include "cli/invocation.h"
 
+/* Printable text as code within a line. */
+const char *gv_code_span(struct arena *arena, const char *text);
 /* `title` is printable. Gives what gv_close_section needs. */
 size_t gv_open_section(struct invocation *invocation, const char *title);
 /* Ends the section, whose body is all that has been printed since it was opened. */

@@ -122,9 +122,11 @@ static void print_ending(struct invocation *invocation)
     gv_print_wrapped(invocation, 0, conclusion(invocation->arena, plan), PLAIN);
     gv_print_field(invocation, 0, "Model",
                    gv_printable_text(invocation->arena, gpuvet_item_get(plan, "model"), "summary"));
+    gv_print_field(invocation, 0, "Speed", gv_printable_text(invocation->arena, plan, "speed"));
     gv_print_warnings(invocation, 0);
     bool falls_short =
-        anything_failed(plan) || (!anything_chosen(plan) && gv_member_count(plan, "drivers"));
+        anything_failed(plan) || (!anything_chosen(plan) && gv_member_count(plan, "drivers") &&
+                                  !gpuvet_item_text(plan, "speed"));
     if (falls_short && gv_has_kept_trials(invocation))
         gv_print_wrapped(invocation, 0,
                          "Some verdicts were kept from an earlier run; --fresh tries again.",

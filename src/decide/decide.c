@@ -8,6 +8,8 @@
 #include "decide/model/room.h"
 #include "decide/recognition.h"
 #include "decide/rehearse/user_check.h"
+#include "decide/speed/bench.h"
+#include "decide/speed/fastest.h"
 #include "model/checks.h"
 
 static const char *ggml_version_in(const struct survey *survey)
@@ -44,6 +46,15 @@ static struct plan with_model(const struct inquiry *q, const struct evidence *e,
     return gv_waiting(q) ? (struct plan){0} : gv_plan_with_proof(&proof);
 }
 
+static struct plan plan_for(const struct inquiry *q, const struct evidence *e,
+                            const struct wishes *wishes, const char *room)
+{
+    struct stand stand = {.decision = gv_settle(q, e, wishes)};
+    if (gv_waiting(q)) return (struct plan){0};
+    stand.plan = gv_plan_of(e, &stand.decision);
+    return q->has_model && !gv_waiting(q) ? with_model(q, e, &stand, room) : stand.plan;
+}
+
 static struct inquiry about(struct inquiry q, const struct inventory *inventory)
 {
     q.inventory = inventory;
@@ -76,6 +87,8 @@ static struct plan without_listing(const struct inquiry *q, const struct verdict
 static struct plan decide(const struct inquiry *q)
 {
     const struct plan later = {0};
+    const char *no_bench = q->request->benches ? gv_why_no_bench(q) : NULL;
+    if (no_bench) return (struct plan){.bad_request = no_bench};
     const struct evidence *e = gv_gather_evidence(q);
     if (!e) return later;
     if (q->is_static && !gv_backend_for(e, "cpu")) return without_listing(q, &e->own_listing);
@@ -90,10 +103,8 @@ static struct plan decide(const struct inquiry *q)
     e = gv_with_user_check(q, e, &wishes);
     if (gv_waiting(q)) return later;
 
-    struct stand stand = {.decision = gv_settle(q, e, &wishes)};
-    if (gv_waiting(q)) return later;
-    stand.plan = gv_plan_of(e, &stand.decision);
-    return q->has_model && !gv_waiting(q) ? with_model(q, e, &stand, room.words) : stand.plan;
+    const struct contest contest = {q, e, &wishes, room.words, .plan_for = plan_for};
+    return q->request->benches ? gv_plan_with_bench(contest) : gv_plan_by_kept_bench(contest);
 }
 
 /* A record keeps the options that bear on its model, so that a replay needs no command. */

@@ -50,6 +50,7 @@ struct adapter {
     const char *kfd_node;     /* the n in HSA_OVERRIDE_GFX_VERSION_n */
     uint64_t vram_bytes, gtt_bytes;
     uint64_t used_vram_bytes; /* at this moment */
+    const char *load_file;    /* tells how busy it is, in percent */
     text_list denied_nodes;   /* device nodes that this user may not open */
     text_list missing_nodes;  /* and those that are not there */
 };

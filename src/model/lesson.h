@@ -2,7 +2,7 @@
 #ifndef GPUVET_MODEL_LESSON_H
 #define GPUVET_MODEL_LESSON_H
 
-#include "model/codec.h"
+#include "model/speed.h"
 
 /* A route that the program was using. */
 struct used_route {
@@ -27,6 +27,7 @@ struct death {
 struct lesson {
     uint64_t time; /* in milliseconds since 1970 */
     const struct death *death;
+    const struct ranking *ranking;
 };
 typedef LIST(struct lesson) lesson_list;
 

@@ -3,6 +3,7 @@
 #define GPUVET_MODEL_MODEL_H
 
 #include "model/setup.h"
+#include "model/speed.h"
 
 enum model_task { TASK_GENERATE, TASK_EMBED, TASK_RANK };
 
@@ -32,6 +33,9 @@ struct model_run {
     uint32_t batch;    /* the tokens in a full micro-batch of the user's */
     bool is_reference; /* on the CPU and without the companions, if the host has the memory */
     const char *room;  /* how full the devices are, where that could matter */
+    /* Of a bench, in words. Such a trial is never cached. It times the model, without the
+     * companions, or else tells what the cards are doing. */
+    const char *moment;
 };
 
 /* Trained models reach CONFIDENT. docs/models.md has the measurements. */
@@ -47,6 +51,8 @@ struct answers {
     uint32_t layers, offloaded;
     bool can_fit; /* the program would fit the model into the free memory, if its options let it */
     text_list found; /* of a search: the names that the drivers' files hold */
+    struct rate prompt, generation;
+    load_list loads;
 };
 
 #endif

@@ -74,8 +74,9 @@ struct plan_model {
     uint64_t bytes;
     enum status status; /* under the plan */
     const char *summary;
-    text_list cures;      /* the names of their rules */
-    text_list overridden; /* the user's own options that those replace */
+    text_list cures;            /* the names of their rules */
+    text_list overridden;       /* the user's own options that those replace */
+    uint32_t layers, offloaded; /* 0 where the program does not tell */
     LIST(struct model_attempt) attempts;
 };
 
@@ -89,6 +90,8 @@ struct plan {
     text_list backends; /* the ggml plugins that are safe and needed, in loading order */
     const char *ggml_version;
     struct plan_model *model; /* absent unless the command names one, and a device could run it */
+    const char *speed;        /* why a bench has changed the choice, if it has */
+    struct plan_bench *bench; /* if one was asked for */
     bool rehearsed;
     text_list unhidden;
     notice_list notices;

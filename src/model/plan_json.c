@@ -103,6 +103,8 @@ static const struct field plan_model_fields[] = {
     FIELD(plan_model, summary, TEXT, .flags = FIELD_ALWAYS),
     FIELD(plan_model, cures, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(plan_model, overridden, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan_model, layers, U32, .flags = 0),
+    FIELD(plan_model, offloaded, U32, .flags = 0),
     FIELD(plan_model, attempts, LIST, .flags = FIELD_ALWAYS, .shape = &model_attempt_shape),
 };
 static const struct shape plan_model_shape = SHAPE(plan_model, plan_model_fields);
@@ -123,6 +125,8 @@ static const struct field plan_fields[] = {
     FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
     FIELD(plan, devices, LIST, .flags = FIELD_ALWAYS, .shape = &plan_device_shape),
     FIELD(plan, model, POINTER, .shape = &plan_model_shape),
+    FIELD(plan, speed, TEXT, .flags = 0),
+    FIELD(plan, bench, POINTER, .shape = &gv_bench_shape),
     FIELD(plan, rehearsed, BOOL, .flags = FIELD_ALWAYS),
     FIELD(plan, unhidden, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(plan, command, TEXTS, .flags = 0),

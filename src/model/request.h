@@ -20,6 +20,7 @@ struct request {
     size_t max_devices;    /* 0 for no limit */
     bool require_gpu, allow_software, deep, quick, skips_model_check;
     const char *check; /* the user's command */
+    bool benches;      /* time the model on each sensible set of devices */
     enum purpose purpose;
 
     uint32_t timeout_ms, busy_timeout_ms; /* 0 for the defaults */

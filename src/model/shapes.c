@@ -66,6 +66,7 @@ static const struct field adapter_fields[] = {
     FIELD(adapter, kfd_node, TEXT, .flags = 0),
     FIELD(adapter, vram_bytes, U64, .flags = 0),
     FIELD(adapter, used_vram_bytes, U64, .flags = 0),
+    FIELD(adapter, load_file, TEXT, .flags = 0),
     FIELD(adapter, gtt_bytes, U64, .flags = 0),
     FIELD(adapter, denied_nodes, TEXTS, .flags = 0),
     FIELD(adapter, missing_nodes, TEXTS, .flags = 0),
@@ -98,18 +99,23 @@ static const struct field model_fields[] = {
 static const struct shape model_shape = SHAPE(model, model_fields);
 
 static const struct field run_fields[] = {
-    FIELD(model_run, arguments, TEXTS, .flags = 0),
-    FIELD(model_run, batch, U32, .flags = 0),
-    FIELD(model_run, is_reference, BOOL, .flags = 0),
-    FIELD(model_run, room, TEXT, .flags = 0),
+    FIELD(model_run, arguments, TEXTS, .flags = 0),   FIELD(model_run, batch, U32, .flags = 0),
+    FIELD(model_run, is_reference, BOOL, .flags = 0), FIELD(model_run, room, TEXT, .flags = 0),
+    FIELD(model_run, moment, TEXT, .flags = 0),
 };
 static const struct shape run_shape = SHAPE(model_run, run_fields);
 
 static const struct field answers_fields[] = {
-    FIELD(answers, rows, TEXTS, .flags = 0),    FIELD(answers, confidence, U32, .flags = 0),
-    FIELD(answers, context, U32, .flags = 0),   FIELD(answers, layers, U32, .flags = 0),
-    FIELD(answers, offloaded, U32, .flags = 0), FIELD(answers, can_fit, BOOL, .flags = 0),
+    FIELD(answers, rows, TEXTS, .flags = 0),
+    FIELD(answers, confidence, U32, .flags = 0),
+    FIELD(answers, context, U32, .flags = 0),
+    FIELD(answers, layers, U32, .flags = 0),
+    FIELD(answers, offloaded, U32, .flags = 0),
+    FIELD(answers, can_fit, BOOL, .flags = 0),
     FIELD(answers, found, TEXTS, .flags = 0),
+    FIELD(answers, prompt, OBJECT, .shape = &gv_rate_shape),
+    FIELD(answers, generation, OBJECT, .shape = &gv_rate_shape),
+    FIELD(answers, loads, LIST, .shape = &gv_load_shape),
 };
 static const struct shape answers_shape = SHAPE(answers, answers_fields);
 

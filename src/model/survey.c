@@ -25,7 +25,8 @@ bool gv_same_subject(const struct order *a, const struct order *b)
            gv_same_texts(a->drivers, b->drivers) && gv_same_texts(a->only, b->only) &&
            gv_same_texts(a->avoided, b->avoided) && gv_same(a->command, b->command) &&
            gv_same_texts(a->run.arguments, b->run.arguments) && a->run.batch == b->run.batch &&
-           a->run.is_reference == b->run.is_reference && gv_same(a->run.room, b->run.room);
+           a->run.is_reference == b->run.is_reference && gv_same(a->run.room, b->run.room) &&
+           gv_same(a->run.moment, b->run.moment);
 }
 
 bool gv_covers(const struct order *done, const struct order *wanted)

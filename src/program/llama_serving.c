@@ -34,14 +34,15 @@ static uint32_t micro_batch(const struct model *model)
     return micro < batch ? micro : batch;
 }
 
-static bool is_taken(enum role role, enum run_kind kind)
+static bool is_taken(enum role role, struct run_wish wish)
 {
+    enum run_kind kind = wish.kind;
     switch (role) {
     case ROLE_COMPUTES: return true;
     case ROLE_PLACES: return kind == RUN_AS_PLANNED;
     case ROLE_ATTENDS: return kind != RUN_NOISE;
-    case ROLE_SIZES:
-    case ROLE_ASSISTS: return kind == RUN_AS_PLANNED || (kind == RUN_ALONE && role == ROLE_SIZES);
+    case ROLE_SIZES: return kind == RUN_AS_PLANNED || kind == RUN_ALONE;
+    case ROLE_ASSISTS: return kind == RUN_AS_PLANNED && !wish.is_timed;
     default: return false;
     }
 }
@@ -77,12 +78,12 @@ static struct invocation_parts run(struct arena *arena, const struct model *mode
     struct invocation_parts parts = {0};
     given_list options = gv_given_options(arena, command);
     EACH (const struct given_option, one, options)
-        for (size_t i = 0; is_taken(one->option->role, wish.kind) && i < one->words; i++)
+        for (size_t i = 0; is_taken(one->option->role, wish) && i < one->words; i++)
             APPEND(arena, parts.arguments, command.at[one->at + i]);
     variable_list variables = gv_edited(arena, model->settings, edits);
     EACH (const struct variable, variable, variables) {
         const struct model_option *option = gv_model_option_in(variable->name);
-        if (option ? variable->value && is_taken(option->role, wish.kind)
+        if (option ? variable->value && is_taken(option->role, wish)
                    : !gv_starts(variable->name, "LLAMA_"))
             APPEND(arena, parts.variables, *variable);
     }
@@ -91,6 +92,10 @@ static struct invocation_parts run(struct arena *arena, const struct model *mode
     if (model->task == TASK_RANK) gv_set(arena, &parts.variables, LLAMA_VARIABLE("RERANKING"), "1");
     if (wish.kind == RUN_ALONE)
         gv_set(arena, &parts.variables, LLAMA_VARIABLE("DEVICE"), wish.label);
+    if (wish.is_timed) {
+        gv_set(arena, &parts.variables, "LLAMA_LOG_VERBOSITY", "1");
+        gv_set(arena, &parts.variables, LLAMA_VARIABLE("LOG_VERBOSITY"), "1");
+    }
     if (wish.kind >= RUN_REFERENCE) set_up_reference(arena, model, wish, &parts.variables);
     return parts;
 }
@@ -183,6 +188,21 @@ static const char *stops_fitting(const struct model *model)
                                 : first_given(model, WORDS("-ts", "-ot", "-cmoe", "-ncmoe"));
 }
 
+/* On a GPU, those that leave work to the CPU. People write -ngl 99 for all layers. */
+static text_list pace_options(struct arena *arena, const struct model *model, bool on_cpu)
+{
+    const char *const *flags =
+        on_cpu ? WORDS("-t", "-tb") : WORDS("-ngl", "-ot", "-cmoe", "-ncmoe", "-ncffn");
+    text_list options = {0};
+    EACH_WORD (flag, flags) {
+        const char *value = given(model, *flag);
+        bool means_all =
+            gv_same(*flag, "-ngl") && !gv_same(value, "0") && number_or(value, 99) >= 99;
+        if (value && !means_all) APPEND(arena, options, gv_format(arena, "%s %s", *flag, value));
+    }
+    return options;
+}
+
 /* Variables, because a build passes over those that it does not know. */
 static struct invocation_parts listen_at(struct arena *arena, const char *address, unsigned port,
                                          const char *key)
@@ -226,6 +246,7 @@ const struct serving gv_llama_serving = {
     .placed_by_hand = placed_by_hand,
     .stops_fitting = stops_fitting,
     .limits_layers = limits_layers,
+    .pace_options = pace_options,
     .example = WORDS("llama-server", "-m", "MODEL.gguf"),
     .own_variables = WORDS("LLAMA_*", "HF_TOKEN"),
     .parser_library = "*llama-common*",

@@ -21,6 +21,7 @@ struct run_wish {
     enum run_kind kind;
     const char *label; /* of the one device */
     uint32_t context;  /* of the run that a reference is for; 0 if that is unknown */
+    bool is_timed;     /* so without what speculates or logs */
 };
 
 /* A command and its edits under a cure. */
@@ -69,6 +70,8 @@ struct serving {
     /* The one that keeps the program from fitting the model into the free memory, or NULL. */
     const char *(*stops_fitting)(const struct model *model);
     bool (*limits_layers)(const struct model *model);
+    /* Optional: those of its options without which a measured speed says nothing. */
+    text_list (*pace_options)(struct arena *arena, const struct model *model, bool on_cpu);
 
     const char *const *example; /* how a command starts, for a report */
     /* A pattern for the family's variables. A check gets none but those of its order. */

@@ -146,7 +146,8 @@ static bool is_timely(const struct cache *cache, const struct cache_entry *entry
 
 bool gv_cache_find(struct cache *cache, struct trial *trial)
 {
-    if (!cache->is_private || cache->surveyor->request->fresh) return false;
+    if (!cache->is_private || cache->surveyor->request->fresh || trial->order.run.moment)
+        return false;
     struct cache_entry entry;
     uint64_t key = gv_order_key(&cache->stamper, &trial->order);
     if (!read_entry(cache, cache->surveyor->arena, key, &entry)) return false;
@@ -194,7 +195,7 @@ static bool is_monitoring(const struct cache *cache)
 
 enum claim gv_cache_claim(struct cache *cache, struct cache_ticket *ticket, struct trial *trial)
 {
-    if (trial->order.action == ACTION_MEASURE) return CLAIM_GRANTED;
+    if (trial->order.action == ACTION_MEASURE || trial->order.run.moment) return CLAIM_GRANTED;
     prepare_folder(cache);
     if (!cache->root || ticket->is_granted) return CLAIM_GRANTED;
     const struct surveyor *surveyor = cache->surveyor;

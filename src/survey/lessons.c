@@ -69,8 +69,10 @@ static const char *audience(struct arena *arena, const struct inventory *invento
 {
     if (!is_for_model) return "-all-";
     uint64_t hash = 0;
-    EACH (const char *, file, inventory->program.model.files)
-        hash = gv_hash(hash, gv_text_or(gv_real_path(arena, *file), *file));
+    /* Not the model's files, whose libraries differ between the tools of one build. */
+    EACH (const char *, word, inventory->program.model.server)
+        hash = gv_hash(
+            hash, gv_text_or(gv_is_absolute(*word) ? gv_real_path(arena, *word) : NULL, *word));
     return gv_format(arena, "-%016" PRIx64 "-", hash);
 }
 

@@ -10,7 +10,7 @@
 #include "survey/runner.h"
 #include "survey/variables.h"
 
-enum { MAX_ROUNDS = 64 };
+enum { MAX_ROUNDS = 64, MAX_BENCH_ROUNDS = 1024 };
 
 /* The trials of one round stand in the survey in the order in which they were wanted, whichever
  * ends first and whichever is cached. */
@@ -123,7 +123,8 @@ static void decide_anew(const struct surveyor *surveyor, rule_list rules, order_
 static void take_rounds(struct surveyor *surveyor, struct survey *survey, rule_list rules,
                         struct cache *cache, struct last_plan *last)
 {
-    for (int count = 0; count < MAX_ROUNDS; count++) {
+    int most = surveyor->request->benches ? MAX_BENCH_ROUNDS : MAX_ROUNDS;
+    for (int count = 0; count < most; count++) {
         order_list wanted = {0};
         decide_anew(surveyor, rules, &wanted, last);
         if (!wanted.count || surveyor->arena->failed) return;

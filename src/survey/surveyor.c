@@ -55,7 +55,10 @@ const char *gv_order_subject(struct arena *arena, const struct inventory *invent
 {
     if (order->action == ACTION_COMMAND) return "the --check command";
     if (order->action == ACTION_ASK) return "the program's own list of devices";
-    if (order->action == ACTION_MEASURE) return "free memory";
+    if (order->action == ACTION_MEASURE)
+        return order->run.moment ? "the cards' load" : "free memory";
+    if (order->action == ACTION_MODEL && order->run.moment)
+        return gv_format(arena, "the timing of %s", order->run.moment);
     if (order->action == ACTION_MODEL)
         return gv_format(arena, "%s on %s", gv_text_or(inventory->program.model.name, "the model"),
                          order->run.is_reference ? "the CPU" : "the GPU");
@@ -90,6 +93,19 @@ static const char *setup_words(struct arena *arena, const struct setup *setup)
     return words.count ? gv_format(arena, " with %s", gv_join(arena, words, ", ")) : "";
 }
 
+/* A bench takes a while, so each set is told of as it ends. */
+static void log_timing(const struct surveyor *surveyor, const struct trial *trial)
+{
+    unsigned long long prompt = trial->answers.prompt.mean,
+                       generation = trial->answers.generation.mean;
+    const char *moment = trial->order.run.moment;
+    if (generation)
+        gv_log(surveyor, LEVEL_INFO, "%s: reads %llu and generates %llu.%llu tokens a second",
+               moment, prompt / 1000, generation / 1000, generation % 1000 / 100);
+    else if (prompt)
+        gv_log(surveyor, LEVEL_INFO, "%s: reads %llu tokens a second", moment, prompt / 1000);
+}
+
 void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
 {
     static const char *const verbs[] = {
@@ -97,6 +113,7 @@ void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial)
         [ACTION_MODEL] = "ran",   [ACTION_SEARCH] = "searched", [ACTION_MEASURE] = "measured",
         [ACTION_ASK] = "read"};
     if (!surveyor->observer->log) return;
+    if (trial->order.run.moment) log_timing(surveyor, trial);
     struct arena scratch = {0};
     const struct order *order = &trial->order;
     text_list results = {0};

@@ -66,6 +66,11 @@ static struct answers clip_answers(struct arena *arena, struct answers answers)
 {
     answers.rows = clip_texts(arena, answers.rows);
     answers.found = clip_texts(arena, answers.found);
+    load_list loads = {0};
+    EACH (const struct load, load, answers.loads)
+        APPEND(arena, loads,
+               (struct load){gv_clip(arena, load->pci, MAX_NAME_BYTES), load->percent});
+    answers.loads = loads;
     return answers;
 }
 

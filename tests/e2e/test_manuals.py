@@ -8,7 +8,7 @@ from rig import REPOSITORY, need_program
 
 MAN = REPOSITORY / "packaging/man"
 COMPLETIONS = REPOSITORY / "packaging/completions"
-COMMANDS = ["scan", "run", "env", "explain", "record", "check", "rules", "cache", "forget"]
+COMMANDS = ["scan", "run", "env", "explain", "record", "check", "bench", "rules", "cache", "forget"]
 
 BASH = """
 source "$1"

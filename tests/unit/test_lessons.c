@@ -59,8 +59,8 @@ static void a_lesson_ends_with_its_files_or_the_kernels_driver(void **state)
 
 static void a_lesson_for_a_model_reaches_no_other(void **state)
 {
-    struct inventory one = {.program.model.files = gv_split(*state, "/server,/a.gguf", ',')},
-                     other = {.program.model.files = gv_split(*state, "/server,/b.gguf", ',')};
+    struct inventory one = {.program.model.server = gv_split(*state, "/server,/a.gguf", ',')},
+                     other = {.program.model.server = gv_split(*state, "/server,/b.gguf", ',')};
     keep(*state, &one, 0, (struct keeping){.is_for_model = true});
     assert_int_equal(recalled(*state, &one).count, 1);
     assert_int_equal(recalled(*state, &other).count, 0);

@@ -24,6 +24,8 @@ static void no_request(void **state)
     json = "stale";
     assert_bad(gpuvet_cache_describe(NULL, &json));
     assert_bad(gpuvet_cache_clear(NULL));
+    assert_bad(gpuvet_bench(NULL, NULL));
+    assert_null(gpuvet_plan_bench_json(NULL));
     assert_bad(gpuvet_forget(NULL, NULL, NULL));
     assert_bad(gpuvet_survey_take(NULL, &survey));
     assert_null(survey);

@@ -82,6 +82,14 @@ static const char *why_unusable(const struct inquiry *q, const struct wishes *wi
     return q->has_ggml ? "the program has no backend for it" : "the program will not see it";
 }
 
+static struct pick fastest_pick(const struct wishes *wishes, const struct device *device)
+{
+    EACH_ROUTE (route, device->routes)
+        if (wishes->fastest[route->number] && gv_can_choose(route) && !is_busy(route))
+            return (struct pick){.device = device, .route = route};
+    return (struct pick){device, NULL, "the model was faster without it in `gpuvet bench`", true};
+}
+
 static struct pick first_pick(const struct inquiry *q, const struct wishes *wishes,
                               const struct device *device)
 {
@@ -92,7 +100,7 @@ static struct pick first_pick(const struct inquiry *q, const struct wishes *wish
     if (tier_of(&pick) == SOFTWARE && !is_asked_for(wishes, &pick) && !in_mask &&
         !q->request->allow_software)
         return left(device, "a software device, used only with --allow-software");
-    return pick;
+    return wishes->fastest ? fastest_pick(wishes, device) : pick;
 }
 
 /* A device with a better claim that may be the same hardware, or NULL. */
@@ -119,6 +127,7 @@ static const char *why_chosen(const struct wishes *wishes, const struct pick *pi
         [NPU] = "a working NPU",
     };
     if (is_asked_for(wishes, pick)) return "named by the user";
+    if (wishes->fastest) return "the fastest in `gpuvet bench`";
     if (pick->route->verdict.outcome.status == STATUS_UNTESTED)
         return "untested, but nothing speaks against it";
     return reasons[tier_of(pick)];
@@ -154,7 +163,8 @@ static void keep_best_tier(const struct inquiry *q, const struct evidence *e,
         if (!pick->route) continue;
         bool counted = is_counted(wishes, pick);
         reserved -= counted;
-        if (tier != best && tier != NPU && !is_asked_for(wishes, pick) && !counted) {
+        if (tier != best && tier != NPU && !is_asked_for(wishes, pick) && !counted &&
+            !wishes->fastest) {
             *pick = left(pick->device, is_busy(pick->route) ? "busy, and another device is free"
                                        : tier == SOFTWARE   ? "a software device, and a GPU works"
                                                           : "integrated, and a discrete GPU works");

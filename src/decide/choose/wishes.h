@@ -20,6 +20,7 @@ struct route_wish {
 struct wishes {
     const struct device_wish *devices;
     const struct route_wish *routes;
+    const bool *fastest; /* for each route; if it is there, no others are taken */
     notice_list notices;
     const char *bad_request; /* why they cannot be met as written */
 };

@@ -224,6 +224,10 @@ struct plan gv_plan_with_proof(const struct proof *proof)
         .status = judgement->kind == FOUND_NOTHING ? STATUS_UNTESTED : judgement->outcome.status,
         .summary = is_cured ? gv_format(q->arena, "it answers correctly %s", summary) : summary,
         .overridden = cured.overridden};
+    if (judgement->trial) {
+        model->layers = judgement->trial->answers.layers;
+        model->offloaded = judgement->trial->answers.offloaded;
+    }
     notice_list details = {0};
     EACH (const struct cure, cure, proof->last.cures) {
         APPEND(q->arena, model->cures, cure->rule->name);

@@ -183,6 +183,7 @@ static void add_pci_adapter(const struct reader *reader, const char *devices, co
     if (gv_same(adapter.kernel_driver, "amdgpu")) {
         adapter.vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_total"), 10);
         adapter.used_vram_bytes = number(gv_kernel_text(arena, folder, "mem_info_vram_used"), 10);
+        adapter.load_file = gv_format(arena, "%s/gpu_busy_percent", folder);
         adapter.gtt_bytes = number(gv_kernel_text(arena, folder, "mem_info_gtt_total"), 10);
         look_at_node(reader, &adapter, "/dev/kfd");
     }

@@ -1,6 +1,7 @@
 /* What a model is asked, and its answers as rows of numbers. */
 #include "probe/model/model.h"
 #include "probe/model/session.h"
+#include "probe/model/timing.h"
 
 #include <math.h>
 #include <string.h>
@@ -256,6 +257,10 @@ static void ask(struct session *session)
     if (context < LEAST_CONTEXT) {
         gv_fail(probe, STATUS_UNTESTED, "its context of %zu tokens is too short for the check",
                 context);
+        return;
+    }
+    if (probe->order->run.moment) {
+        gv_time_model(session);
         return;
     }
     /* An encoder's input has to fit into one micro-batch. */

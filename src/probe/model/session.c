@@ -238,9 +238,9 @@ static const char *start_server(struct session *session)
     struct address *address = &session->address;
     struct invocation_parts own =
         session->serving->listen(arena, address->name, address->port, address->key);
-    const text_list parts[] = {model->server,
-                               run->is_reference ? (text_list){0} : model->companions,
-                               run->arguments, own.arguments};
+    const text_list parts[] = {
+        model->server, run->is_reference || run->moment ? (text_list){0} : model->companions,
+        run->arguments, own.arguments};
     text_list command = {0};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const char *, word, parts[i]) APPEND(arena, command, *word);

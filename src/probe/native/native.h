@@ -9,7 +9,7 @@
 #include "model/apis.def"
 #undef NATIVE
 
-/* Reports each card whose free memory can be told without opening it. */
+/* Reports each card whose free memory can be told without opening it; for a bench, its load too. */
 void gv_measure_memory(struct probe *probe);
 
 #endif

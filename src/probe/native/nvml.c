@@ -1,10 +1,15 @@
 /* Free memory, from NVIDIA's management library, which opens no device to tell. */
 #include "base/device_names.h"
 #include "probe/native/library.h"
+#include "probe/native/load.h"
 #include "probe/native/native.h"
 
 struct memory {
     unsigned long long total, free, used;
+};
+
+struct use {
+    unsigned processor, memory;
 };
 
 struct pci_facts {
@@ -18,6 +23,7 @@ struct pci_facts {
     X(nvmlDeviceGetCount_v2, unsigned *)                                                           \
     X(nvmlDeviceGetHandleByIndex_v2, unsigned, void **)                                            \
     X(nvmlDeviceGetPciInfo_v3, void *, struct pci_facts *)                                         \
+    X(nvmlDeviceGetUtilizationRates, void *, struct use *)                                         \
     X(nvmlDeviceGetMemoryInfo, void *, struct memory *)
 
 struct gauge {
@@ -27,11 +33,18 @@ struct gauge {
 #define IMPORT(name, ...) {#name, offsetof(struct gauge, name)},
 static const struct import imports[] = {FUNCTIONS(IMPORT)};
 
-void gv_measure_memory(struct probe *probe)
+static bool read_load(const void *library, void *card, unsigned *percent)
+{
+    const struct gauge *nvml = library;
+    struct use use = {0};
+    bool tells = ASK(nvml, nvmlDeviceGetUtilizationRates, card, &use);
+    *percent = use.processor;
+    return tells;
+}
+
+static void sight_cards(struct probe *probe, const struct gauge *nvml)
 {
     static const struct api_probe api = {.api = MEMORY_GAUGE};
-    const struct gauge *nvml = gv_import(probe, gv_open_loader(probe, MEMORY_GAUGE), imports,
-                                         COUNT(imports), sizeof *nvml);
     unsigned count = 0;
     if (!nvml || !nvml->nvmlInit_v2 || nvml->nvmlInit_v2() != 0 ||
         !ASK(nvml, nvmlDeviceGetCount_v2, &count))
@@ -52,6 +65,16 @@ void gv_measure_memory(struct probe *probe)
                                    .pci = gv_pci_address(probe->arena, address),
                                    .memory_bytes = memory.total,
                                    .free_bytes = memory.free},
-                 NULL);
+                 card);
     }
+}
+
+void gv_measure_memory(struct probe *probe)
+{
+    const struct gauge *nvml = NULL;
+    if (gv_find_loader(probe->inventory, MEMORY_GAUGE))
+        nvml = gv_import(probe, gv_open_loader(probe, MEMORY_GAUGE), imports, COUNT(imports),
+                         sizeof *nvml);
+    sight_cards(probe, nvml);
+    if (probe->order->run.moment) gv_measure_loads(probe, read_load, nvml);
 }

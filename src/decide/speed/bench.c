@@ -1,0 +1,297 @@
+#include "decide/speed/bench.h"
+
+#include "decide/speed/fastest.h"
+#include "decide/speed/other_work.h"
+#include "program/serving.h"
+
+struct meeting {
+    const struct contest *c;
+    size_t expected; /* sets in all */
+    contender_list contenders;
+    struct other_work work;
+    bool has_begun;
+};
+
+const char *gv_why_no_bench(const struct inquiry *q)
+{
+    const struct program *program = &q->inventory->program;
+    const char *name = gv_text_or(gv_base_name(program->path), "the command");
+    if (!q->intent.family->serving)
+        return gv_format(q->arena,
+                         "gpuvet cannot run a model through %s; `gpuvet bench --help` says what it "
+                         "can time",
+                         name);
+    if (!program->model.is_named)
+        return gv_format(q->arena, "%s is given no model to time; see `gpuvet bench --help`", name);
+    const char *problem = program->model.problem;
+    if (gv_intended(&q->intent, MEANS_REMOTE)) problem = "part of it is for other machines";
+    if (!problem && !q->has_model)
+        problem = "the command uses no GPU, so there is no choice to make";
+    return problem ? gv_format(q->arena, "%s cannot be timed: %s",
+                               gv_text_or(program->model.name, "the model"), problem)
+                   : NULL;
+}
+
+/* ---- Running the model ---- */
+
+static struct order order_for(const struct contest *c, const struct plan *plan, route_list set,
+                              struct run_wish wish)
+{
+    const struct inquiry *q = c->q;
+    const struct serving *serving = q->intent.family->serving;
+    const struct model *model = &q->inventory->program.model;
+    struct invocation_parts parts =
+        serving->run(q->arena, model, plan->command, plan->setup.edits, wish);
+    struct order order = {.action = ACTION_MODEL,
+                          .setup = plan->setup,
+                          .run = {parts.arguments, serving->micro_batch(model), !set.count}};
+    order.setup.edits = parts.variables;
+    EACH (const struct standing, standing, c->e->standings) {
+        bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);
+        EACH_ROUTE (route, set) counts |= gv_goes_through(route, standing);
+        if (counts) APPEND(q->arena, order.drivers, standing->driver->id);
+    }
+    return order;
+}
+
+static struct contender failing(const struct inquiry *q, struct contender contender,
+                                const struct trial *trial)
+{
+    struct outcome outcome = trial ? trial->outcome : (struct outcome){0};
+    /* One that is only slow has not failed. */
+    bool failed = trial && gv_failed(outcome.status) && !trial->spun;
+    if (failed) contender.correct = IS_NOT_SO;
+    contender.fits = outcome.status == STATUS_BUSY ? IS_NOT_SO : contender.fits;
+    contender.note =
+        gv_format(q->arena, "%s (%s)", failed ? "fails while it is timed" : "could not be timed",
+                  gv_text_or(outcome.detail, "the probe gave no result"));
+    return contender;
+}
+
+static struct contender timed(struct meeting *m, struct contender contender,
+                              const struct plan *plan, route_list set)
+{
+    const struct inquiry *q = m->c->q;
+    size_t place = m->contenders.count + 1;
+    const char *moment = gv_format(q->arena, "%s, set %zu of %zu", contender.name, place,
+                                   place > m->expected ? place : m->expected);
+    gv_look_for_other_work(m->c, moment, !m->has_begun, m->work);
+    m->has_begun = true;
+    if (gv_waiting(q)) return contender;
+    struct run_wish wish = {set.count ? RUN_AS_PLANNED : RUN_REFERENCE, .is_timed = true};
+    struct order order = order_for(m->c, plan, set, wish);
+    order.run.moment = moment;
+    const struct trial *trial = gv_need(q, order);
+    if (!trial || trial->outcome.status != STATUS_OK) return failing(q, contender, trial);
+    contender.prompt = trial->answers.prompt;
+    contender.generation = trial->answers.generation;
+    contender.overall = gv_overall_rate(contender.prompt, contender.generation);
+    return contender;
+}
+
+/* ---- One set ---- */
+
+static struct contender entered(const struct contest *c, route_list set)
+{
+    return (struct contender){.name = gv_set_name(c, set),
+                              .routes = gv_set_keys(c->q->arena, set),
+                              .conditions = gv_conditions(c->q, !set.count),
+                              .is_usual = gv_same_set(set, gv_set_of(c, &c->usual))};
+}
+
+static struct contender with_outcome(struct contender contender, enum status status,
+                                     const char *note)
+{
+    if (gv_failed(status)) contender.correct = IS_NOT_SO;
+    if (status == STATUS_BUSY) contender.fits = IS_NOT_SO;
+    contender.note = note;
+    return contender;
+}
+
+/* What the check has found under a plan that uses the set. */
+static struct contender as_proved(struct arena *arena, struct contender contender,
+                                  const struct plan_model *model)
+{
+    contender.layers = model->layers;
+    contender.offloaded = model->offloaded;
+    contender.fits = model->offloaded < model->layers ? IS_PARTLY_SO : IS_SO;
+    contender.correct = model->status == STATUS_OK ? IS_SO : IS_UNKNOWN;
+    contender.needs_cure = model->cures.count > 0;
+    text_list notes = {0};
+    if (contender.needs_cure || contender.correct != IS_SO) APPEND(arena, notes, model->summary);
+    if (contender.fits == IS_PARTLY_SO)
+        APPEND(arena, notes,
+               gv_format(arena, "the CPU has %u of %u layers", model->layers - model->offloaded,
+                         model->layers));
+    contender.note = gv_text_or(gv_join(arena, notes, "; "), NULL);
+    return contender;
+}
+
+/* It has no name if the program would not use all of several devices anyway. */
+static struct contender on_devices(struct meeting *m, route_list set)
+{
+    const struct contest *c = m->c;
+    struct arena *arena = c->q->arena;
+    struct contender contender = entered(c, set);
+    const struct plan_route *known = gv_route_in(&c->usual, set.at[0]);
+    enum status status = set.at[0]->verdict.outcome.status;
+    if (known && !contender.is_usual && set.count == 1 &&
+        (gv_failed(status) || status == STATUS_BUSY ||
+         known->outcome.status == STATUS_WRONG_RESULT))
+        return with_outcome(contender, known->outcome.status, known->summary);
+
+    const struct plan plan = contender.is_usual ? c->usual : gv_plan_for_set(c, set);
+    if (gv_waiting(c->q)) return contender;
+    const struct plan_model *model = plan.model;
+    const struct model_attempt *first = model ? model->attempts.at : NULL;
+    if (model && gv_same_set(gv_set_of(c, &plan), set)) {
+        if (model->status == STATUS_OK || model->status == STATUS_UNTESTED)
+            return timed(m, as_proved(arena, contender, model), &plan, set);
+        return with_outcome(contender, model->status, model->summary);
+    }
+    status = first ? first->attempt.outcome.status : STATUS_UNTESTED;
+    if (first && (gv_failed(status) || status == STATUS_BUSY))
+        return with_outcome(contender, status, gv_format(arena, "the model %s", first->summary));
+    known = set.count == 1 ? gv_route_in(&plan, set.at[0]) : NULL;
+    if (!known) return (struct contender){0};
+    return with_outcome(contender, known->outcome.status,
+                        gv_failed(known->outcome.status) ? known->summary : known->reason);
+}
+
+/* The CPU is what the others are held against, so it only has to run. It is timed first, which
+ * tells whether the whole check is worth its time there. */
+static struct contender on_cpu(struct meeting *m)
+{
+    enum { CHECK_TOKENS = 700, MOST_CHECK_SECONDS = 5 };
+    const struct contest *c = m->c;
+    struct contender contender = timed(m, entered(c, (route_list){0}), &c->usual, (route_list){0});
+    if (!contender.overall.mean) return contender;
+    contender.correct = contender.fits = IS_SO;
+    contender.note = "taken as correct: it is too slow for the check, whose reference it is";
+    if (contender.overall.mean / 1000 * MOST_CHECK_SECONDS < CHECK_TOKENS) return contender;
+    const struct trial *trial = gv_need(
+        c->q, order_for(c, &c->usual, (route_list){0}, (struct run_wish){.kind = RUN_REFERENCE}));
+    contender.note = NULL;
+    if (trial && trial->outcome.status == STATUS_OK) return contender;
+    contender.correct = trial && gv_failed(trial->outcome.status) ? IS_NOT_SO : IS_UNKNOWN;
+    contender.note = gv_format(c->q->arena, "the check did not pass (%s)",
+                               gv_text_or(trial ? trial->outcome.detail : NULL, "no result"));
+    return contender;
+}
+
+/* Of three or more devices, one slow one may hold the others back. */
+static route_list without_slowest(const struct meeting *m)
+{
+    const route_list usual = gv_set_of(m->c, &m->c->usual);
+    const struct route *slowest = NULL;
+    uint64_t least = UINT64_MAX;
+    EACH_ROUTE (route, usual) {
+        const char *key = gv_route_key(m->c->q->arena, route);
+        EACH (const struct contender, one, m->contenders)
+            if (one->routes.count == 1 && gv_same(one->routes.at[0], key) &&
+                one->overall.mean < least)
+                least = one->overall.mean, slowest = route;
+    }
+    route_list rest = {0};
+    EACH_ROUTE (route, usual)
+        if (slowest && route != slowest) APPEND(m->c->q->arena, rest, route);
+    return rest;
+}
+
+static void enter(struct meeting *m, route_list set)
+{
+    const struct inquiry *q = m->c->q;
+    if (gv_waiting(q)) return;
+    text_list keys = gv_set_keys(q->arena, set);
+    EACH (const struct contender, one, m->contenders)
+        if (gv_same_texts(one->routes, keys)) return;
+    struct contender contender = set.count ? on_devices(m, set) : on_cpu(m);
+    if (contender.name) APPEND(q->arena, m->contenders, contender);
+}
+
+/* ---- The report ---- */
+
+static bool lacks_room(const struct meeting *m, const struct device *device)
+{
+    EACH (const struct contender, one, m->contenders) {
+        route_list set;
+        if (one->fits < IS_PARTLY_SO || !gv_find_set(m->c, one->routes, &set)) continue;
+        EACH_ROUTE (route, set)
+            if (route->device == device) return true;
+    }
+    return false;
+}
+
+static void tell_of_other_work(const struct meeting *m, struct plan_bench *bench)
+{
+    struct arena *arena = m->c->q->arena;
+    text_list unseen = {0};
+    EACH (const struct device, device, m->c->e->devices) {
+        const char *work = m->work.of_device[device->number];
+        if (!work && m->work.is_crowded[device->number] && lacks_room(m, device))
+            work = "other programs held memory that the model needed";
+        if (work)
+            APPEND(arena, bench->busy,
+                   gv_format(arena, "%s was busy with other work: %s", device->facts.name, work));
+        else if (m->work.is_unseen[device->number])
+            gv_add_once(arena, &unseen, device->facts.name);
+    }
+    if (unseen.count)
+        APPEND(arena, bench->remarks,
+               gv_format(arena,
+                         "gpuvet cannot read the load of %s, so other work would show only "
+                         "by its memory",
+                         gv_join(arena, unseen, ", ")));
+}
+
+static struct plan conclude(const struct meeting *m)
+{
+    const struct contest *c = m->c;
+    const struct inquiry *q = c->q;
+    const struct program *program = &q->inventory->program;
+    struct plan_bench *bench = NEW(q->arena, struct plan_bench);
+    if (!bench || gv_waiting(q)) return (struct plan){0};
+    *bench = (struct plan_bench){.program = program->path,
+                                 .model = program->model.name,
+                                 .ranking = {m->contenders, gv_computing_options(q)}};
+    tell_of_other_work(m, bench);
+    if (program->model.traits.count)
+        APPEND(q->arena, bench->remarks, "a draft model or a projector is checked, but not timed");
+    struct pace pace = bench->busy.count ? (struct pace){gv_plan_by_kept_bench(*c),
+                                                         "figures from a busy card decide nothing"}
+                                         : gv_plan_fastest(c, &bench->ranking);
+    route_list chosen = gv_set_of(c, &pace.plan);
+    text_list keys = gv_set_keys(q->arena, chosen);
+    bool any_timed = false;
+    EACH (struct contender, one, bench->ranking.contenders) {
+        one->is_chosen = gv_same_texts(one->routes, keys) && !pace.plan.refusal;
+        any_timed |= one->overall.mean > 0;
+    }
+    bench->is_kept = any_timed && !bench->busy.count && !gv_is_placed_by_hand(c);
+    const char *how = bench->busy.count ? ", as before"
+                      : pace.plan.speed ? ""
+                                        : ", as without a bench";
+    bench->choice = pace.plan.refusal
+                        ? pace.plan.refusal
+                        : gv_format(q->arena, "%s%s: %s", gv_set_name(c, chosen), how, pace.reason);
+    pace.plan.bench = bench;
+    return pace.plan;
+}
+
+struct plan gv_plan_with_bench(struct contest contest)
+{
+    const struct contest *c = &contest;
+    contest.usual = c->plan_for(c->q, c->e, c->wishes, c->room);
+    if (gv_waiting(c->q)) return (struct plan){0};
+    const struct request *request = c->q->request;
+    const set_list sets = gv_sensible_sets(c);
+    bool with_cpu = !request->compute || request->compute & COMPUTE_CPU;
+    bool has_three = gv_set_of(c, &c->usual).count >= 3 && !gv_is_placed_by_hand(c);
+    struct meeting m = {c, sets.count + with_cpu + has_three, .work = gv_no_other_work(c)};
+    EACH (const route_list, set, sets) enter(&m, *set);
+    route_list rest = has_three ? without_slowest(&m) : (route_list){0};
+    if (rest.count) enter(&m, rest);
+    if (m.has_begun) gv_look_for_other_work(c, "the end", true, m.work);
+    if (with_cpu) enter(&m, (route_list){0});
+    return conclude(&m);
+}

@@ -1,0 +1,9 @@
+#ifndef GPUVET_PROBE_MODEL_TIMING_H
+#define GPUVET_PROBE_MODEL_TIMING_H
+
+#include "probe/model/session.h"
+
+/* Fills in the rates of the probe's answers, which already have the context's size. */
+void gv_time_model(struct session *session);
+
+#endif
