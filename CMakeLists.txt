@@ -32,6 +32,7 @@ endfunction()
 include(cmake/Rules.cmake)
 include(cmake/Library.cmake)
 include(cmake/Executable.cmake)
+include(cmake/Filters.cmake)
 include(cmake/Windows.cmake)
 include(cmake/Install.cmake)
 

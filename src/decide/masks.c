@@ -222,10 +222,13 @@ static bool is_among(const char *name, const char *const *names)
 bool gv_hides_from(const struct api *api, const char *name)
 {
     if (api->loader == LOADER_VULKAN)
-        return gv_same(name, VULKAN_MASK) || is_among(name, vulkan_lists);
+        return gv_same(name, VULKAN_MASK) || is_among(name, vulkan_lists) ||
+               is_among(name, WORDS(HIDDEN_VULKAN, DEVICE_ID_FILTER, VENDOR_ID_FILTER));
     if (api->loader == LOADER_OPENCL)
-        return gv_same(name, AMD_OPENCL_MASK) || is_among(name, opencl_lists);
-    return gv_same(name, api->mask.name) || gv_same(name, api->mask.early);
+        return is_among(name, WORDS(AMD_OPENCL_MASK, HIDDEN_OPENCL)) ||
+               is_among(name, opencl_lists);
+    return gv_same(name, api->mask.name) || gv_same(name, api->mask.early) ||
+           gv_same(name, HIDDEN_LIBRARIES);
 }
 
 bool gv_offers_drivers(const char *name)

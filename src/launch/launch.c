@@ -1,6 +1,6 @@
 #include "launch/launch.h"
 
-#include "launch/files.h"
+#include "launch/filters.h"
 #include "launch/mirror.h"
 #include "launch/original.h"
 #include "model/message.h"
@@ -31,13 +31,14 @@ static void offer_opencl(struct launch *launch, const struct variable *edit, var
     struct arena *arena = launch->arena;
     struct contents contents = {.kind = "vendors", .exact = true};
     text_list lines = gv_split(arena, edit->value, '\n'), libraries = {0};
-    EACH (const char *, library, lines) {
-        if (gv_empty(*library)) continue;
+    EACH (const char *, library, lines)
+        if (!gv_empty(*library)) APPEND(arena, libraries, *library);
+    libraries = gv_filtered_drivers(launch, libraries, edits);
+    EACH (const char *, library, libraries) {
         struct entry file = {.name = gv_format(arena, "%03zu.icd", contents.entries.count),
                              .bytes = gv_format(arena, "%s\n", *library)};
         file.size = strlen(file.bytes);
         APPEND(arena, contents.entries, file);
-        APPEND(arena, libraries, *library);
     }
     const char *problem = NULL, *folder = gv_provide(launch, &contents, &problem);
     /* The CUDA toolkit's loader puts the files' names right after it. */
@@ -55,9 +56,10 @@ variable_list gv_launch_edits(struct launch *launch)
         if (!edit->is_vendors_folder) gv_set(arena, &own, edit->name, edit->value);
     EACH (const struct variable, edit, launch->setup->edits)
         if (edit->is_vendors_folder) offer_opencl(launch, edit, &own);
+    variable_list original = gv_original_environment(arena, launch->environment);
+    gv_switch_filters_on(launch, original, &own);
     variable_list edits = gv_edited(arena, gv_undoing_edits(arena, launch->environment), own);
-    const char *record = gv_encode_original(
-        arena, gv_original_environment(arena, launch->environment), own, launch->renamings);
+    const char *record = gv_encode_original(arena, original, own, launch->renamings);
     if (record) gv_set(arena, &edits, ORIGINAL_VARIABLE, record);
     return edits;
 }

@@ -1,6 +1,6 @@
 #include "launch/mirror.h"
 
-#include "launch/files.h"
+#include "launch/filters.h"
 #include "launch/upkeep.h"
 #include "os/file.h"
 #include "os/host.h"
@@ -18,18 +18,11 @@ static bool same_name(const char *a, const char *b)
     return gv_loads_dlls() ? gv_same_any_case(a, b) : gv_same(a, b);
 }
 
-static void add_filter(struct arena *arena, struct contents *contents)
-{
-    struct entry filter = {.name = OPENCL_FILTER_FILE};
-    filter.bytes = gv_opencl_filter_library(&filter.size);
-    if (filter.bytes) APPEND(arena, contents->entries, filter);
-}
-
 const char *gv_filter_folder(struct launch *launch)
 {
     if (launch->setup->opencl_filter != FILTER_SEARCH_PATH) return NULL;
     struct contents contents = {.kind = "filter", .exact = true};
-    add_filter(launch->arena, &contents);
+    APPEND(launch->arena, contents.entries, gv_opencl_filter(OPENCL_FILTER_FILE));
     const char *problem = NULL, *folder = gv_provide(launch, &contents, &problem);
     if (!folder)
         APPEND(
@@ -165,7 +158,7 @@ static void describe_folder(struct launch *launch, const char *folder, struct co
         contents->salt = gv_hash(contents->salt, gv_format(arena, "%" PRIu64 " %" PRIu64,
                                                            facts.size, facts.modified_ns));
     }
-    if (filtered) add_filter(arena, contents);
+    if (filtered) APPEND(arena, contents->entries, gv_opencl_filter(OPENCL_FILTER_FILE));
 }
 
 static bool has_executable(const struct contents *contents)

@@ -3,6 +3,7 @@
 #define GPUVET_MODEL_SETUP_H
 
 #include "base/text.h"
+#include "model/filters.h"
 
 /* A variable and its value. As an edit, no value removes the variable. */
 struct variable {
@@ -14,10 +15,9 @@ struct variable {
 typedef LIST(struct variable) variable_list;
 
 /* How a Windows process comes to load gpuvet's OpenCL.dll, which offers only the libraries that
- * OPENCL_FILTER_VARIABLE lists (separated by `;`, or "none"). */
+ * OPENCL_FILTER_VARIABLE lists. */
 enum opencl_filter { FILTER_NONE, FILTER_SEARCH_PATH, FILTER_MIRROR };
 #define OPENCL_FILTER_FILE "OpenCL.dll"
-#define OPENCL_FILTER_VARIABLE "GPUVET_OPENCL_DRIVERS"
 
 /* An option of the program's whose value a plan has translated. */
 struct renaming {

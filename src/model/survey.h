@@ -43,7 +43,7 @@ struct sighting {
     int index;
     const char *name;
     const char *label;       /* ggml's name: "ROCm0" */
-    const char *token;       /* names it in its API's mask, in any order: "GPU-..." or "MIG-..." */
+    const char *token;       /* names it to its API's mask or filter, in any order: "GPU-..." */
     const char *pci;         /* as gv_pci_address spells it */
     const char *uuid, *luid; /* 32 and 16 lower-case hex digits */
     uint32_t vendor, product;

@@ -60,9 +60,6 @@ extern const uint32_t gv_load_stall_factor;
  * cannot be executed if there is no other. */
 const char *gv_find_executable(struct arena *arena, const char *name, const char *search_path);
 
-/* The bytes of gpuvet's filtering OpenCL.dll; NULL where the OS needs none. */
-const void *gv_opencl_filter_library(size_t *size);
-
 enum exec_result { EXEC_FINISHED, EXEC_NOT_FOUND, EXEC_NOT_EXECUTABLE };
 /* Replaces this process where the OS can. Elsewhere it waits for the program's exit code. */
 enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_t *exit_code,

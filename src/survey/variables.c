@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* Beside those of each API. A name without a `*` must match in full. */
-static const char *const stack_patterns[] = {"GGML_*", "LD_*", "DYLD_*", "WINEDLLOVERRIDES",
-                                             OPENCL_FILTER_VARIABLE};
+static const char *const stack_patterns[] = {
+    "GGML_*", "LD_*", "DYLD_*", "WINEDLLOVERRIDES", OPENCL_FILTER_VARIABLE, "GPUVET_HIDDEN_*"};
 
 static const char *const discovery_patterns[] = {
     "VK_DRIVER_FILES", "VK_ICD_FILENAMES",  "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_*",

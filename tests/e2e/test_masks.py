@@ -1,12 +1,10 @@
 """gpuvet's edits compose with the masks and loader settings that the user already has."""
 
-import importlib.util
 import re
-from pathlib import Path
 
 import pytest
 
-from rig import need
+from rig.loaders import use_khronos_loader
 from rig.report import BAD, GOOD, THIRD, A, B, C, chosen, driver
 
 BROKEN = BAD + ",fault=mulmat:abort"
@@ -145,16 +143,6 @@ def test_two_manifests_with_one_file_name(machine):
     machine.vulkan("one/icd", BAD, driver="fault=load:segv")
     machine.vulkan("two/icd", GOOD)
     assert vulkan_devices(machine) == ["Good"]
-
-
-def use_khronos_loader(machine):
-    """The CUDA toolkit's copy. It finds nothing in a folder whose name lacks the final slash."""
-    what = "the Python package nvidia-cuda-opencl-cu12"
-    package = need(importlib.util.find_spec("nvidia"), what)
-    folder = Path(package.submodule_search_locations[0]) / "cuda_opencl/lib"
-    need(folder.is_dir(), what)
-    folder = machine.install(folder / "libOpenCL.so.1", "toolkit/libOpenCL.so.1").parent
-    machine.env.update(LD_LIBRARY_PATH=folder, OCL_ICD_VENDORS=f"{machine.root}/vendors/")
 
 
 def opencl_devices(machine):

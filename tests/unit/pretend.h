@@ -61,6 +61,7 @@ struct machine {
     const char *short_layer;       /* the switch of one that spoils a listing of several drivers */
     const char *ggml_version;
     bool ggml_is_too_new, rivals_hang;
+    bool filters_fail, loader_filters_ids;
     bool spins; /* whatever hangs does so busily */
     size_t spun_rounds;
     struct plan plan;

@@ -94,6 +94,13 @@ static bool is_offered(const struct process *process, const struct pretend_drive
     return gv_list_has(gv_split(process->arena, list, *separator), driver->id);
 }
 
+static bool is_filtered(const struct process *process, const char *variable, const char *entry)
+{
+    return !process->machine->filters_fail &&
+           gv_list_has(gv_split(process->arena, gv_value(process->environment, variable), ';'),
+                       entry);
+}
+
 static void spoil(struct process *process, struct outcome failure)
 {
     if (!gv_fatal(process->trial.outcome.status)) process->trial.outcome = failure;
@@ -103,6 +110,10 @@ static void load(struct process *process, const struct pretend_driver *driver, g
 {
     const struct outcome abort = {STATUS_CRASHED, STAGE_ENUMERATE, NULL, "SIGABRT"};
     const struct outcome hang = {.status = STATUS_TIMEOUT, .stage = STAGE_ENUMERATE};
+    if (is_filtered(process, HIDDEN_LIBRARIES, driver->id)) {
+        spoil(process, (struct outcome){STATUS_ERROR, STAGE_LOAD, NULL, "no such file"});
+        return;
+    }
     gpu_list gpus = visible(process, driver);
     EACH (const struct pretend_driver *, other, process->loaded)
         if (driver->rival == *other || (*other)->rival == driver)
@@ -129,6 +140,39 @@ static void load(struct process *process, const struct pretend_driver *driver, g
             load(process, *other, &unused);
 }
 
+static const char *token_of(struct arena *arena, const struct gpu *gpu)
+{
+    const struct sighting *seen = &gpu->seen;
+    if (!gv_api(seen->api)->loader) return seen->token;
+    return gv_format(arena, "%s/%s/%s/%s", seen->name, gv_text_or(seen->driver_name, ""),
+                     gv_text_or(seen->pci, ""), gv_text_or(seen->uuid, ""));
+}
+
+static bool lacks_id(const struct process *process, const char *variable, uint32_t id)
+{
+    text_list ids = gv_split(process->arena, gv_value(process->environment, variable), ',');
+    return process->machine->loader_filters_ids && ids.count &&
+           !gv_list_has(ids, gv_format(process->arena, "0x%x", id));
+}
+
+static gpu_list filtered(const struct process *process, gpu_list listing, bool vulkan)
+{
+    const char *variable = vulkan ? HIDDEN_VULKAN : HIDDEN_OPENCL;
+    gpu_list left = {0};
+    EACH (struct gpu *, gpu, listing) {
+        const char *token = token_of(process->arena, *gpu);
+        int twins = 0;
+        for (struct gpu **other = listing.at; other < gpu; other++)
+            twins += gv_same(token_of(process->arena, *other), token);
+        if (!is_filtered(process, variable, token) &&
+            !is_filtered(process, variable, gv_format(process->arena, "%s#%d", token, twins)) &&
+            !(vulkan && (lacks_id(process, "VK_LOADER_DEVICE_ID_FILTER", (*gpu)->seen.product) ||
+                         lacks_id(process, "VK_LOADER_VENDOR_ID_FILTER", (*gpu)->seen.vendor))))
+            APPEND(process->arena, left, *gpu);
+    }
+    return left;
+}
+
 static int by_size(const void *a, const void *b)
 {
     uint64_t x = (*(struct gpu *const *)a)->seen.memory_bytes,
@@ -145,6 +189,7 @@ static gpu_list load_api(struct process *process, const char *api, const char *o
             (native ? (*driver)->is_native : !(*driver)->unused_by_ggml) &&
             (only ? gv_same((*driver)->id, only) : is_offered(process, *driver)))
             load(process, *driver, &listing);
+    if (gv_api(api)->loader) listing = filtered(process, listing, gv_same(api, "vulkan"));
     const char *layer = process->machine->short_layer;
     if (layer && !gv_value(process->environment, layer) && gv_same(api, "vulkan") &&
         listing.count > 1)
@@ -210,6 +255,7 @@ static void sight(struct process *process, gpu_list listing, const struct driver
         int index = (int)(gpu - listing.at);
         struct sighting seen = backend ? through_ggml(process, *gpu, backend, index) : (*gpu)->seen;
         seen.index = index;
+        if (!backend) seen.token = token_of(process->arena, *gpu);
         seen.offers_host_compute &= backend != NULL;
         APPEND(process->arena, process->trial.sightings, seen);
         APPEND(process->arena, process->listed, *gpu);

@@ -89,6 +89,7 @@ static void a_choice_that_cannot_be_enforced_is_told(void **state)
     struct pretend_driver *amdvlk = add_driver(m, "vulkan", "amdvlk");
     add_card(m, amdvlk, "APU", 9)->seen.kind = KIND_INTEGRATED;
     add_card(m, amdvlk, "A", 1);
+    m->filters_fail = true;
     assert_int_equal(vet(m)->unhidden.count, 1);
     assert_warns(m, "cannot hide APU (vulkan), which works but was not chosen");
 }

@@ -90,7 +90,7 @@ static void what_has_spun_is_not_tried_again(void **state)
 static void a_listing_that_has_spun_is_masked_on_the_off_chance(void **state)
 {
     struct machine *m = troubled(*state, HIP_LISTING, 1);
-    m->spins = true;
+    m->spins = m->filters_fail = true;
     vet(m);
     assert_true(program_survives(m, &m->plan.setup));
     assert_warns(m, "(hip): its devices are masked, but that was not tried");

@@ -371,6 +371,7 @@ static void an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one(void **s
     use_llama(m, "opencl");
     struct gpu **gpus = add_cards(m, "opencl", 2)->gpus.at;
     gpus[1]->failure = MISCOMPUTES;
+    m->filters_fail = true;
     vet(m);
     assert_string_equal(chosen(m), "opencl:A");
     assert_string_equal(edit_of(m, "LLAMA_ARG_DEVICE"), "GPUOpenCL");
@@ -380,6 +381,11 @@ static void an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one(void **s
     vet(m);
     assert_int_equal(program_sees(m, &m->plan.setup).count, 0);
     assert_warns(m, "skipping B (opencl): cannot be used: ggml would take A for it");
+
+    m->filters_fail = false;
+    vet(m);
+    assert_string_equal(chosen(m), "opencl:B");
+    assert_int_equal(program_sees(m, &m->plan.setup).count, 1);
 }
 
 static void windows_hip_s_names_do_not_tell_positions(void **state)

@@ -148,7 +148,7 @@ def without_comments(*headers):
 
 
 def test_the_filter_agrees_with_khronos_headers(windows_build):
-    table = (REPOSITORY / "src/os/windows/filter/functions.inc").read_text()
+    table = (REPOSITORY / "src/filter/opencl/functions.inc").read_text()
     slots = re.findall(r"^(OWN|STATUS|OBJECT)\((?:\w+, )?(cl\w+)(?:, (\d+))?", table, re.MULTILINE)
     dispatch = re.search(r"struct _cl_icd_dispatch {(.*?)}", without_comments("cl_icd.h"), re.S)[1]
     in_order = list(dict.fromkeys(re.findall(r"(\w+);", dispatch)))

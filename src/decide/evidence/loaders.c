@@ -16,18 +16,25 @@ struct setup gv_with_icds(const struct inquiry *q, struct setup setup, enum load
     return setup;
 }
 
+driver_list gv_staying_icds(const struct inquiry *q, const struct evidence *e,
+                            enum loader_kind loader, const bool *hidden)
+{
+    driver_list rest = {0};
+    EACH (const struct standing, icd, e->standings)
+        if (gv_is_icd(icd, loader) && !hidden[icd->number] &&
+            icd->driver->problem.status != STATUS_ERROR)
+            APPEND(q->arena, rest, *icd->driver);
+    return rest;
+}
+
 struct setup gv_without_icds(const struct inquiry *q, const struct evidence *e, struct setup setup,
                              enum loader_kind loader, const bool *hidden, bool with_mirror)
 {
-    bool narrowed = false;
-    driver_list rest = {0};
-    EACH (const struct standing, icd, e->standings) {
-        if (!gv_is_icd(icd, loader) || !hidden) continue;
-        narrowed |= hidden[icd->number] || icd->driver->listed_again;
-        if (!hidden[icd->number] && icd->driver->problem.status != STATUS_ERROR)
-            APPEND(q->arena, rest, *icd->driver);
-    }
-    return narrowed ? gv_with_icds(q, setup, loader, rest, with_mirror) : setup;
+    EACH (const struct standing, icd, e->standings)
+        if (gv_is_icd(icd, loader) && hidden && (hidden[icd->number] || icd->driver->listed_again))
+            return gv_with_icds(q, setup, loader, gv_staying_icds(q, e, loader, hidden),
+                                with_mirror);
+    return setup;
 }
 
 const bool *gv_fatal_icds(const struct inquiry *q, const struct evidence *e)

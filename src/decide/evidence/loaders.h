@@ -8,6 +8,8 @@
 
 /* Whether a variable can keep the loader from this driver, and there is any need. */
 bool gv_can_hide_icd(const struct inquiry *q, const struct standing *icd);
+driver_list gv_staying_icds(const struct inquiry *q, const struct evidence *e,
+                            enum loader_kind loader, const bool *hidden);
 /* The setup with the loader told of the drivers that stay, if any is hidden. */
 struct setup gv_without_icds(const struct inquiry *q, const struct evidence *e, struct setup setup,
                              enum loader_kind loader, const bool *hidden, bool with_mirror);

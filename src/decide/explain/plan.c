@@ -168,8 +168,8 @@ static const char *why_route_stays(const struct account *a, const struct setup *
                                    const struct route *route)
 {
     const struct family *family = a->q->intent.family;
-    if (gv_is_vulkan(route) && !a->q->has_ggml)
-        return "its driver serves other devices too, and " VULKAN_MASK " reaches only ggml";
+    const char *why = a->view->routes[route->number].why_stays;
+    if (why && !route->backend) return why;
     if (family->devices_variable && gv_variable(setup->edits, family->devices_variable))
         return gv_format(a->arena, "no mask hides it; %s steers most of %s's programs past it",
                          family->devices_variable, family->name);

@@ -6,6 +6,7 @@
 static means *const all_means[] = {
     gv_switch_off_parts,    /* a program's own switch for one backend of its bundle */
     gv_hide_vulkan_drivers, /* the loader's list of manifests */
+    gv_filter_vulkan,       /* the loader's filter of ids, or gpuvet's layer */
     gv_mask_ggml_vulkan,    /* GGML_VK_VISIBLE_DEVICES */
     gv_withhold_backends,   /* a mirror of the program's folder, or no GGML_BACKEND_PATH */
     gv_hide_opencl_drivers, /* a folder of .icd files, or the filter */
@@ -13,6 +14,8 @@ static means *const all_means[] = {
     gv_mask_amd_opencl,     /* GPU_DEVICE_ORDINAL */
     gv_shield_fallbacks,    /* one API's mask, against another's */
     gv_follow_shared_masks, /* OpenCL drivers that obey their vendor's mask */
+    gv_filter_opencl,       /* the filter, for single devices */
+    gv_filter_runtimes,     /* a library that the dynamic loader does not find */
     gv_leave_one_part,      /* its variable for one subfolder alone */
     gv_admit_devices,       /* and those without which it would pass over a chosen device */
 };
@@ -33,7 +36,10 @@ struct view gv_hide(const struct proposal *p)
                                 .label = gv_is_vulkan(route) ? NULL : route->user_label,
                                 .loader_place = route->loader_place};
 
-    for (size_t i = 0; i < COUNT(all_means); i++) all_means[i](p, &view);
+    /* While one waits for a trial, what the later ones would ask for is guesswork. */
+    const size_t misses = p->q->needs->misses;
+    for (size_t i = 0; i < COUNT(all_means) && p->q->needs->misses == misses; i++)
+        all_means[i](p, &view);
 
     EACH (const struct route, route, e->routes) {
         struct route_view *its = &view.routes[route->number];

@@ -5,16 +5,18 @@
 #include "decide/hide/proposal.h"
 
 struct route_view {
-    enum hiding hiding; /* what was to be achieved */
-    bool hidden;        /* and whether it was */
-    const char *label;  /* its name under the setup; absent if ggml will not list it */
-    int loader_place;   /* Vulkan: in the loader's listing, as far as that is known */
+    enum hiding hiding;    /* what was to be achieved */
+    bool hidden;           /* and whether it was */
+    const char *why_stays; /* if it is not, and a filter was the means */
+    const char *label;     /* its name under the setup; absent if ggml will not list it */
+    int loader_place;      /* Vulkan: in the loader's listing, as far as that is known */
 };
 
 struct view {
     struct setup setup;
     bool *hidden_drivers;
     struct route_view *routes;
+    bool vulkan_is_filtered; /* then the places are those of a listing under the filter */
     const struct trial *failed_listing; /* the Vulkan drivers that stay cannot be listed together */
 };
 

@@ -14,6 +14,16 @@ static int by_user_place(const void *a, const void *b)
            (*(const struct route *const *)b)->user_place;
 }
 
+static route_list as_filtered(const struct proposal *p, const struct view *view, route_list routes)
+{
+    route_list listing = {0};
+    for (int place = 0; place < (int)p->e->routes.count; place++)
+        EACH_ROUTE (route, routes)
+            if (view->routes[route->number].loader_place == place)
+                APPEND(p->q->arena, listing, route);
+    return listing;
+}
+
 static bool is_offered(const struct inquiry *q, const struct route *route)
 {
     return gv_inherited(q, VULKAN_MASK) ? route->user_label != NULL : gv_ggml_takes(route);
@@ -67,7 +77,7 @@ static bool is_renumbered(const struct proposal *p, const struct view *view)
         if (standing->api->loader == LOADER_VULKAN && view->hidden_drivers[standing->number] &&
             standing->verdict.outcome.status != STATUS_NO_DEVICES && !gv_is_deadly(p->e, standing))
             return true;
-    return false;
+    return view->vulkan_is_filtered;
 }
 
 static bool needs_mask(const struct proposal *p, const struct view *view, route_list listing,
@@ -78,18 +88,23 @@ static bool needs_mask(const struct proposal *p, const struct view *view, route_
     return gv_inherited(p->q, VULKAN_MASK) && kept.count && is_renumbered(p, view);
 }
 
-/* Gives the routes in the mask. */
-static route_list write_mask(const struct proposal *p, struct view *view, bool any_stays)
+/* The loader's listing without the hidden drivers. The view gets its places. */
+static route_list list_anew(const struct proposal *p, struct view *view)
 {
-    const struct inquiry *q = p->q;
-    struct vulkan_listing listing = {0};
-    if (any_stays) listing = gv_list_vulkan(q, p->e, view->setup.edits, view->hidden_drivers);
+    struct vulkan_listing listing =
+        gv_list_vulkan(p->q, p->e, view->setup.edits, view->hidden_drivers);
     if (listing.trial && gv_failed(listing.trial->outcome.status))
         view->failed_listing = listing.trial;
     for (size_t i = 0; listing.routes.count && i < p->e->routes.count; i++)
         view->routes[i].loader_place = listing.places[i];
+    return listing.routes;
+}
 
-    route_list kept = staying(p, view, listing.routes);
+/* Gives the routes in the mask. */
+static route_list write_mask(const struct proposal *p, struct view *view, route_list kept)
+{
+    const struct inquiry *q = p->q;
+    if (kept.count && !view->vulkan_is_filtered) kept = staying(p, view, list_anew(p, view));
     text_list indices = {0};
     EACH_ROUTE (route, kept)
         APPEND(q->arena, indices,
@@ -106,8 +121,10 @@ void gv_mask_ggml_vulkan(const struct proposal *p, struct view *view)
     EACH (const struct route, route, p->e->routes)
         if (gv_is_vulkan(route) && route->native && !view->routes[route->number].hidden)
             APPEND(p->q->arena, listing, route);
-    route_list kept = staying(p, view, gv_sort_routes(listing, by_loader_place));
-    if (needs_mask(p, view, listing, kept)) kept = write_mask(p, view, kept.count > 0);
+    listing = view->vulkan_is_filtered ? as_filtered(p, view, listing)
+                                       : gv_sort_routes(listing, by_loader_place);
+    route_list kept = staying(p, view, listing);
+    if (needs_mask(p, view, listing, kept)) kept = write_mask(p, view, kept);
     for (size_t i = 0; i < kept.count; i++)
         view->routes[kept.at[i]->number].label =
             gv_format(p->q->arena, "%s%zu", kept.at[i]->api->label, i);

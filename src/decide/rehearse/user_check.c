@@ -27,6 +27,21 @@ static struct omissions all_but(struct arena *arena, const struct evidence *e,
     return (struct omissions){drivers, routes};
 }
 
+/* A command that could reach other devices of the API may have failed on one of those. */
+static const char *with_doubt(const struct proposal *p, const struct view *view,
+                              const struct route *route, const char *detail)
+{
+    struct arena *arena = p->q->arena;
+    text_list names = {0};
+    EACH (const struct route, other, p->e->routes)
+        if (other->api == route->api && other->device != route->device && other->reachable &&
+            !other->backend && !view->routes[other->number].hidden)
+            gv_add_once(arena, &names, other->device->facts.name);
+    if (!names.count) return detail;
+    return gv_format(arena, "%s, perhaps because of %s, which could not be hidden from it",
+                     gv_text_or(detail, "it failed"), gv_join(arena, names, " or "));
+}
+
 static struct verdict checked(const struct inquiry *q, const struct evidence *e,
                               const struct wishes *wishes, const struct route *route)
 {
@@ -56,6 +71,7 @@ static struct verdict checked(const struct inquiry *q, const struct evidence *e,
             .notes = route->verdict.notes};
     struct outcome outcome = trial->outcome;
     outcome.check = CHECK_COMMAND;
+    if (gv_failed(outcome.status)) outcome.detail = with_doubt(&p, &view, route, outcome.detail);
     return (outcome.status == STATUS_OK ? gv_noted : gv_settled)(q->arena, route->verdict, trial,
                                                                  outcome);
 }

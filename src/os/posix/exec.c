@@ -32,12 +32,6 @@ const char *gv_find_executable(struct arena *arena, const char *name, const char
     return unfit;
 }
 
-const void *gv_opencl_filter_library(size_t *size)
-{
-    *size = 0;
-    return NULL;
-}
-
 /* Returns only with an errno. */
 static int replace_process(struct arena *arena, const struct start *start)
 {

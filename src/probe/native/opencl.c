@@ -1,6 +1,7 @@
 /* Lists OpenCL devices. A loader starts every driver at once, so one driver is loaded directly. */
 #include "probe/native/opencl.h"
 
+#include "filter/opencl_token.h"
 #include "os/probe.h"
 #include "probe/native/facts.h"
 #include "probe/native/native.h"
@@ -158,6 +159,10 @@ static struct sighting describe(struct probe *probe, const struct opencl_device 
     sighting.kind = kind_of(self, sighting.name);
     ask(self, CL_DEVICE_GLOBAL_MEM_SIZE, &sighting.memory_bytes, sizeof sighting.memory_bytes);
     describe_extensions(probe, self, &sighting);
+    if (!self->cl->clGetPlatformInfo || !self->cl->clGetDeviceInfo) return sighting;
+    struct token token = gv_opencl_token((info_function)self->cl->clGetPlatformInfo, self->platform,
+                                         (info_function)self->cl->clGetDeviceInfo, self->id);
+    sighting.token = gv_copy(arena, token.text);
     return sighting;
 }
 

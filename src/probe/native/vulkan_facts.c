@@ -1,6 +1,7 @@
 /* What a Vulkan device says of itself. */
 #include "probe/native/vulkan.h"
 
+#include "filter/vulkan_token.h"
 #include "probe/native/facts.h"
 
 /* VkDriverId, as numbers since older headers lack some. */
@@ -166,5 +167,11 @@ struct sighting gv_vulkan_describe(struct arena *arena, struct vulkan_device *de
     sighting.driver_version = driver_version(arena, &basics, &driver);
     describe_memory(device, has_1_1 && has.budget, &sighting);
     if (!has_1_1 || !has_16_bit_storage(device)) sighting.ggml_lacks = "16-bit storage";
+    const struct vulkan_questions ask = {device->vk->vkGetPhysicalDeviceProperties,
+                                         device->vk->vkGetPhysicalDeviceProperties2,
+                                         device->vk->vkEnumerateDeviceExtensionProperties};
+    struct token token;
+    if (gv_vulkan_token(&ask, device->physical, &token))
+        sighting.token = gv_copy(arena, token.text);
     return sighting;
 }

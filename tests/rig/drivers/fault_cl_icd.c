@@ -10,6 +10,7 @@
  *   load= platforms= exit=   an ACTION or an error code; fault=platforms:hang says the same
  *   clash=NAME       it aborts when asked for platforms, if a library of this name is loaded
  *   icd2=yes         leaves its dispatch table to the loader, as version 2 of cl_khr_icd allows
+ *   sealed=yes       its table is read-only, and it refuses a platform that points at another
  *   log=FILE         appends "PID EXE EVENT NAME", once per device and process: load, and compute.
  *                    Without a device the name is the library's. After load=ACTION comes leave
  * Device line
@@ -33,10 +34,12 @@ struct object {
     void *loaders_data;
     struct device *device;
     void *memory;
+    size_t size; /* of a context's list of devices, which is its memory */
 };
 
 static struct runtime runtime;
 static cl_icd_dispatch table, tagged;
+static const cl_icd_dispatch sealed;
 static struct object platform = {.dispatch = &table}, devices[MOST_DEVICES];
 static float *arguments[3];
 
@@ -158,6 +161,7 @@ static cl_int list_devices(cl_platform_id id, cl_device_type type, cl_uint room,
 {
     cl_uint found = 0;
     if (id != (void *)&platform) return CL_INVALID_PLATFORM;
+    if (has(&runtime.driver, "sealed") && platform.dispatch != &sealed) return CL_INVALID_PLATFORM;
     for (int i = 0; i < runtime.count; i++) {
         if (!(type & (type_of(&runtime.all[i]) | (i ? 0 : CL_DEVICE_TYPE_DEFAULT)))) continue;
         devices[i] = platform;
@@ -192,7 +196,29 @@ static cl_context new_context(const cl_context_properties *properties, cl_uint c
                               void (*notify)(const char *, const void *, size_t, void *),
                               void *user, cl_int *result)
 {
-    return make(ids[0], result, step(device_of(ids[0]), "context"));
+    struct object *context = make(ids[0], result, step(device_of(ids[0]), "context"));
+    if (!context) return NULL;
+    context->size = count * sizeof(cl_device_id);
+    context->memory = memcpy(allocated(malloc(context->size)), (const void *)ids, context->size);
+    return (void *)context;
+}
+
+static cl_context context_of_type(const cl_context_properties *properties, cl_device_type type,
+                                  void (*notify)(const char *, const void *, size_t, void *),
+                                  void *user, cl_int *result)
+{
+    cl_device_id ids[MOST_DEVICES];
+    cl_uint count = 0;
+    cl_int code = list_devices((void *)&platform, type, MOST_DEVICES, ids, &count);
+    return code ? made(NULL, result, code)
+                : new_context(properties, count, ids, notify, user, result);
+}
+
+static cl_int context_info(cl_context context, cl_uint what, size_t room, void *to, size_t *needed)
+{
+    const struct object *object = (void *)context;
+    return what == CL_CONTEXT_DEVICES ? ANSWER_BYTES(object->memory, object->size)
+                                      : CL_INVALID_VALUE;
 }
 
 static cl_command_queue new_queue(cl_context context, cl_device_id id, cl_ulong flags,
@@ -295,6 +321,7 @@ static cl_int finish(cl_command_queue queue)
 #define FUNCTIONS(X)                                                                               \
     X(clGetPlatformInfo, platform_info) X(clGetDeviceIDs, list_devices)                            \
     X(clGetDeviceInfo, device_info) X(clCreateContext, new_context)                                \
+    X(clCreateContextFromType, context_of_type) X(clGetContextInfo, context_info)                  \
     X(clCreateCommandQueue, new_queue) X(clCreateProgramWithSource, new_program)                   \
     X(clBuildProgram, build) X(clGetProgramBuildInfo, build_log) X(clCreateKernel, new_kernel)     \
     X(clCreateBuffer, new_buffer) X(clEnqueueMapBuffer, map)                                       \
@@ -304,6 +331,9 @@ static cl_int finish(cl_command_queue queue)
 #define FILL(name, function) table.name = function;
 #define FIND(name, function)                                                                       \
     if (SAME(wanted, #name)) return (void *)(function);
+
+#define ENTRY(name, function) .name = (function),
+static const cl_icd_dispatch sealed = {FUNCTIONS(ENTRY)};
 
 static void *find_for_platform(cl_platform_id id, const char *wanted)
 {
@@ -320,6 +350,7 @@ static cl_int set_loaders_data(cl_platform_id id, void *data)
 static cl_int start_platform(void)
 {
     FUNCTIONS(FILL)
+    if (has(&runtime.driver, "sealed")) platform.dispatch = &sealed;
     if (has(&runtime.driver, "icd2")) {
         const cl_ulong tag = 0x4F50454E434C3331;
         memcpy((void *)&tagged.clGetPlatformIDs, &tag, sizeof tag);

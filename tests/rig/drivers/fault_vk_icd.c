@@ -23,6 +23,7 @@
  *                    clock), then works, like a cold shader compiler
  *   clash=NAME       instance creation aborts if a library with this file name is loaded
  *                    too (libfoo.so also matches libfoo.so.1)
+ *   group=N          its first N devices are one device group
  *   log=FILE         appends lines "PID EXE-BASENAME EVENT DEVICE-NAME", each event once
  *                    per device and process, before any fault at the same stage:
  *                      load     the library was loaded (name "-" if it has no device)
@@ -30,7 +31,7 @@
  * Device line
  *   name=TEXT  type=discrete|integrated|virtual|cpu|other (default discrete)
  *   uuid=HEX (up to 32 digits, zeros appended; default: from NAME and the position)
- *   pci=0000:03:00.0  vendor=0x1002  driver_id=N (a VkDriverId)
+ *   pci=0000:03:00.0  vendor=0x1002  product=0x744c  driver_id=N (a VkDriverId)
  *   mem=MIB          the heap size reported; it is not enforced
  *   fault=STAGE:ACTION   STAGE is device, pipeline or submit (each queue submission once
  *                    a compute dispatch has been recorded on this device)
@@ -66,7 +67,7 @@ struct gpu {
     char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
     VkPhysicalDeviceType type;
     uint8_t uuid[VK_UUID_SIZE];
-    uint32_t pci[4], vendor, driver_id, mem_mib;
+    uint32_t pci[4], vendor, product, driver_id, mem_mib;
     bool has_pci, wrong, noop, cured;
     action *fault[STAGES];
     atomic_bool dispatched;
@@ -75,7 +76,7 @@ struct gpu {
 
 static struct {
     char real[PATH_MAX], log[PATH_MAX], clash[NAME_MAX + 1];
-    uint32_t noise_mib, gpu_count;
+    uint32_t noise_mib, gpu_count, group;
     double daemon, slow;
     action *fault[STAGES];
     struct gpu gpus[MAX_GPUS];
@@ -122,6 +123,7 @@ static bool parse_driver_setting(const char *key, char *value)
     if (SAME(key, "real")) return parse_text(value, driver.real, sizeof driver.real);
     if (SAME(key, "log")) return parse_text(value, driver.log, sizeof driver.log);
     if (SAME(key, "clash")) return parse_text(value, driver.clash, sizeof driver.clash);
+    if (SAME(key, "group")) return parse_number(value, &driver.group);
     if (SAME(key, "noise")) return parse_number(value, &driver.noise_mib);
     if (SAME(key, "daemon")) return parse_seconds(value, &driver.daemon);
     if (SAME(key, "slow")) return parse_seconds(value, &driver.slow);
@@ -138,6 +140,7 @@ static bool parse_setting(void *device, const char *key, char *value)
     if (SAME(key, "uuid")) return parse_uuid(value, gpu->uuid);
     if (SAME(key, "pci")) return gpu->has_pci = parse_pci(value, gpu->pci);
     if (SAME(key, "vendor")) return parse_number(value, &gpu->vendor);
+    if (SAME(key, "product")) return parse_number(value, &gpu->product);
     if (SAME(key, "driver_id")) return parse_number(value, &gpu->driver_id);
     if (SAME(key, "mem")) return parse_number(value, &gpu->mem_mib);
     if (SAME(key, "unless")) return gpu->cured |= getenv(value) != NULL, true;
@@ -304,14 +307,18 @@ static VkResult hook_EnumeratePhysicalDeviceGroups(VkInstance inst, uint32_t *co
                                                    VkPhysicalDeviceGroupProperties *list)
 {
     VkPhysicalDevice devices[MAX_GPUS];
-    VkResult result = hook_EnumeratePhysicalDevices(inst, count, list ? devices : NULL);
-    for (uint32_t i = 0; list && result >= 0 && i < *count; i++) {
+    uint32_t total = MAX_GPUS, joined = driver.group ? driver.group - 1 : 0;
+    VkResult result = hook_EnumeratePhysicalDevices(inst, &total, list ? devices : NULL);
+    if (result < 0) return result;
+    if (!list || *count > total - joined) *count = total - joined;
+    for (uint32_t i = 0; list && i < *count; i++) {
+        list[i].physicalDeviceCount = i ? 1 : 1 + joined;
+        list[i].subsetAllocation = list[i].physicalDeviceCount > 1;
         memset(list[i].physicalDevices, 0, sizeof list[i].physicalDevices);
-        list[i].physicalDevices[0] = devices[i];
-        list[i].physicalDeviceCount = 1;
-        list[i].subsetAllocation = VK_FALSE;
+        memcpy(list[i].physicalDevices, devices + (i ? i + joined : 0),
+               list[i].physicalDeviceCount * sizeof(VkPhysicalDevice));
     }
-    return result;
+    return *count < total - joined ? VK_INCOMPLETE : VK_SUCCESS;
 }
 
 /* ---- identity ---- */
@@ -321,6 +328,7 @@ static void disguise(const struct gpu *gpu, VkPhysicalDeviceProperties *props)
     memcpy(props->deviceName, gpu->name, sizeof gpu->name);
     props->deviceType = gpu->type;
     if (gpu->vendor) props->vendorID = gpu->vendor;
+    if (gpu->product) props->deviceID = gpu->product;
 }
 
 static void hook_GetPhysicalDeviceProperties(VkPhysicalDevice dev,

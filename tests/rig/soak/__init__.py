@@ -60,8 +60,7 @@ def judge(oracle, result):
     if "started" not in lines:
         return [f"the program was not started: status {result.status}"], []
     if "listed" not in lines:
-        limits = [driver.file for driver in oracle.deadly_runtimes()]
-        return [] if limits else [f"the program died while listing: status {result.status}"], limits
+        return [f"the program died while listing: status {result.status}"], []
 
     by_key = {route.key: route for route in oracle.routes}
     seen = [by_key[key] for key in users.told(result.out, "sees")]

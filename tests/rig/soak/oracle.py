@@ -61,14 +61,10 @@ class Oracle:
         driver = route.driver
         if driver.api in MASKED_APIS:
             return route.card.kind != "npu"
-        if driver.api == "vulkan" and self.drawn.uses_ggml:
+        # The stand-in for ggml's OpenCL backend asks no driver for its devices.
+        if driver.api == "vulkan" or not driver.is_backend:
             return True
         return all(r.card in self.drawn.excluded or self.is_bad(r) for r in driver.routes)
-
-    def deadly_runtimes(self):
-        """Nothing keeps a program from opening a vendor's runtime."""
-        natives = [d for d in self.drawn.drivers if d.api in MASKED_APIS and not d.is_backend]
-        return [driver for driver in natives if driver.fault.endswith(("segv", "abort"))]
 
     def harmful(self, seen):
         excluded = self.drawn.excluded
@@ -111,7 +107,7 @@ class Oracle:
     def surplus(self, seen):
         """A ggml program spreads its work over all that it sees; another may take any of it."""
         if not self.drawn.uses_ggml:
-            return [str(r) for r in seen if r.driver.api in MASKED_APIS and self.yields(r, seen)]
+            return [str(route) for route in seen if self.yields(route, seen)]
         cards = [route.card for route in seen]
         has_discrete = any(card.kind == "discrete" for card in cards)
         return [

@@ -1,9 +1,9 @@
 /* Loading libraries as the program would. Windows looks first in the executable's folder, which in
  * a probe child is gpuvet's, so the program's is put in its place. */
+#include "filter/opencl/marker.h"
 #include "os/filter.h"
 #include "os/probe.h"
 #include "os/windows/files.h"
-#include "os/windows/filter/marker.h"
 #include "os/windows/probe/given.h"
 #include "os/windows/probe/inheritance.h"
 

@@ -1,4 +1,4 @@
-#include "os/windows/filter/vendors.h"
+#include "filter/opencl/windows/vendors.h"
 
 #define COBJMACROS
 #include <dxgi.h>

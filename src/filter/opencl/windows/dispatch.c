@@ -1,18 +1,6 @@
-#include "os/windows/filter/dispatch.h"
+#include "filter/opencl/windows/dispatch.h"
 
 #include <string.h>
-
-function gv_slot_of(const struct object *object, enum slot slot)
-{
-    if (!object) return NULL;
-    return ((uintptr_t)object->table[0] == ICD2_TAG ? object->loaders_table : object->table)[slot];
-}
-
-word gv_refuse(int32_t *code, int32_t error)
-{
-    if (code) *code = error;
-    return NULL;
-}
 
 #define PASS_1 a
 #define PASS_2 PASS_1, b
@@ -49,25 +37,17 @@ word gv_refuse(int32_t *code, int32_t error)
         return gv_refuse((word[]){PASS_##count}[count - 1], a ? BAD_OPERATION : BAD_##first);      \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
-#include "functions.inc"
+#include "filter/opencl/functions.inc"
 #undef OWN
 #undef STATUS
 #undef OBJECT
 
 #define OBJECT STATUS
 
-const char *const gv_slot_names[SLOT_COUNT] = {
-#define OWN(name) #name,
-#define STATUS(scope, name, count, first) #name,
-#include "functions.inc"
-#undef OWN
-#undef STATUS
-};
-
 static const function forwarders[SLOT_COUNT] = {
 #define OWN(name) NULL,
 #define STATUS(scope, name, count, first) (function)(name),
-#include "functions.inc"
+#include "filter/opencl/functions.inc"
 };
 
 function gv_extension(const char *name)

@@ -1,6 +1,6 @@
 /* Whose adapters Windows prefers for this program. */
-#ifndef GPUVET_OS_WINDOWS_FILTER_VENDORS_H
-#define GPUVET_OS_WINDOWS_FILTER_VENDORS_H
+#ifndef GPUVET_FILTER_OPENCL_WINDOWS_VENDORS_H
+#define GPUVET_FILTER_OPENCL_WINDOWS_VENDORS_H
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
  *
  *   STATUS(scope, name, arguments, first)  returns an error code
  *   OBJECT(scope, name, arguments, first)  returns an object, and the code in its last argument
- *   OWN(name)                              does more than pass the call on, and is in loader.c
+ *   OWN(name)                              does more than pass the call on, and is in windows/loader.c
  *
  * `first` is the kind of object that the first argument is. Only CORE functions are exported. */
 OWN(clGetPlatformIDs)
