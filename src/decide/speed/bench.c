@@ -16,6 +16,7 @@ const char *gv_why_no_bench(const struct inquiry *q)
 {
     const struct program *program = &q->inventory->program;
     const char *name = gv_text_or(gv_base_name(program->path), "the command");
+    if (!program->path) return "name a program and its model to time; see `gpuvet bench --help`";
     if (!q->intent.family->serving)
         return gv_format(q->arena,
                          "gpuvet cannot run a model through %s; `gpuvet bench --help` says what it "
@@ -42,9 +43,10 @@ static struct order order_for(const struct contest *c, const struct plan *plan, 
     const struct model *model = &q->inventory->program.model;
     struct invocation_parts parts =
         serving->run(q->arena, model, plan->command, plan->setup.edits, wish);
-    struct order order = {.action = ACTION_MODEL,
-                          .setup = plan->setup,
-                          .run = {parts.arguments, serving->micro_batch(model), !set.count}};
+    struct order order = {
+        .action = ACTION_MODEL,
+        .setup = plan->setup,
+        .run = {parts.arguments, serving->micro_batch(model), .is_reference = !set.count}};
     order.setup.edits = parts.variables;
     EACH (const struct standing, standing, c->e->standings) {
         bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);

@@ -54,6 +54,8 @@ static struct device *nth(unsigned n, const struct device *card)
 
 int nvmlInit_v2(void)
 {
+    /* It may be asked in a process that has no CUDA. */
+    if (!dlopen("libcuda.so.1", RTLD_NOW)) return 9;
     cuda = runtime_of("libcuda.so.1");
     note(cuda, &cuda->driver, "nvml");
     return 0;
@@ -94,6 +96,12 @@ int nvmlDeviceGetName(struct device *device, char *name, unsigned room)
 int nvmlDeviceGetMemoryInfo(struct device *device, struct nvml_memory *memory)
 {
     memory->total = memory->free = (uint64_t)number(device, "mem") << 20;
+    return 0;
+}
+
+int nvmlDeviceGetUtilizationRates(struct device *device, unsigned *rates)
+{
+    rates[0] = rates[1] = (unsigned)number(device, "busy");
     return 0;
 }
 

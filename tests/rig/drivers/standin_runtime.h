@@ -14,6 +14,7 @@
  *   name= pci= mem=MIB integrated=1 arch=gfx1036|90
  *   uuid=TEXT         16 bytes, padded with zeros
  *   mig=1  mode=N     CUDA: a MIG slice of the card at its address; its compute mode
+ *   busy=PERCENT      CUDA: the load that other programs put on it
  *   npu=1  tiles=N    Level Zero: an NPU; a card's tiles, of which only the last has its faults
  *   context= compile= kernel= blas= pin= upload= download= peer= copy=   an ACTION. upload and
  *                     download are the copies from and to pinned memory, peer is a direct copy to

@@ -23,6 +23,7 @@ from .harm import pass_through_a_fault, try_command
 from .model_faults import try_model_fault
 from .oracle import Oracle
 from .random_machine import RandomMachine
+from .slow_cards import try_slow_card
 
 WORKERS = 8  # much of the time goes to waiting for hung drivers
 GRACE_SECONDS = 3
@@ -103,9 +104,11 @@ def try_machine(gpuvet, seed, folder):
     suits_llama = drawn.uses_ggml and not drawn.has_vulkan and "exit:" not in str(drawn)
     if suits_llama and not faults and not limits:
         said, faults = try_command(machine, oracle)
-        if not faults:
-            more, faults = try_model_fault(machine, oracle)
-            said += more
+        more = []
+        for step in try_slow_card, try_model_fault:  # at most one has its turn
+            if not faults and not more:
+                more, faults = step(machine, oracle)
+        said += more
     faults += leftovers(machine, program.resolve())
 
     story = "\n".join([str(drawn), *past, *said, *faults])

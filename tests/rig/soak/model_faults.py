@@ -10,10 +10,10 @@ INCURABLE = "wrong/op:MUL_MAT/width:128", "nan/op:MUL_MAT/width:128"
 NEVER_MET = "abort/op:MUL_MAT_ID", "wrong/op:MUL_MAT/type:q5_0"
 
 
-def set_trap(machine, route, trap):
+def add_setting(machine, route, setting):
     (settings,) = machine.root.glob(f"bin/libggml-{route.driver.api}.so*.conf")
     lines = settings.read_text().splitlines()
-    lines[1 + route.driver.routes.index(route)] += f",trap={trap}"
+    lines[1 + route.driver.routes.index(route)] += f",{setting}"
     settings.write_text("\n".join([*lines, ""]))
 
 
@@ -25,7 +25,8 @@ def try_model_fault(machine, oracle):
         return [], []
     victim = chooser.choice(sorted(before))
     trap = chooser.choice(CURABLE + INCURABLE + NEVER_MET)
-    set_trap(machine, next(route for route in oracle.routes if event_of(route) == victim), trap)
+    route = next(route for route in oracle.routes if event_of(route) == victim)
+    add_setting(machine, route, f"trap={trap}")
     machine.llama("llama-server")
 
     command = RandomCommand(oracle)
