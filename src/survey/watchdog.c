@@ -19,6 +19,8 @@ enum {
     MOST_STARVED_MS = 300000,
     /* Metal compiles in a service of the system, for 11 to 21 s the first time. */
     METAL_STALL_MS = 60000,
+    /* A timed request keeps a sound GPU at work, and the host idle, for some seconds. */
+    TIMED_REQUEST_MS = 20000,
     /* A child seems stuck after these times, or these parts of its limits. */
     STUCK_ASLEEP_MS = 500,
     STUCK_QUIET_MS = 2000,
@@ -51,6 +53,7 @@ struct limits gv_order_limits(const struct request *request, const struct invent
         /* It compiles as it starts. */
         limits.busy = limits.long_busy;
     }
+    if (order->action == ACTION_MODEL && order->run.moment) limits.stall += TIMED_REQUEST_MS;
     return limits;
 }
 

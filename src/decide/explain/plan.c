@@ -29,6 +29,7 @@ static const char *route_reason(const struct account *a, const struct route *rou
     struct outcome outcome = route->verdict.outcome;
     if (route == chosen && a->wishes->routes[route->number].named) return "named by the user";
     if (route == chosen && route->device->routes.count == 1) return "the only route";
+    if (route == chosen && a->wishes->fastest) return "the fastest route in `gpuvet bench`";
     if (route == chosen)
         return gv_can_choose(route) ? "the best route that works"
                                     : "no route works, and this is the best";
@@ -39,6 +40,7 @@ static const char *route_reason(const struct account *a, const struct route *rou
     if (!gv_can_choose(route)) return "it failed";
     if (!chosen) return "the device is not used";
     if (outcome.status == STATUS_BUSY) return "it is busy";
+    if (a->wishes->fastest) return "another route was chosen by `gpuvet bench`";
     if (route->seen.translated && !chosen->seen.translated) return "it is a translation layer";
     return gv_format(a->arena, "%s is preferred",
                      chosen->api == route->api ? gv_base_name(gv_lister(chosen)->driver->library)
