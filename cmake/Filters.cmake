@@ -40,7 +40,8 @@ function(gpuvet_filter name file)
     COMMAND "${CMAKE_COMMAND}" "-DINPUT=$<TARGET_FILE:${target}>" "-DOUTPUT=${bytes}"
             -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
     DEPENDS ${target} VERBATIM)
-  target_sources(gpuvet_filters PRIVATE "${bytes}")
+  add_custom_target(${target}_bytes DEPENDS "${bytes}")
+  add_dependencies(gpuvet_filters ${target}_bytes)
   string(TOUPPER "HAS_${name}" macro)
   set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/launch/filters.c" APPEND PROPERTY
     COMPILE_DEFINITIONS ${macro})

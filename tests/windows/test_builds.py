@@ -10,8 +10,8 @@ from rig import REPOSITORY, conda_prefix, need_program
 from rig.parts import call
 
 
-def test_the_executable_and_the_filter_need_only_windows_own_dlls(windows_build):
-    for file in "gpuvet.exe", "libgpuvet.dll", "filter/OpenCL.dll":
+def test_the_executable_and_the_filters_need_only_windows_own_dlls(windows_build):
+    for file in "gpuvet.exe", "libgpuvet.dll", "filter/OpenCL.dll", "filter/gpuvet-vulkan.dll":
         listing = call("x86_64-w64-mingw32-objdump", "-p", windows_build / file)
         imports = set(re.findall(r"DLL Name: (.*)\.dll", listing.lower(), re.IGNORECASE))
         if file == "gpuvet.exe":

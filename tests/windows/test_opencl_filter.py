@@ -48,6 +48,16 @@ def test_the_npu_runs_where_the_only_driver_is_fatal(pc, options):
     assert (result.status, result.out) == (0, "computed on Hexagon\nfinished\n"), result.err
 
 
+def test_a_bad_device_is_hidden_and_its_driver_stays(pc):
+    client = pc.install(parts.compiled("client.exe", "opencl_client.c"), "app/client.exe")
+    path = pc.opencl_driver("shared")
+    pc.install(parts.opencl_driver(), path, "name=Shared", "name=Bad,kernel=wrong", "name=Good")
+
+    result = pc.gpuvet("run", "--", client, "OpenCL.dll")
+
+    assert "Good: 42" in result.out and "cannot hide" not in result.err, result.err
+
+
 def test_a_program_without_ggml_keeps_the_sound_driver(pc):
     client = pc.install(parts.compiled("client.exe", "opencl_client.c"), "app/client.exe")
     pc.opencl_driver("adreno", "platforms=fail-fast")

@@ -274,9 +274,9 @@ static bool may_be_refused(const struct proposal *p, const struct view *view,
 {
     const struct inquiry *q = p->q;
     return runtime->driver->form == FORM_NATIVE && !runtime->api->loader && !q->has_ggml &&
-           gv_is_for_a_program(q) && gv_same(q->inventory->os, "linux") &&
-           !q->inventory->elevated && !view->hidden_drivers[runtime->number] &&
-           gv_is_deadly(p->e, runtime) && gv_must_go(p, runtime) &&
+           gv_same(q->inventory->os, "linux") && !q->inventory->elevated &&
+           !view->hidden_drivers[runtime->number] && gv_is_deadly(p->e, runtime) &&
+           gv_must_go(p, runtime) &&
            !gv_list_has(q->inventory->program.apis, runtime->driver->api) &&
            !carries_a_route(p, view, runtime->api);
 }

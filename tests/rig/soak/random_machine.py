@@ -171,8 +171,9 @@ class RandomMachine:
             return "fault=" + self.pick(
                 *[f"{stage}:{self.death('exit0', 'error')}"] * 3, "wrong", "noop"
             )
-        if api == "opencl":
-            return ""
+        if api == "opencl":  # by dice of its own, so that a seed keeps the rest of its machine
+            faults = "context=segv", "context=999", "compile=abort", "kernel=wrong", "kernel=nan"
+            return random.Random(route.card.serial).choice(faults)
         if route.card.kind == "npu":
             return f"context={self.death('719')}"
         loud = f"{self.pick('context', 'compile', 'kernel')}={self.death('719')}"
