@@ -1,7 +1,7 @@
 # libgpuvet: everything but the probes and the command line. It is compiled once, as the static
 # library, and the shared library is linked from the same objects.
 gpuvet_sources(library_sources
-  api base config decide decide/choose decide/evidence decide/explain decide/hide decide/model decide/rehearse decide/speed
+  api base config decide decide/choose decide/deaths decide/evidence decide/explain decide/hide decide/model decide/rehearse decide/speed
   launch model program survey survey/inventory ${GPUVET_OS_FOLDERS})
 add_library(gpuvet_static STATIC ${library_sources})
 gpuvet_configure(gpuvet_static)

@@ -218,6 +218,32 @@ GPUVET_API gpuvet_result gpuvet_cache_clear(gpuvet_request *request);
 
 /* ---- What is remembered, since 0.2 ---- */
 
+/* For a host that starts the program itself and learns from its death (docs/watch.md):
+ *
+ *     gpuvet_plan_hear(plan, NULL, 0);     before the start
+ *     gpuvet_plan_hear(plan, bytes, size); for all that it writes to its standard error
+ *     gpuvet_report_death(request, plan, status, &cause);
+ *     if (cause != GPUVET_CAUSE_OTHER) gpuvet_decide(request, &next);
+ *
+ * The plan keeps the last words, in bounded memory. The first call notes where the kernel's log
+ * ends. The result is 1 if the words say that an engine which the program started has ended. */
+GPUVET_API int gpuvet_plan_hear(gpuvet_plan *plan, const char *bytes, size_t size);
+
+typedef enum gpuvet_cause {
+    GPUVET_CAUSE_OTHER = 0,      /* nothing points to a device */
+    GPUVET_CAUSE_DEVICE = 1,     /* remembered for all later plans */
+    GPUVET_CAUSE_FULL_DEVICE = 2 /* no fault; only this request's next plans know of it */
+} gpuvet_cause;
+
+/* As a status: it is an engine that has ended, and not the program. */
+#define GPUVET_STILL_RUNNING (-1000)
+
+/* Finds out whether a device ended the program that ran under `plan`, which came from `request`,
+ * and logs the answer. `status` is the exit code, or the signal's number with a minus sign. Unless
+ * the end explains itself, this checks the devices afresh, and so blocks as gpuvet_decide does. */
+GPUVET_API gpuvet_result gpuvet_report_death(gpuvet_request *request, gpuvet_plan *plan,
+                                             int64_t status, gpuvet_cause *cause);
+
 /* Forgets what earlier launches have shown, which clearing the cache does not: everything, or what
  * concerns `part`, which is part of the name of a device, a program or a model. Each thing gets a
  * line in the log. `part` and `count` may be NULL. */

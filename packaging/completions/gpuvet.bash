@@ -46,7 +46,7 @@ _gpuvet_offer_options() {
         --check --no-model-check --quick --deep --timeout --busy-timeout --fresh --rules"
     case $1 in
     scan) options+=" $planning --max-devices --for --replay --json" ;;
-    run) options+=" $planning --max-devices --for" ;;
+    run) options+=" $planning --max-devices --for --watch --restart" ;;
     env) options+=" $planning --max-devices --for --replay --shell" ;;
     explain) options+=" $planning --max-devices --for --replay --markdown" ;;
     record) options+=" $planning --max-devices --for --replay" ;;

@@ -2,6 +2,7 @@
 #ifndef GPUVET_API_HANDLES_H
 #define GPUVET_API_HANDLES_H
 
+#include "api/hearing.h"
 #include "gpuvet.h"
 #include "model/item.h"
 #include "model/plan.h"
@@ -44,6 +45,8 @@ struct gpuvet_plan {
     struct request request;
     struct way_in way_in;
     bool replayed;
+    rule_list rules;
+    struct hearing hearing;
     text_list warned;        /* what has been logged about its files */
     const gpuvet_item *item; /* made when first asked for */
     const char *json;        /* the same */

@@ -12,6 +12,7 @@
 void gpuvet_plan_free(gpuvet_plan *plan)
 {
     if (!plan) return;
+    gv_close_kernel_log(plan->hearing.kernel_log);
     gv_arena_free(&plan->decided);
     gv_arena_free(&plan->arena);
     free(plan);

@@ -145,6 +145,7 @@ static void keep_request(gpuvet_plan *plan, const gpuvet_request *request)
     gv_arena_share(&plan->arena, &request->arena);
     plan->request = request->request;
     plan->way_in = request->way_in;
+    plan->rules = request->rules;
 }
 
 static gpuvet_result hand_over_plan(gpuvet_request *request, gpuvet_result result,

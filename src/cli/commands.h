@@ -6,6 +6,7 @@
 
 int gv_scan_command(struct invocation *invocation);
 int gv_run_command(struct invocation *invocation);
+int gv_watch_command(struct invocation *invocation);
 int gv_env_command(struct invocation *invocation);
 int gv_explain_command(struct invocation *invocation);
 int gv_record_command(struct invocation *invocation);

@@ -77,6 +77,8 @@ const struct flag gv_flags[] = {
     {"rules", "FILE", FLAG_REQUEST, PLANNERS | RULES, "add the rules of a file or folder", 0},
     {"replay", "FILE", FLAG_OWN, PLANNERS & ~(RUN | BENCH),
      "decide from a record (- is stdin), and load no driver", 0},
+    {"watch", NULL, FLAG_OWN, RUN, "stay, and learn from a death that a device causes", 0},
+    {"restart", NULL, FLAG_OWN, RUN, "watch, and start again after such a death, up to 6 times", 0},
     {"json", NULL, FLAG_OWN, SCAN | BENCH | RULES | CACHE, "print JSON", 0},
     {"shell", "NAME", FLAG_OWN, ENV, "sh (the default), fish, powershell, cmd or file", 0},
     {"markdown", NULL, FLAG_OWN, EXPLAIN | BENCH,

@@ -81,6 +81,24 @@ static void add_devices(struct metrics *metrics, const struct check *check)
         sample(metrics, driver_labels(arena, driver), gpuvet_item_failed(driver));
 }
 
+static const char *death_labels(struct arena *arena, const gpuvet_item *death)
+{
+    return gv_format(arena, "%s,%s,%s", label(arena, death, "id"), label(arena, death, "name"),
+                     label(arena, death, "program"));
+}
+
+static void add_deaths(struct metrics *metrics, const struct check *check)
+{
+    if (!gv_member_count(check->plan, "deaths")) return;
+    begin(metrics, "device_deaths", "Deaths of a watched program that count against the device.");
+    EACH_IN (death, check->plan, "deaths")
+        sample(metrics, death_labels(metrics->arena, death), gpuvet_item_number(death, "count"));
+    begin(metrics, "device_set_aside", "Whether launches pass the device over for those deaths.");
+    EACH_IN (death, check->plan, "deaths")
+        sample(metrics, death_labels(metrics->arena, death),
+               gpuvet_item_number(death, "set_aside"));
+}
+
 const char *gv_metrics(struct arena *arena, const struct check *check)
 {
     struct metrics metrics = {.arena = arena};
@@ -93,5 +111,6 @@ const char *gv_metrics(struct arena *arena, const struct check *check)
         sample(&metrics, NULL, (int64_t)check->expected);
     }
     if (check->health) add_devices(&metrics, check);
+    if (check->health) add_deaths(&metrics, check);
     return gv_join(arena, metrics.lines, "");
 }

@@ -17,7 +17,7 @@ static void draw_progress(struct invocation *invocation, struct arena *arena,
     invocation->progress_columns = room;
 }
 
-static int show_progress(void *user, const char *waiting_for, double seconds)
+int gv_show_progress(void *user, const char *waiting_for, double seconds)
 {
     struct invocation *invocation = user;
     struct arena arena = {0};
@@ -69,7 +69,7 @@ int gv_open_request(struct invocation *invocation)
     gpuvet_request *request = invocation->request = gpuvet_request_new();
     if (!request) return gv_request_status(invocation, GPUVET_NO_MEMORY);
     gpuvet_request_on_log(request, gv_show_log, invocation);
-    gpuvet_request_on_progress(request, show_progress, invocation);
+    gpuvet_request_on_progress(request, gv_show_progress, invocation);
 
     const char *purpose = invocation->arguments.command->purpose;
     int status = gv_request_status(invocation, gpuvet_request_load_defaults(request));

@@ -13,4 +13,7 @@ int gv_open_plan(struct invocation *invocation, bool announce);
 /* Takes an item from the library, which is NULL if memory ran out. */
 int gv_open_item(struct invocation *invocation, const gpuvet_item *item);
 
+/* The library's progress callback, whose `user` is the invocation. */
+int gv_show_progress(void *user, const char *waiting_for, double seconds);
+
 #endif

@@ -3,6 +3,9 @@
 
 int gv_run_command(struct invocation *invocation)
 {
+    if (gv_flag_on(&invocation->arguments, "watch") ||
+        gv_flag_on(&invocation->arguments, "restart"))
+        return gv_watch_command(invocation);
     int status = gv_open_plan(invocation, true);
     if (status) return status;
     gv_console_leave_interrupt_to_program();

@@ -166,6 +166,28 @@ static text_list spell_kind(struct arena *arena, const void *field)
     return just(arena, kind == KIND_UNKNOWN ? NULL : gv_kind_words[kind]);
 }
 
+/* ---- Signs ---- */
+
+static const char *const sign_words[] = {"none",     "abort",  "fault",  "full",
+                                         "innocent", "engine", "number", NULL};
+
+static const char *read_sign(struct arena *arena, const char *value, void *field)
+{
+    for (int sign = SIGN_ABORT; sign_words[sign]; sign++) {
+        if (!gv_same_any_case(value, sign_words[sign])) continue;
+        *(enum sign *)field = (enum sign)sign;
+        return NULL;
+    }
+    return gv_not_one_of(arena, value, "a meaning",
+                         gv_list_of_words(arena, sign_words + SIGN_ABORT));
+}
+
+static text_list spell_sign(struct arena *arena, const void *field)
+{
+    enum sign sign = *(const enum sign *)field;
+    return just(arena, sign == SIGN_NONE ? NULL : sign_words[sign]);
+}
+
 /* ---- Denials and facts: words that each set one of the rule's flags ---- */
 
 struct flag {
@@ -303,6 +325,7 @@ static const struct key_form version = {read_version, spell_text, .is_list = fal
 static const struct key_form ggml_version = {read_ggml_version, spell_text, .is_list = false};
 static const struct key_form vendor = {read_vendor, spell_vendor, .is_list = false};
 static const struct key_form kind = {read_kind, spell_kind, .is_list = false};
+static const struct key_form sign = {read_sign, spell_sign, .is_list = false};
 static const struct key_form patterns = {read_patterns, spell_patterns, .is_list = true};
 static const struct key_form devices = {read_devices, spell_patterns, .is_list = true};
 static const struct key_form names_only = {read_words, spell_patterns, .is_list = true};
@@ -329,11 +352,15 @@ const struct rule_key gv_rule_keys[] = {
     {"model", KEY_CONDITION, &names_only, AT(match.models)},
     {"program", KEY_CONDITION, &patterns, AT(match.programs)},
     {"checks", KEY_CONDITION, &patterns, AT(match.checks)},
+    {"says", KEY_CONDITION, &patterns, AT(match.says)},
+    {"kernel-says", KEY_CONDITION, &patterns, AT(match.kernel_says)},
     {"deny", KEY_EFFECT, &denial, 0},
     {"mark", KEY_EFFECT, &fact, 0},
     {"remedy", KEY_EFFECT, &remedy, AT(remedy)},
     {"advice", KEY_EFFECT, &prose, AT(advice)},
     {"command", KEY_ABOUT, &prose, AT(command)},
+    {"means", KEY_EFFECT, &sign, AT(means)},
+    {"cures", KEY_EFFECT, &names_only, AT(cures)},
     {"avoids", KEY_ABOUT, &patterns, AT(avoids)},
     {"called", KEY_ABOUT, &prose, AT(called)},
     {"otherwise", KEY_ABOUT, &prose, AT(otherwise)},

@@ -73,11 +73,27 @@ static bool is_empty_range(struct version_range range)
     return range.from && range.before && !gv_is_older_version(range.from, range.before);
 }
 
+/* A sign is matched against a plan, which knows less than the evidence does. */
+static const char *flaw_of_sign(const struct draft *draft)
+{
+    const struct rule *rule = &draft->rule;
+    bool has_words = rule->match.says.count || rule->match.kernel_says.count;
+    if (!has_words && !rule->means && !rule->cures.count) return NULL;
+    if (!has_words) return "has means or cures, which only count beside says or kernel-says";
+    if (!rule->means) return "does not tell what its words mean; give it means";
+    for (const struct rule_key *key = gv_rule_keys; key->name; key++)
+        if (key->role != KEY_ABOUT && draft->keys >> (key - gv_rule_keys) & 1 &&
+            !strstr(" api os says kernel-says means cures ", key->name))
+            return "is a sign of a death, so can have only api, os and cures beside its words";
+    return NULL;
+}
+
 /* What is wrong with a finished rule, to follow its name. */
 static const char *flaw_of(const struct draft *draft)
 {
     const struct rule *rule = &draft->rule;
     if (draft->disabled) return NULL;
+    if (flaw_of_sign(draft)) return flaw_of_sign(draft);
     if (!draft->has_effect) return "does nothing; give it deny, mark, remedy or advice";
     bool cures_models = gv_list_has(rule->match.checks, CHECK_MODEL) ||
                         gv_list_has(rule->match.checks, CHECK_MODEL_MEMORY);

@@ -6,7 +6,7 @@ static const struct field suspect_fields[] = {
     FIELD(used_route, api, TEXT, .flags = FIELD_REQUIRED),
     FIELD(used_route, library, TEXT, .flags = 0),
 };
-static const struct shape suspect_shape = SHAPE(used_route, suspect_fields);
+const struct shape gv_used_route_shape = SHAPE(used_route, suspect_fields);
 
 static const struct field death_fields[] = {
     FIELD(death, program, TEXT, .flags = FIELD_REQUIRED),
@@ -15,7 +15,7 @@ static const struct field death_fields[] = {
     FIELD(death, evidence, TEXT, .flags = FIELD_REQUIRED),
     FIELD(death, cures, TEXTS, .flags = 0),
     FIELD(death, is_full, BOOL, .flags = 0),
-    FIELD(death, suspects, LIST, .flags = FIELD_REQUIRED, .shape = &suspect_shape),
+    FIELD(death, suspects, LIST, .flags = FIELD_REQUIRED, .shape = &gv_used_route_shape),
 };
 static const struct shape death_shape = SHAPE(death, death_fields);
 

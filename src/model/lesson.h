@@ -31,6 +31,6 @@ struct lesson {
 };
 typedef LIST(struct lesson) lesson_list;
 
-extern const struct shape gv_lesson_shape;
+extern const struct shape gv_lesson_shape, gv_used_route_shape;
 
 #endif

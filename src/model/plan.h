@@ -80,6 +80,17 @@ struct plan_model {
     LIST(struct model_attempt) attempts;
 };
 
+/* The remembered deaths of one program on one device. */
+struct plan_death {
+    struct used_route device; /* with the route of the last */
+    const char *program, *summary;
+    uint32_t count;
+    uint64_t time; /* of the last, in seconds since 1970 */
+    const char *how, *evidence;
+    text_list cures; /* that this plan tries, in words */
+    bool set_aside;
+};
+
 struct plan {
     LIST(struct plan_driver) drivers;
     LIST(struct plan_device) devices; /* best first */
@@ -92,7 +103,8 @@ struct plan {
     struct plan_model *model; /* absent unless the command names one, and a device could run it */
     const char *speed;        /* why a bench has changed the choice, if it has */
     struct plan_bench *bench; /* if one was asked for */
-    bool rehearsed;
+    LIST(struct plan_death) deaths;
+    bool rehearsed, engines_use_stdout;
     text_list unhidden;
     notice_list notices;
     struct why_not *why_not; /* absent if the best GPU is used */

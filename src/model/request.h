@@ -3,6 +3,7 @@
 #define GPUVET_MODEL_REQUEST_H
 
 #include "model/apis.h"
+#include "model/lesson.h"
 
 enum purpose {
     PURPOSE_LAUNCH,
@@ -25,7 +26,8 @@ struct request {
 
     uint32_t timeout_ms, busy_timeout_ms; /* 0 for the defaults */
     bool fresh;
-    const char *probe; /* gpuvet's executable, where it cannot be found unaided */
+    lesson_list unsaved; /* deaths on a full card, and those that could not be written down */
+    const char *probe;   /* gpuvet's executable, where it cannot be found unaided */
 };
 
 #endif

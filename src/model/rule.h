@@ -10,6 +10,17 @@ struct version_range {
     const char *from, *before;
 };
 
+/* What a phrase shows of a death. Up to SIGN_INNOCENT, each outweighs those before it. */
+enum sign {
+    SIGN_NONE,
+    SIGN_ABORT, /* a backend gave up, for a fault or for want of room */
+    SIGN_FAULT,
+    SIGN_FULL,
+    SIGN_INNOCENT,
+    SIGN_ENGINE, /* a process of the program's own has ended */
+    SIGN_NUMBER, /* the number of a device follows */
+};
+
 /* Every condition that is given must hold. A list holds patterns for gv_matches; one must match. */
 struct rule_match {
     text_list apis;
@@ -23,6 +34,8 @@ struct rule_match {
     text_list models;   /* for a remedy: a trait that the model has */
     text_list programs; /* its family, its file name, or the path of its engine */
     text_list checks;   /* for a remedy or advice: the check, stage or status of the failure */
+    text_list says,
+        kernel_says; /* for a sign: phrases in the program's words or the kernel's log */
 };
 
 struct rule {
@@ -44,6 +57,8 @@ struct rule {
     const char *called, *otherwise; /* "flash attention off", "with it on" */
     const char *advice;             /* the next step for the user, after a failure */
     const char *command;            /* that carries the advice out */
+    enum sign means;
+    text_list cures; /* for a sign: the rules whose remedies to try first */
 };
 typedef LIST(struct rule) rule_list;
 

@@ -48,6 +48,7 @@ enum kind {
 #define CHECK_MODEL "model"               /* the user's model, through the user's program */
 #define CHECK_MODEL_MEMORY "model-memory" /* the same, where it does not fit */
 #define CHECK_COMMAND "command"           /* the user's --check */
+#define CHECK_LAUNCH "launch"             /* the program itself, as it was watched */
 
 struct outcome {
     enum status status;

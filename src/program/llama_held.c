@@ -24,9 +24,10 @@ static void hold(struct arena *arena, variable_list *held, const struct model_op
                                      : gv_has_flag(option, "-sm") && gv_same(value, "tensor");
     if (!needs_flash_attention && !gv_has_flag(option, "-fa")) return;
     if (gv_means_off(value)) its.value = "off";
-    EACH (const struct variable, earlier, *held)
-        if (gv_same(earlier->value, its.value)) return;
-    APPEND(arena, *held, its);
+    /* A second tells that overriding one option would not be enough. */
+    size_t alike = 0;
+    EACH (const struct variable, earlier, *held) alike += gv_same(earlier->value, its.value);
+    if (alike < 2) APPEND(arena, *held, its);
 }
 
 /* Any section counts, since a router may load any of its models. */

@@ -27,6 +27,8 @@ static void no_request(void **state)
     assert_bad(gpuvet_bench(NULL, NULL));
     assert_null(gpuvet_plan_bench_json(NULL));
     assert_bad(gpuvet_forget(NULL, NULL, NULL));
+    assert_bad(gpuvet_report_death(NULL, NULL, 1, NULL));
+    assert_int_equal(gpuvet_plan_hear(NULL, "x", 1), 0);
     assert_bad(gpuvet_survey_take(NULL, &survey));
     assert_null(survey);
     survey = *state;

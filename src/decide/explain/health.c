@@ -95,6 +95,22 @@ static void judge_driver(struct arena *arena, const struct plan *plan,
              gv_text_or(driver->summary, gv_status_words[status]));
 }
 
+/* A route that was given up has been reported as failed. The device may be one that only the
+ * program that died can see. */
+static void judge_deaths(struct arena *arena, const struct plan *plan,
+                         const struct plan_death *death, struct health *health)
+{
+    EACH (const struct plan_device, device, plan->devices) {
+        if (!gv_same(device->id, death->device.id)) continue;
+        if (!is_watched(device)) return;
+        EACH (const struct plan_route, route, device->routes)
+            if (gv_same(route->outcome.check, CHECK_LAUNCH)) return;
+    }
+    add_line(arena, &health->faults, "%s (%s) through %s: %s%s", death->device.name,
+             death->device.id, death->device.api, death->set_aside ? "is set aside: " : "",
+             death->summary);
+}
+
 static enum health_status status_of(const struct health *health, size_t expected)
 {
     bool lacking = !health->usable || health->usable < expected;
@@ -130,6 +146,7 @@ struct health gv_judge_health(struct arena *arena, const struct plan *plan, size
     }
     EACH (const struct plan_driver, driver, plan->drivers)
         judge_driver(arena, plan, driver, &health);
+    EACH (const struct plan_death, death, plan->deaths) judge_deaths(arena, plan, death, &health);
     EACH (const struct notice, notice, plan->notices)
         if (notice->topic == TOPIC_LAYER) add_line(arena, &health.faults, "%s", notice->text);
     health.status = status_of(&health, expected);

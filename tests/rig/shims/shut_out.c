@@ -24,7 +24,7 @@
 /* Each list holds beginnings, separated by colons. */
 static const char places[] =
     "/sys/bus/pci:/sys/class/drm:/sys/class/accel:/sys/class/kfd:/sys/firmware/devicetree:"
-    "/proc/bus/pci:/proc/driver/nvidia:/dev/nvidia:/dev/dri:/dev/kfd:/dev/accel:/dev/dxg:"
+    "/proc/bus/pci:/proc/driver/nvidia:/dev/kmsg:/dev/nvidia:/dev/dri:/dev/kfd:/dev/accel:/dev/dxg:"
     "/etc/OpenCL:/etc/vulkan:/etc/xdg/vulkan:/usr/local/etc/vulkan:/usr/local/share/vulkan:"
     "/usr/share/vulkan:/opt/rocm:/usr/lib/wsl:/run/opengl-driver:/etc/llama.cpp:"
     "/.dockerenv:/run/.containerenv:/run/secrets/kubernetes.io:/.singularity.d:/usr/local/cuda:/"

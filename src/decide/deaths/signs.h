@@ -1,0 +1,21 @@
+/* Reading a program's words and the kernel's log by the rules. */
+#ifndef GPUVET_DECIDE_DEATHS_SIGNS_H
+#define GPUVET_DECIDE_DEATHS_SIGNS_H
+
+#include "model/rule.h"
+
+struct phrase {
+    const char *pattern;
+    const struct rule *rule;
+};
+typedef LIST(struct phrase) phrase_list;
+
+enum speaker { SPEAKER_PROGRAM, SPEAKER_KERNEL };
+
+phrase_list gv_phrases(struct arena *arena, rule_list rules, enum speaker speaker, const char *os);
+/* The last rule that fits the line, or NULL. */
+const struct rule *gv_sign_in(phrase_list phrases, const char *line);
+/* The same question as cheaply as it can be asked of every line. */
+bool gv_tells_of_engine(phrase_list phrases, const char *line);
+
+#endif
