@@ -29,7 +29,7 @@ function(gpuvet_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
-include(cmake/Rules.cmake)
+include(cmake/Embedded.cmake)
 include(cmake/Library.cmake)
 include(cmake/Executable.cmake)
 include(cmake/Filters.cmake)

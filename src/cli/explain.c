@@ -174,7 +174,12 @@ static void print_launch(struct invocation *invocation)
     bool has_backends = false;
     EACH_IN (driver, invocation->item, "drivers")
         has_backends |= gpuvet_item_number(driver, "is_backend") != 0;
-    if (gpuvet_item_text(invocation->item, "program") &&
+    bool has_packages = false;
+    EACH_IN (package, invocation->item, "packages") {
+        gv_print_field(invocation, INDENT, "Package", gv_printable_text(arena, package, NULL));
+        has_packages = true;
+    }
+    if (gpuvet_item_text(invocation->item, "program") && !has_packages &&
         !gpuvet_item_text(invocation->item, "ggml"))
         gv_print_field(
             invocation, INDENT, "Checks",

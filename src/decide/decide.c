@@ -60,7 +60,9 @@ static struct inquiry about(struct inquiry q, const struct inventory *inventory)
     q.inventory = inventory;
     q.intent = gv_read_intent(q.arena, inventory, q.request, q.survey->variables);
     q.is_static = gv_program_driver(inventory) != NULL;
-    q.has_ggml = q.is_static || inventory->program.ggml_base;
+    const struct installed *installed = &inventory->program.installed;
+    q.has_ggml = (installed->packages.count && !installed->may_use_any_api) || q.is_static ||
+                 inventory->program.ggml_base;
     q.bundling = inventory->program.bundle ? gv_family_of(&inventory->program)->bundling : NULL;
     q.has_ggml |= q.bundling != NULL;
     if (q.bundling) q.rules = gv_translated_rules(&q);

@@ -24,7 +24,7 @@ struct inquiry {
     rule_list rules;
     struct intent intent;
     struct speller speller;
-    bool has_ggml;  /* the program's ggml was found */
+    bool has_ggml;  /* the program's ggml was found, or a framework that is its only engine */
     bool is_static; /* inside the program, which then lists its devices itself */
     bool has_model; /* the command loads a model as it starts, so a busy device is of no use */
     const struct bundling *bundling; /* if its ggml is a bundle */

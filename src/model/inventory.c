@@ -25,7 +25,8 @@ const struct driver *gv_program_driver(const struct inventory *inventory)
 
 bool gv_is_backend(const struct driver *driver)
 {
-    return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN || driver->form == FORM_EXTRA;
+    return driver->form == FORM_LINKED || driver->form == FORM_PLUGIN ||
+           driver->form == FORM_EXTRA || driver->form == FORM_FRAMEWORK;
 }
 
 const char *const gv_layer_switches[] = {"VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE", NULL};

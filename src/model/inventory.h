@@ -8,12 +8,13 @@
 #include "model/status.h"
 
 enum driver_form {
-    FORM_NATIVE,   /* an ICD or a vendor's runtime */
-    FORM_LINKED,   /* a ggml backend that libggml imports: always loaded */
-    FORM_PLUGIN,   /* a ggml backend in a folder that ggml searches */
-    FORM_EXTRA,    /* the ggml backend that GGML_BACKEND_PATH names */
-    FORM_ADAPTERS, /* the OS's own list of adapters, where reading it loads drivers (DXGI) */
-    FORM_PROGRAM,  /* a program with ggml built into it, which lists its devices itself */
+    FORM_NATIVE,    /* an ICD or a vendor's runtime */
+    FORM_LINKED,    /* a ggml backend that libggml imports: always loaded */
+    FORM_PLUGIN,    /* a ggml backend in a folder that ggml searches */
+    FORM_EXTRA,     /* the ggml backend that GGML_BACKEND_PATH names */
+    FORM_ADAPTERS,  /* the OS's own list of adapters, where reading it loads drivers (DXGI) */
+    FORM_PROGRAM,   /* a program with ggml built into it, which lists its devices itself */
+    FORM_FRAMEWORK, /* an engine other than ggml, which only the program's interpreter can load */
 };
 
 struct driver {
@@ -64,6 +65,32 @@ struct stored_option {
 };
 typedef LIST(struct stored_option) stored_list;
 
+/* An engine that is installed for an interpreter: a framework, or one with a ggml. */
+struct package {
+    const char *name, *version; /* as its installer knows them */
+    const char *folder;
+    const char
+        *api; /* that a framework is built for; "cpu" also for a ggml with no other backend */
+    bool is_framework, from_conda;
+    bool is_its_ggml; /* the one that stands for the program's */
+};
+
+/* What the environment of an interpreter holds. */
+struct installed {
+    const char *interpreter;       /* links resolved */
+    LIST(struct package) packages; /* those that the program seems to use */
+    text_list unused;              /* the names of the rest */
+    text_list others; /* what else it may reach a device through; gpuvet cannot see into those */
+    bool may_use_any_api; /* through those, so that each is checked with gpuvet's own kernels */
+    const char *problem;  /* why the environment, or a package, cannot be looked into */
+
+    /* For the framework. */
+    const char *runtime;      /* its own copy of its API's */
+    text_list checker;        /* the command that takes the family's check_script */
+    const char *first_folder; /* where it is, if the interpreter alone would not look there */
+    text_list files;          /* that change with it */
+};
+
 struct program {
     const char *path;       /* symlinks resolved; absent for --ggml alone and for a plain scan */
     const char *folder;     /* the folder whose plugins a mirror can withhold */
@@ -85,6 +112,7 @@ struct program {
     bool has_read_presets;
     const char *presets; /* the text of that file, which a record does not keep */
     struct model model;
+    struct installed installed;
     text_list lister; /* the command by which it lists its devices, if gpuvet cannot */
 };
 

@@ -140,7 +140,7 @@ static const struct shape plan_shape = SHAPE(plan, plan_fields);
 struct heading {
     int format;
     const char *version, *os, *program, *ggml;
-    text_list withheld;
+    text_list packages, withheld;
     bool opencl_filter;
 };
 
@@ -150,6 +150,7 @@ static const struct field heading_fields[] = {
     FIELD(heading, os, TEXT, .flags = FIELD_ALWAYS),
     FIELD(heading, program, TEXT, .flags = FIELD_ALWAYS),
     FIELD(heading, ggml, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(heading, packages, TEXTS, .flags = 0),
     FIELD(heading, withheld, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(heading, opencl_filter, BOOL, .flags = FIELD_ALWAYS),
 };
@@ -167,6 +168,10 @@ struct gpuvet_item gv_plan_item(struct arena *arena, const struct plan *plan,
         .withheld = plan->setup.withheld,
         .opencl_filter = plan->setup.opencl_filter != FILTER_NONE,
     };
+    EACH (const struct package, package, inventory->program.installed.packages)
+        APPEND(arena, heading.packages,
+               package->version ? gv_format(arena, "%s %s", package->name, package->version)
+                                : package->name);
     struct gpuvet_item item = gv_struct_item(arena, &heading_shape, &heading);
     gv_add_fields(arena, &item, &plan_shape, plan);
     struct gpuvet_item edits = {.type = ITEM_OBJECT};

@@ -3,8 +3,8 @@
 #include "model/message.h"
 
 static const char *const filter_words[] = {"none", "search-path", "mirror", NULL};
-static const char *const form_words[] = {"native",   "linked",  "plugin", "extra",
-                                         "adapters", "program", NULL};
+static const char *const form_words[] = {"native",   "linked",  "plugin",    "extra",
+                                         "adapters", "program", "framework", NULL};
 static const char *const action_words[] = {"list",   "check",   "command", "model",
                                            "search", "measure", "ask",     NULL};
 static const char *const task_words[] = {"generate", "embed", "rank", NULL};
@@ -119,6 +119,29 @@ static const struct field answers_fields[] = {
 };
 static const struct shape answers_shape = SHAPE(answers, answers_fields);
 
+static const struct field package_fields[] = {
+    FIELD(package, name, TEXT, .flags = FIELD_REQUIRED),
+    FIELD(package, version, TEXT, .flags = 0),
+    FIELD(package, folder, TEXT, .flags = 0),
+    FIELD(package, api, TEXT, .flags = 0),
+    FIELD(package, is_framework, BOOL, .flags = 0),
+    FIELD(package, from_conda, BOOL, .flags = 0),
+    FIELD(package, is_its_ggml, BOOL, .flags = 0),
+};
+static const struct shape package_shape = SHAPE(package, package_fields);
+
+static const struct field installed_fields[] = {
+    FIELD(installed, interpreter, TEXT, .flags = 0),
+    FIELD(installed, packages, LIST, .shape = &package_shape),
+    FIELD(installed, unused, TEXTS, .flags = 0),
+    FIELD(installed, others, TEXTS, .flags = 0),
+    FIELD(installed, may_use_any_api, BOOL, .flags = 0),
+    FIELD(installed, problem, TEXT, .flags = 0),
+    FIELD(installed, checker, TEXTS, .flags = 0),
+    FIELD(installed, first_folder, TEXT, .flags = 0),
+};
+static const struct shape installed_shape = SHAPE(installed, installed_fields);
+
 static const struct field program_fields[] = {
     FIELD(program, path, TEXT, .flags = 0),
     FIELD(program, folder, TEXT, .flags = 0),
@@ -139,6 +162,7 @@ static const struct field program_fields[] = {
     FIELD(program, has_config, BOOL, .flags = 0),
     FIELD(program, has_read_presets, BOOL, .flags = 0),
     FIELD(program, model, OBJECT, .shape = &model_shape),
+    FIELD(program, installed, OBJECT, .shape = &installed_shape),
     FIELD(program, lister, TEXTS, .flags = 0),
 };
 static const struct shape program_shape = SHAPE(program, program_fields);

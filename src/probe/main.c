@@ -4,6 +4,7 @@
 #include "os/host.h"
 #include "os/probe.h"
 #include "probe/adapters.h"
+#include "probe/framework.h"
 #include "probe/model/model.h"
 #include "probe/native/native.h"
 #include "probe/report.h"
@@ -59,6 +60,7 @@ static struct outcome list_natives(struct probe *probe)
     text_list listed_apis = {0};
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
+        if (driver && driver->form == FORM_FRAMEWORK) continue;
         const struct api_probe *native = driver ? find_native(driver) : NULL;
         bool by_loader = native && gv_api(driver->api)->loader && probe->order->together;
         if (by_loader && gv_list_has(listed_apis, driver->api)) continue;
@@ -84,11 +86,19 @@ static struct outcome list_all(struct probe *probe)
 {
     gv_library_search(probe->arena, &probe->inventory->program, &probe->order->setup);
     if (!is_filtered(probe)) return gv_finish(probe);
+    const struct driver *framework = NULL;
+    bool has_ggml = false;
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
-        if (driver && gv_is_backend(driver)) return list_with(probe, &gv_ggml_probe, NULL);
+        if (driver && driver->form == FORM_FRAMEWORK)
+            framework = driver;
+        else
+            has_ggml |= driver && gv_is_backend(driver);
     }
-    return list_natives(probe);
+    struct outcome all = has_ggml ? list_with(probe, &gv_ggml_probe, NULL) : list_natives(probe);
+    if (!framework) return all;
+    struct outcome its = list_with(probe, &gv_framework_probe, framework);
+    return weight(its.status) > weight(all.status) ? its : all;
 }
 
 static void conclude(struct probe *probe, struct target *target)

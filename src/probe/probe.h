@@ -19,7 +19,8 @@ struct probe {
     const char *ggml_version;
     int score;
     struct answers answers;
-    uint64_t random; /* the state behind fresh inputs */
+    text_list borrowed; /* libraries that a process of the probe's own has loaded */
+    uint64_t random;    /* the state behind fresh inputs */
 
     /* The rest is kept by probe/main.c and probe/report.c. */
     struct channel *channel;

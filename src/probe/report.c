@@ -29,6 +29,8 @@ static void send_report(struct probe *probe, struct report report)
 {
     struct arena scratch = {0};
     text_list libraries = gv_loaded_libraries(&scratch);
+    EACH (const char *, library, probe->borrowed) APPEND(&scratch, libraries, *library);
+    probe->borrowed.count = 0;
     EACH (const char *, library, libraries) {
         if (!gv_list_has(probe->loaded, *library)) APPEND(&scratch, report.loaded, *library);
     }

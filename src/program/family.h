@@ -9,6 +9,7 @@
 struct traits {
     const char *path, *folder; /* absent where only a folder of libraries is vetted */
     bool is_binary;            /* and imports something */
+    bool has_packages;         /* it leads to an interpreter that has engines installed */
     bool is_native;            /* a binary for this machine, though it may import nothing */
     /* The stems of the libraries that it imports or, if ggml is not among those, of those beside
      * the ggml that it may open. */
@@ -79,6 +80,12 @@ struct family {
     text_list (*engine_folders)(struct arena *arena, const struct traits *traits);
 
     const struct bundling *bundling; /* in place of that, if its ggml is a bundle */
+    /* For an interpreter: what the command's environment holds. Zeroed for any other command. */
+    struct installed (*find_installed)(struct arena *arena, text_list command,
+                                       variable_list environment);
+    /* What probe/framework.c has that interpreter run, and patterns for the variables it heeds. */
+    const char *check_script;
+    const char *const *check_variables;
 
     /* Those that bear on devices; they end with a row that has no flag. */
     const struct option_row *options;
@@ -108,7 +115,10 @@ struct family {
 extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;
 
 extern const struct family gv_ollama_family;
+extern const struct family gv_python_family;
 
+struct installed gv_find_installed(struct arena *arena, text_list command,
+                                   variable_list environment);
 const struct family *gv_recognise(const struct traits *traits);
 /* The family of a program that has no ggml to open, as far as its name tells; or NULL. */
 const struct family *gv_static_family(const struct traits *traits);

@@ -171,6 +171,16 @@ static uint64_t hash_command(uint64_t hash, const struct surveyor *surveyor, con
     return hash;
 }
 
+static uint64_t hash_checker(uint64_t hash, const struct surveyor *surveyor)
+{
+    const struct program *program = &surveyor->survey->inventory.program;
+    EACH (const struct variable, variable, surveyor->environment)
+        EACH_WORD (pattern, gv_family_of(program)->check_variables)
+            if (gv_matches(variable->name, *pattern))
+                hash += gv_hash(gv_hash(0, variable->name), variable->value);
+    return hash_texts(hash, program->installed.checker);
+}
+
 uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
 {
     /* Mesa's layer puts the display's device first, which renumbers the others. */
@@ -188,6 +198,7 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (driver) hash = gv_hash_number(gv_hash(hash, driver->api), driver->form);
+        if (driver && driver->form == FORM_FRAMEWORK) hash = hash_checker(hash, surveyor);
     }
     if (reaches(inventory, order, "vulkan")) {
         hash = hash_values(hash, surveyor, displays);
@@ -240,6 +251,16 @@ static void add_command_files(const struct surveyor *surveyor, text_list *files,
     }
 }
 
+/* Its folder changes as the interpreter compiles it. Not every system tells what that loads. */
+static void add_framework_files(struct arena *arena, const struct inventory *inventory,
+                                const struct driver *framework, text_list *files)
+{
+    EACH (const char *, file, inventory->program.installed.files) gv_add_once(arena, files, *file);
+    EACH (const struct driver, driver, inventory->drivers)
+        if (driver->form == FORM_NATIVE && gv_same(driver->api, framework->api))
+            gv_add_once(arena, files, driver->library);
+}
+
 text_list gv_order_files(const struct surveyor *surveyor, const struct order *order)
 {
     struct arena *arena = surveyor->arena;
@@ -248,6 +269,10 @@ text_list gv_order_files(const struct surveyor *surveyor, const struct order *or
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (!driver) continue;
+        if (driver->form == FORM_FRAMEWORK) {
+            add_framework_files(arena, inventory, driver, &files);
+            continue;
+        }
         gv_add_once(arena, &files, driver->library);
         gv_add_once(arena, &files, driver->manifest);
         gv_add_once(arena, &files, gv_find_loader(inventory, driver->api));
@@ -268,7 +293,7 @@ text_list gv_order_files(const struct surveyor *surveyor, const struct order *or
     if (order->action == ACTION_COMMAND) {
         /* Nothing tells which drivers the command loads. */
         EACH (const struct driver, driver, inventory->drivers)
-            gv_add_once(arena, &files, driver->library);
+            if (driver->form != FORM_FRAMEWORK) gv_add_once(arena, &files, driver->library);
         add_command_files(surveyor, &files, order->command);
     }
     return files;

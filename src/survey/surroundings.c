@@ -97,7 +97,9 @@ static struct finder started_program(struct arena *arena, const struct program *
 {
     struct finder finder = gv_finder(arena, environment);
     finder.thorough = true;
-    if (program->path) gv_set_program(&finder, program->path);
+    const char *path =
+        program->installed.packages.count ? program->installed.interpreter : program->path;
+    if (path) gv_set_program(&finder, path);
     gv_follow_imports(&finder, &finder.program);
     /* The libraries that --ggml names take the place of the program's own. */
     const char *imported = gv_loaded_library(&finder, "ggml-base").path;

@@ -48,9 +48,9 @@ struct limits gv_order_limits(const struct request *request, const struct invent
     struct limits limits = gv_limits(request);
     EACH (const char *const, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
-        if (!driver || !gv_same(driver->api, "metal")) continue;
+        if (!driver || (!gv_same(driver->api, "metal") && driver->form != FORM_FRAMEWORK)) continue;
         if (!request->timeout_ms) limits.stall = limits.load_stall = METAL_STALL_MS;
-        /* It compiles as it starts. */
+        /* Both compile as they start, and a framework reads gigabytes. */
         limits.busy = limits.long_busy;
     }
     if (order->action == ACTION_MODEL && order->run.moment) limits.stall += TIMED_REQUEST_MS;

@@ -161,7 +161,8 @@ bool gv_can_choose(const struct route *route)
 bool gv_surely_loaded(const struct inquiry *q, const struct route *route)
 {
     return !route->backend || route->backend->driver->form == FORM_LINKED ||
-           q->inventory->program.loads_plugins || q->intent.loads_plugins;
+           route->backend->driver->form == FORM_FRAMEWORK || q->inventory->program.loads_plugins ||
+           q->intent.loads_plugins;
 }
 
 int gv_compare_routes(const struct route *a, const struct route *b)

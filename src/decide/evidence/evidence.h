@@ -46,6 +46,7 @@ struct route {
     enum kind native_kind, ggml_kind; /* what each of them says */
     const char *ggml_pci;             /* ggml's own, even where that is wrong */
     const char *tag;                  /* as the child that checks it will spell it */
+    const char *framework_tag;        /* as a framework will, if one lists it */
     int position;                     /* under the user's masks; for Vulkan, within its driver */
     struct order alone;               /* checks it by itself */
     struct verdict verdict;

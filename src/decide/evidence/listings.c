@@ -1,6 +1,7 @@
 #include "decide/evidence/listings.h"
 
 #include "decide/evidence/bundle.h"
+#include "decide/evidence/framework.h"
 #include "decide/evidence/loaders.h"
 #include "decide/evidence/opencl.h"
 #include "decide/evidence/own_listing.h"
@@ -156,7 +157,10 @@ static void add_backend_checks(const struct inquiry *q, struct evidence *e, bool
             *backend = gv_among_parts(e, exams, *backend);
         else
             backend->outscored = is_outscored(e, backend);
-        if (!backend->outscored) add_findings(q, e, backend, &exams[backend->number]);
+        if (gv_is_framework(backend))
+            gv_add_framework_findings(q, e, backend, &exams[backend->number]);
+        else if (!backend->outscored)
+            add_findings(q, e, backend, &exams[backend->number]);
     }
 }
 

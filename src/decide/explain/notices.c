@@ -2,6 +2,7 @@
 
 #include "decide/explain/answer.h"
 #include "decide/explain/bundle.h"
+#include "decide/explain/packages.h"
 #include "decide/explain/use.h"
 #include "decide/explain/wording.h"
 
@@ -310,6 +311,7 @@ notice_list gv_notices(const struct account *a, const struct plan *plan,
     notice_list notices = {0};
     tell_of_request(a->q, &notices);
     gv_tell_of_bundle(a, &notices);
+    gv_tell_of_packages(a, &notices);
     tell_of_layers(a, &notices);
     tell_of_variables(a, &notices);
     EACH (const struct standing, standing, a->e->standings)

@@ -60,7 +60,9 @@ static struct plan_route report_route(const struct account *a, const struct rout
         .api = route->seen.api,
         .library = gv_lister(route)->driver->library,
         .backend = route->backend ? gv_base_name(route->backend->driver->library) : NULL,
-        .label = selected && route->backend ? its->label : NULL,
+        .label = selected && route->backend && route->backend->driver->form != FORM_FRAMEWORK
+                     ? its->label
+                     : NULL,
         .name = route->seen.name,
         .uuid = route->seen.uuid,
         .architecture = route->seen.architecture,
@@ -145,7 +147,8 @@ static bool is_needed(const struct account *a, const struct standing *backend)
 {
     enum status status = backend->verdict.outcome.status;
     if (!gv_is_backend(backend->driver) || backend->driver->form == FORM_LINKED ||
-        !gv_gets_loaded(a->q, a->e, backend) || backend->unwanted)
+        backend->driver->form == FORM_FRAMEWORK || !gv_gets_loaded(a->q, a->e, backend) ||
+        backend->unwanted)
         return false;
     EACH (const struct pick, pick, a->proposal->selection.picks)
         if (pick->route && pick->route->backend == backend) return true;

@@ -1,5 +1,6 @@
 #include "decide/explain/use.h"
 
+#include "decide/explain/packages.h"
 #include "decide/explain/wording.h"
 #include "program/bundle.h"
 
@@ -99,7 +100,7 @@ static text_list stand_ins(const struct account *a)
 
 static bool misses_own_kernels(const struct account *a)
 {
-    if (a->q->request->check) return false;
+    if (a->q->request->check || a->q->inventory->program.installed.packages.count) return false;
     if (a->q->is_static) return !a->q->has_model || a->q->request->skips_model_check;
     EACH (const struct pick, pick, a->selection->picks)
         if (pick->route && pick->route->backend &&
@@ -144,6 +145,8 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
     if (a->q->bundling && a->selection->picks.count > 1 && a->selection->picks.at[1].route)
         APPEND(a->arena, parts, a->q->bundling->placing);
     if (a->workload->has_remote) APPEND(a->arena, parts, "remote devices may get work too");
+    const text_list caveats = gv_package_caveats(a);
+    EACH (const char *, caveat, caveats) APPEND(a->arena, parts, *caveat);
     if (misses_own_kernels(a))
         APPEND(a->arena, parts, "the program's own kernels were not checked");
     bool likely_loses_it = dead.count && a->q->inventory->program.apis.count;

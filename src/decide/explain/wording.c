@@ -31,6 +31,8 @@ static const struct symptom {
     {"unsupported toolchain", "the driver is too old for this build's kernels",
      "update the driver"},
     {"driver version is insufficient", "the driver is too old for this build", "update the driver"},
+    {"driver on your system is too old", "the driver is too old for this build",
+     "update the driver"},
     {"driver combination", "the driver's library and its kernel module do not match",
      "reboot if the driver was just updated; else take cuda-compat off the library path"},
     {"mismatch", NULL,

@@ -1,5 +1,7 @@
 #include "decide/hide/proposal.h"
 
+#include "decide/hide/engines.h"
+
 static bool driver_is_left_out(const struct proposal *p, const struct standing *standing)
 {
     return standing && p->left_out.drivers && p->left_out.drivers[standing->number];
@@ -76,6 +78,8 @@ static enum hiding hiding_of(const struct proposal *p, const struct route *route
     if (gv_is_selected(&p->selection, route) || p->wishes->routes[route->number].mentioned)
         return KEEP;
     if (p->wishes->routes[route->number].holds_place && !route->clashes) return KEEP;
+    if (gv_is_unchecked_reserve(p, route)) return HIDE;
+    if (!route->clashes && gv_is_kept_for_engine(p, route)) return KEEP;
     if (p->e->knows_ggml && !route->reachable && !gv_fatal(status)) return KEEP;
     if (p->wishes->devices[device].exclusion || p->selection.of_device[device]->over_limit)
         return HIDE;

@@ -1,4 +1,5 @@
 /* Hiding single devices with their vendor's mask. */
+#include "decide/hide/engines.h"
 #include "decide/hide/means.h"
 
 enum { UNKNOWN_COUNT = 16 };
@@ -87,6 +88,8 @@ static void mask_api(const struct proposal *p, struct view *view, const struct a
         if (!its->hidden) APPEND(q->arena, kept, route);
     }
     gv_sort_routes(kept, by_position);
+    if (can_mask && gv_put_best_first(p, api, kept))
+        narrowed = view->routes[kept.at[0]->number].is_moved_first = true;
     for (size_t i = 0; api->label && i < kept.count; i++)
         view->routes[kept.at[i]->number].label = gv_format(q->arena, "%s%zu", api->label, i);
     if (!narrowed) return;

@@ -6,6 +6,7 @@
 
 struct route_view {
     enum hiding hiding;    /* what was to be achieved */
+    bool is_moved_first;   /* by its API's mask */
     bool hidden;           /* and whether it was */
     const char *why_stays; /* if it is not, and a filter was the means */
     const char *label;     /* its name under the setup; absent if ggml will not list it */

@@ -1,6 +1,7 @@
 #include "decide/rehearse/rehearsal.h"
 
 #include "decide/evidence/bundle.h"
+#include "decide/hide/engines.h"
 #include "decide/hide/means.h"
 #include "model/checks.h"
 
@@ -18,6 +19,10 @@ static bool shares_tag_with_failed(const struct evidence *e, const struct view *
 static bool is_kept_out(const struct inquiry *q, const struct view *view,
                         const struct standing *standing)
 {
+    /* A framework takes seconds to start, which is spared where it has nothing to show. */
+    if (gv_is_framework(standing))
+        return standing->verdict.outcome.status != STATUS_OK ||
+               view->hidden_drivers[standing->number];
     if (gv_is_backend(standing->driver)) return gv_is_withheld(&view->setup, standing);
     return view->hidden_drivers[standing->number] && !gv_is_loaded_though_masked(q, standing);
 }
@@ -35,15 +40,17 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
         if (gv_is_deadly(p->e, standing) && !view->hidden_drivers[standing->number] &&
             !standing->clashes)
             return false;
-        has_backend |= gv_is_backend(standing->driver);
+        has_backend |= q->has_ggml && gv_is_backend(standing->driver);
         gv_add_once(q->arena, &order->drivers, standing->driver->id);
     }
     EACH (const struct route, route, p->e->routes) {
         enum status status = route->verdict.outcome.status;
         if (!gv_is_in_use(p, route)) continue;
         if (gv_failed(status)) return false;
-        if (status == STATUS_OK && route->tag && !shares_tag_with_failed(p->e, view, route))
+        if (status == STATUS_OK && route->tag && !shares_tag_with_failed(p->e, view, route)) {
             gv_add_once(q->arena, &order->only, route->tag);
+            gv_add_once(q->arena, &order->only, route->framework_tag);
+        }
     }
     gv_sort(order->only);
     /* A static program's rehearsal is its own listing, which it may have made under this setup. */
@@ -117,6 +124,7 @@ static bool is_likelier(const struct view *view, const struct route *a, const st
 {
     const struct route_view *x = &view->routes[a->number], *y = &view->routes[b->number];
     if (x->hidden != y->hidden) return y->hidden;
+    if (x->is_moved_first != y->is_moved_first) return x->is_moved_first;
     if (!x->label != !y->label) return x->label != NULL;
     return gv_is_vulkan(a) ? x->loader_place < y->loader_place : a->position < b->position;
 }

@@ -170,7 +170,7 @@ static backend_list start_together(struct probe *probe, struct ggml *ggml)
     }
     EACH (const char *const, id, probe->order->drivers) {
         const struct driver *driver = gv_find_driver(probe->inventory, *id);
-        if (!driver || !gv_is_backend(driver) || driver->form == FORM_LINKED) continue;
+        if (!driver || (driver->form != FORM_PLUGIN && driver->form != FORM_EXTRA)) continue;
         gv_enter(probe, STAGE_LOAD, NULL);
         ggml_reg *reg = load_plugin(probe->arena, ggml, driver->library);
         catch_up(probe->arena, ggml, &backends);

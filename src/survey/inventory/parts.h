@@ -19,6 +19,10 @@ void gv_add_plugins_in(struct finder *finder, const struct library *opener, cons
 struct bundling;
 bool gv_add_bundle(struct finder *finder, const struct bundling *bundling,
                    struct inventory *inventory);
+/* For gv_add_program, before and after ggml is followed. The first makes the interpreter the
+ * finder's program, and gives the folders of the ggml to follow. */
+text_list gv_take_packages(struct finder *finder, struct installed *installed);
+void gv_add_packages(struct finder *finder, struct inventory *inventory);
 
 /* `loader` is the API's loader, which may be missing. */
 void gv_add_vulkan(struct finder *finder, const struct library *loader,

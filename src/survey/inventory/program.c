@@ -261,7 +261,16 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     }
 
     text_list folders = {0}, beside = {0};
-    if (request->ggml) {
+    if (!request->ggml && !imports_ggml)
+        program->installed =
+            gv_find_installed(finder->arena, request->command, finder->environment);
+    traits.has_packages = program->installed.packages.count > 0;
+    if (traits.has_packages) {
+        folders = gv_take_packages(finder, &program->installed);
+        if (folders.count) beside = follow_folder(finder, folders.at[0]);
+        /* From a mirror, an interpreter would not find its environment. */
+        if (gv_list_has(folders, program->folder)) program->folder = NULL;
+    } else if (request->ggml) {
         problem = follow_request(finder, request->ggml, &beside, &folders);
         if (problem) return problem;
     } else {

@@ -73,6 +73,7 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
     struct finder finder = gv_finder(arena, environment);
     const char *problem = gv_add_program(&finder, request, inventory);
     if (problem) return problem;
+    gv_add_packages(&finder, inventory);
     add_model(&finder, request, inventory);
 
     api_list apis = gv_apis();
