@@ -68,13 +68,13 @@ GPUVET_API const char *gpuvet_request_error(const gpuvet_request *request);
 
 /* Sets an option by the name that the gpuvet command gives it, without the dashes: "for", "ggml",
  * "compute", "api", "device", "exclude", "max-devices", "require-gpu", "allow-software", "check",
- * "deep", "timeout", "busy-timeout", "fresh", "rules", and since 0.2 "model-check" and "quick".
- * Switches take "yes" or "no". Two more: "probe"    the path of the gpuvet executable, where the
- * library cannot find it by itself "purpose"  "launch" (the default); "report" if no program will
- * be started; or "monitor", which also keeps the probes light because jobs may be running. Plans
- * for those two may lack the rehearsal, so start no program under one A later value replaces an
- * earlier one, and an empty one restores the default; only "rules" adds a file or folder each time.
- * The text is copied. */
+ * "deep", "timeout", "busy-timeout", "fresh", "rules", and since 0.2 "model", "model-check" and
+ * "quick". Switches take "yes" or "no". Two more: "probe"    the path of the gpuvet executable,
+ * where the library cannot find it by itself "purpose"  "launch" (the default); "report" if no
+ * program will be started; or "monitor", which also keeps the probes light because jobs may be
+ * running. Plans for those two may lack the rehearsal, so start no program under one A later value
+ * replaces an earlier one, and an empty one restores the default; only "rules" adds a file or
+ * folder each time. The text is copied. */
 GPUVET_API gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option,
                                             const char *value);
 

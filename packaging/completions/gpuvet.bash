@@ -44,6 +44,7 @@ _gpuvet_offer_options() {
     local options="--quiet --verbose --help --version"
     local planning="--ggml --compute --api --device --exclude --require-gpu --allow-software
         --check --no-model-check --quick --deep --timeout --busy-timeout --fresh --rules"
+    [[ $1 == check ]] || planning+=" --model"
     case $1 in
     scan) options+=" $planning --max-devices --for --replay --json" ;;
     run) options+=" $planning --max-devices --for --watch --restart" ;;
@@ -74,7 +75,7 @@ _gpuvet() {
         case $word in
         --) _gpuvet_offer_program $((i + 1)) && return ;;
         --for | --ggml | --compute | --api | --device | --exclude | --max-devices | --check | \
-            --timeout | --busy-timeout | --rules | --replay | --shell | --expect | --prometheus)
+            --model | --timeout | --busy-timeout | --rules | --replay | --shell | --expect | --prometheus)
             option=$word
             ;;
         -*) ;;

@@ -3,7 +3,7 @@
 # Prints the command, and then the program's words if they have begun. Status 0 if they have.
 function __gpuvet_parse
     set -l valued for ggml compute api device exclude max-devices check timeout busy-timeout \
-        rules replay shell expect prometheus
+        model rules replay shell expect prometheus
     set -l words (commandline -opc)
     set -l name ''
     set -l begun
@@ -77,6 +77,7 @@ complete -c gpuvet -n $planning -l busy-timeout -x -d 'Seconds that a stage may 
 complete -c gpuvet -n $planning -l fresh -d 'Ignore the cache'
 complete -c gpuvet -n "$planning rules" -l rules -rF -d 'Add the rules of a file or folder'
 complete -c gpuvet -n '__gpuvet_in none scan run env explain record bench' -l max-devices -x -d 'Use only the best devices'
+complete -c gpuvet -n '__gpuvet_in none scan run env explain record bench' -l model -x -d "Check this model of Ollama's store"
 complete -c gpuvet -n '__gpuvet_in none scan bench rules cache' -l json -d 'Print JSON'
 complete -c gpuvet -n '__gpuvet_in run' -l watch -d 'Stay, and learn from a death that a device causes'
 complete -c gpuvet -n '__gpuvet_in run' -l restart -d 'Watch, and start again after such a death'

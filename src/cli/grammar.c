@@ -65,6 +65,7 @@ const struct flag gv_flags[] = {
     {"allow-software", NULL, FLAG_REQUEST, PLANNERS, "allow software devices, such as llvmpipe", 0},
     {"check", "COMMAND", FLAG_REQUEST, PLANNERS, "also run this on each route; it must exit with 0",
      0},
+    {"model", "NAME", FLAG_REQUEST, PLANNERS & ~CHECK, "check this model of Ollama's store", 0},
     {"model-check", NULL, FLAG_REQUEST, PLANNERS & ~BENCH,
      "do not run the command's model before the launch", 0},
     {"quick", NULL, FLAG_REQUEST, PLANNERS, "leave out the checks that stand in for a model", 0},

@@ -187,6 +187,13 @@ static const char *set_ggml(const struct settings *settings, const char *value)
     return NULL;
 }
 
+static const char *set_model(const struct settings *settings, const char *value)
+{
+    settings->request->model = gv_text_or(gv_trim(settings->arena, value), NULL);
+    if (settings->request->model) settings->request->skips_model_check = false;
+    return NULL;
+}
+
 static const char *set_check(const struct settings *settings, const char *value)
 {
     settings->request->check = gv_text_or(gv_trim(settings->arena, value), NULL);
@@ -229,6 +236,7 @@ static const struct option options[] = {
     {"require-gpu", OPTION_SWITCH, set_require_gpu},
     {"allow-software", OPTION_SWITCH, set_allow_software},
     {"check", OPTION_PROSE, set_check},
+    {"model", OPTION_CALLERS, set_model},
     {"model-check", OPTION_SWITCH, set_model_check},
     {"deep", OPTION_SWITCH, set_deep},
     {"quick", OPTION_SWITCH, set_quick},

@@ -36,6 +36,9 @@ static struct plan with_model(const struct inquiry *q, const struct evidence *e,
     const struct program *program = &q->inventory->program;
     const struct plan *plan = &stand->plan;
     if (!plan->devices.count || !plan->devices.at->selected) return *plan;
+    if (program->model.is_recalled && q->request->skips_model_check)
+        return gv_plan_without_proof(
+            q, *plan, "--no-model-check is given, so what it needed before is not applied");
     if (!gv_checks_model(q->request, program))
         return gv_plan_without_proof(q, *plan,
                                      q->request->skips_model_check ? NULL : program->model.problem);
@@ -99,7 +102,8 @@ static struct plan decide(const struct inquiry *q)
     if (gv_waiting(q)) return later;
     if (wishes.bad_request) return (struct plan){.bad_request = wishes.bad_request};
 
-    const struct room room = q->has_model ? gv_measure_room(q, e) : (struct room){.e = e};
+    const struct room room =
+        q->has_model && !q->bundling ? gv_measure_room(q, e) : (struct room){.e = e};
     e = with_remedies(q, room.e, &wishes);
     if (gv_waiting(q)) return later;
     e = gv_with_user_check(q, e, &wishes);

@@ -19,7 +19,8 @@ text_list gv_checks_for(struct arena *arena, const struct request *request,
         return native_checks(arena, deep || program->path || !gv_api(driver->api)->has_slow_blas);
     text_list checks = gv_split(arena, CHECKS_BRIEF "," CHECKS_COMMON, ',');
     bool is_quick = request->quick || request->purpose == PURPOSE_MONITOR;
-    bool has_model = gv_checks_model(request, program);
+    /* A server with a store goes on to load other models than the one that is checked. */
+    bool has_model = gv_checks_model(request, program) && !program->model.stored.count;
     if (deep || !has_model) APPEND(arena, checks, CHECKS_BATCHES);
     if (deep || (!is_quick && !has_model)) APPEND(arena, checks, CHECKS_MODELS);
     if (deep) APPEND(arena, checks, CHECKS_MORE);

@@ -21,6 +21,7 @@ static const struct shape death_shape = SHAPE(death, death_fields);
 
 static const struct field lesson_fields[] = {
     FIELD(lesson, time, U64, .flags = 0),
+    FIELD(lesson, model, TEXT, .flags = 0),
     FIELD(lesson, death, POINTER, .shape = &death_shape),
     FIELD(lesson, ranking, POINTER, .shape = &gv_ranking_shape),
 };

@@ -27,6 +27,7 @@ struct death {
 struct lesson {
     uint64_t time; /* in milliseconds since 1970 */
     const struct death *death;
+    const char *model; /* in a program's store, which launches are to check; in no record */
     const struct ranking *ranking;
 };
 typedef LIST(struct lesson) lesson_list;

@@ -9,6 +9,7 @@ enum model_task { TASK_GENERATE, TASK_EMBED, TASK_RANK };
 
 struct model {
     bool is_named;
+    bool is_recalled;    /* by a lesson, from an earlier check */
     const char *problem; /* why it cannot be checked */
     enum model_task task;
     uint64_t bytes;
@@ -23,6 +24,7 @@ struct model {
     const char *name;
     text_list server;     /* the command that serves it, with the options that name its files */
     text_list companions; /* further options, for a draft model or a projector */
+    text_list stored;     /* the manifests, where it stands for one or more models of a store */
     text_list parsers;    /* the program's files that may read its options */
     text_list files;      /* all that its answers depend on, beside the drivers */
 };
@@ -40,6 +42,9 @@ struct model_run {
 
 /* Trained models reach CONFIDENT. docs/models.md has the measurements. */
 enum { MILLION = 1000000, CONFIDENT = 700000 };
+
+/* A row that only parts those of two models. */
+#define NEXT_MODEL "-"
 
 struct answers {
     /* One for each position or vector: "KEY:VALUE KEY:VALUE", in millionths. The keys are tokens,

@@ -14,6 +14,7 @@ enum purpose {
 struct request {
     text_list command; /* the program and its arguments; empty for a plain scan */
     const char *ggml;  /* a folder of ggml libraries */
+    const char *model; /* the name of one in the program's store */
     unsigned compute;  /* COMPUTE_ bits; 0 for all */
     text_list apis;    /* allowed, best first, in lower case; empty for all */
     text_list devices, excluded;

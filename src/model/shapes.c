@@ -83,6 +83,7 @@ static const struct shape stored_shape = SHAPE(stored_option, stored_fields);
 
 static const struct field model_fields[] = {
     FIELD(model, is_named, BOOL, .flags = 0),
+    FIELD(model, is_recalled, BOOL, .flags = 0),
     FIELD(model, problem, TEXT, .flags = 0),
     FIELD(model, task, WORD, .words = task_words),
     FIELD(model, bytes, U64, .flags = 0),
@@ -94,6 +95,7 @@ static const struct field model_fields[] = {
     FIELD(model, name, TEXT, .flags = 0),
     FIELD(model, server, TEXTS, .flags = 0),
     FIELD(model, companions, TEXTS, .flags = 0),
+    FIELD(model, stored, TEXTS, .flags = 0),
     FIELD(model, files, TEXTS, .flags = 0),
 };
 static const struct shape model_shape = SHAPE(model, model_fields);

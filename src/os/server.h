@@ -16,6 +16,9 @@ struct address {
 /* `folders` are private to this user, best first. Gives NULL, or why there is no such place. */
 const char *gv_new_address(struct arena *arena, text_list folders, struct address *address);
 
+/* For a server that has no sockets but TCP's, and takes no key. Other users can reach it. */
+const char *gv_new_port(struct arena *arena, struct address *address);
+
 /* With no input. Gives NULL and the OS's words if it cannot be started. */
 struct server *gv_server_start(struct arena *arena, const struct start *start,
                                const struct address *address, const char **problem);

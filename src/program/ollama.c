@@ -3,8 +3,7 @@
 #include "program/ollama.h"
 
 #include "program/family.h"
-
-#define INTEGRATED "OLLAMA_IGPU_ENABLE"
+#include "program/serving.h"
 
 static bool recognises(const struct traits *traits)
 {
@@ -41,11 +40,11 @@ static struct admission admission(const struct bundle_user *user, struct admitte
                    ? (struct admission){OLLAMA_VULKAN, "1", "this Ollama leaves Vulkan off", false}
                    : none;
     if (!device.is_integrated || gv_same(device.api, "metal")) return none;
-    const char *theirs = given(user, INTEGRATED);
+    const char *theirs = given(user, OLLAMA_INTEGRATED);
     bool is_default = gv_same(device.api, "cuda") ||
                       (gv_same(device.api, "hip") && gv_starts(device.architecture, "gfx1151"));
     if (theirs ? !gv_ollama_means_off(theirs) : is_default) return none;
-    return (struct admission){INTEGRATED, "1", "Ollama passes over most integrated GPUs",
+    return (struct admission){OLLAMA_INTEGRATED, "1", "Ollama passes over most integrated GPUs",
                               .is_refused = theirs != NULL};
 }
 
@@ -99,8 +98,8 @@ static void warn(const struct bundle_user *user, text_list command, notice_list 
 
 static const struct bundling bundling = {
     .find = gv_find_ollama_bundle,
-    .variables =
-        WORDS(OLLAMA_LIBRARY, OLLAMA_VULKAN, INTEGRATED, OLLAMA_ATTENTION, OLLAMA_CACHE_TYPE),
+    .variables = WORDS(OLLAMA_LIBRARY, OLLAMA_VULKAN, OLLAMA_INTEGRATED, OLLAMA_ATTENTION,
+                       OLLAMA_CACHE_TYPE),
     .sole_part = OLLAMA_LIBRARY,
     .no_part = "cpu",
     .placing = "Ollama spreads a model only if it does not fit on one",
@@ -120,6 +119,7 @@ const struct family gv_ollama_family = {
     .tools = WORDS("ollama"),
     .recognises = recognises,
     .bundling = &bundling,
+    .serving = &gv_ollama_serving,
     .options = options,
     .tool_of = tool_of,
     .idle_tools = WORDS("ollama-client"),

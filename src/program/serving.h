@@ -36,6 +36,7 @@ struct cured_command {
 struct log_facts {
     uint32_t layers, offloaded;
     bool can_fit;
+    const char *runners_end; /* the signal, where a child of the server has died of one */
 };
 
 /* A line of the program's own list of devices. */
@@ -56,6 +57,7 @@ struct serving {
     /* False if the lines hold no such list. */
     bool (*read_devices)(struct arena *arena, text_list lines, own_device_list *devices);
 
+    const struct text_api *text_api; /* if its models are in a store */
     /* From the command, its variables and the files that they name. */
     struct model (*find)(struct arena *arena, const struct program *program, text_list command,
                          variable_list environment);
@@ -83,6 +85,6 @@ struct serving {
     void (*read_log)(const char *line, struct log_facts *facts);
 };
 
-extern const struct serving gv_llama_serving;
+extern const struct serving gv_llama_serving, gv_ollama_serving;
 
 #endif

@@ -22,7 +22,13 @@ const char *gv_write_record(struct arena *arena, const struct survey *survey,
     struct model *model = &public.inventory.program.model;
     model->name = NULL;
     public.inventory.program.lister = (text_list){0};
-    model->server = model->companions = model->files = model->parsers = (text_list){0};
+    public.lessons = (lesson_list){0};
+    EACH (const struct lesson, lesson, survey->lessons)
+        if (!lesson->model) APPEND(arena, public.lessons, *lesson);
+    if (model->problem && public.inventory.program.bundle)
+        model->problem = "it is not in the store, or damaged";
+    model->stored = model->server = model->companions = model->files = model->parsers =
+        (text_list){0};
     struct survey redacted = gv_redact_survey(arena, &public, private_names);
     struct gpuvet_item record =
         gv_struct_item(arena, &heading_shape, &(struct heading){RECORD_FORMAT});

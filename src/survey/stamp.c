@@ -194,6 +194,7 @@ uint64_t gv_order_key(const struct stamper *stamper, const struct order *order)
                         ? hash_texts(hash_texts(stamper->machine, program->model.server),
                                      program->model.companions)
                         : stamper->boot;
+    if (order->action == ACTION_MODEL) hash = hash_texts(hash, program->model.stored);
     hash = hash_inherited(hash_order(hash, order), surveyor->survey, order);
     EACH (const char *, id, order->drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);

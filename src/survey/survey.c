@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "survey/cache.h"
 #include "survey/inventory.h"
+#include "survey/kept_models.h"
 #include "survey/lessons.h"
 #include "survey/probe_path.h"
 #include "survey/runner.h"
@@ -165,6 +166,7 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
                                   struct last_plan *last, const char **problem)
 {
     *problem = gv_take_inventory(arena, request, environment, &survey->inventory);
+    if (!*problem) *problem = gv_add_stored_models(arena, request, environment, &survey->inventory);
     if (arena->failed) return SURVEY_NO_MEMORY;
     if (*problem) return SURVEY_BAD_PROGRAM;
     survey->variables = gv_relevant_variables(arena, environment, &survey->inventory, rules);
@@ -186,6 +188,7 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
     refuse_only_on_new_trials(&surveyor, survey, rules, &cache, last);
     gv_cache_close(&cache);
     gv_end_progress(&surveyor);
+    if (!arena->failed && !surveyor.cancelled) gv_note_stored_model(&surveyor, &last->plan);
     if (arena->failed) return SURVEY_NO_MEMORY;
     return surveyor.cancelled ? SURVEY_CANCELLED : SURVEY_TAKEN;
 }

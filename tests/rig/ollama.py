@@ -112,7 +112,8 @@ class Ollama:
     def _layer(self, kind, data):
         digest = hashlib.sha256(data).hexdigest()
         (self.store / "blobs").mkdir(parents=True, exist_ok=True)
-        (self.store / f"blobs/sha256-{digest}").write_bytes(data)
+        if not (blob := self.store / f"blobs/sha256-{digest}").exists():
+            blob.write_bytes(data)
         return {"mediaType": f"application/{kind}", "digest": f"sha256:{digest}", "size": len(data)}
 
     def generate(self, *launcher, env=None, kind="f32"):

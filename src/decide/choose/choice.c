@@ -28,7 +28,7 @@ static const struct route *best_route(const struct inquiry *q, const struct wish
         if (route->reachable && gv_failed(route->verdict.outcome.status) && !failed) failed = route;
     }
     if (wish->named) return busy ? busy : failed;
-    return q->has_model ? NULL : busy;
+    return q->has_model && !q->bundling ? NULL : busy;
 }
 
 static enum tier tier_of(const struct pick *pick)

@@ -23,7 +23,7 @@ cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, rou
         cure.is_switch = !gv_is_an_option(q, cure.edits);
         cure.overrides = cured.overridden.count > 0;
         if (cure.is_switch ? failure.status != STATUS_BUSY
-                           : q->intent.is_steerable && !cured.changes_nothing)
+                           : (q->intent.is_steerable || q->bundling) && !cured.changes_nothing)
             APPEND(q->arena, *(cure.is_switch ? &switches : &options), cure);
     }
     switches = gv_in_this_build(q, routes, switches);

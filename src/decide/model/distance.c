@@ -43,13 +43,19 @@ static uint64_t differences(const struct row *a, const struct row *b, bool with_
 uint32_t gv_distance(const struct answers *a, const struct answers *b)
 {
     if (!a->rows.count || a->rows.count != b->rows.count) return MILLION;
-    uint64_t sum = 0;
+    uint64_t sum = 0, worst = 0;
+    size_t count = 0;
     struct row x, y;
-    for (size_t i = 0; i < a->rows.count; i++) {
+    for (size_t i = 0; i <= a->rows.count; i++) {
+        if (i == a->rows.count || gv_same(a->rows.at[i], NEXT_MODEL)) {
+            if (count && sum / 2 / count > worst) worst = sum / 2 / count;
+            sum = count = 0;
+            continue;
+        }
         parse(a->rows.at[i], &x);
         parse(b->rows.at[i], &y);
         sum += differences(&x, &y, true) + differences(&y, &x, false);
+        count++;
     }
-    uint64_t mean = sum / 2 / a->rows.count;
-    return mean < MILLION ? (uint32_t)mean : MILLION;
+    return worst < MILLION ? (uint32_t)worst : MILLION;
 }

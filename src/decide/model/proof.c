@@ -15,8 +15,14 @@ static struct step run(struct proof *proof, const struct route *alone)
     const char *label = alone ? stand->decision.rehearsal.view.routes[alone->number].label : NULL;
     struct step step = {.stand = stand, .alone = alone};
     if (gv_waiting(proof->bench.q) || (alone && !label)) return step;
-    step.judgement =
-        gv_judge_model(&proof->bench, stand, stand->plan.command, stand->plan.setup.edits, label);
+    variable_list edits = stand->plan.setup.edits;
+    if (alone && proof->bench.q->bundling) { /* which only masks keep to one device */
+        struct proposal only = stand->decision.proposal;
+        only.selection = gv_choose_only(only.q, only.e, alone);
+        edits = gv_hide(&only).setup.edits;
+        if (gv_waiting(only.q)) return step;
+    }
+    step.judgement = gv_judge_model(&proof->bench, stand, stand->plan.command, edits, label);
     APPEND(proof->bench.q->arena, proof->steps, step);
     return step;
 }

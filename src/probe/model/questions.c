@@ -1,6 +1,8 @@
 /* What a model is asked, and its answers as rows of numbers. */
 #include "probe/model/model.h"
 #include "probe/model/session.h"
+#include "probe/model/text_questions.h"
+#include "probe/model/texts.h"
 #include "probe/model/timing.h"
 
 #include <math.h>
@@ -17,21 +19,7 @@ enum {
     ECHO = 20, /* tokens with which the second text begins again */
     SPARE = FORESEEN + LEAD + NOVEL + 4,
     LIKELIEST = 20,
-    VECTOR_PLACES = 128,
 };
-
-/* Any trained model foresees a passage that it has just read. New text it cannot foresee, and there
- * a small error in the arithmetic moves the probabilities most. */
-static const char passage[] =
-    "The old ferry leaves the harbour at seven, and carries bread, letters and a few sleepy "
-    "children to the island school. ";
-static const char continuation[] =
-    "One winter morning a stranger came aboard with a heavy wooden box, and nobody could guess "
-    "what he meant to do with it when they reached the other side of the water.";
-static const char second_text[] =
-    "To make a good soup, first cut two onions into thin slices and cook them slowly in butter. "
-    "Add the carrots, a little salt and enough water to cover everything, then let the pot simmer "
-    "while you set the table, open a window and call the rest of the family in from the garden.";
 
 typedef LIST(int) token_list;
 
@@ -51,7 +39,7 @@ static const char *passages(struct arena *arena, size_t tokens)
 {
     enum { LEAST_TOKENS_IN_PASSAGE = 16 };
     text_list parts = {0};
-    for (size_t i = 0; i <= tokens / LEAST_TOKENS_IN_PASSAGE; i++) APPEND(arena, parts, passage);
+    for (size_t i = 0; i <= tokens / LEAST_TOKENS_IN_PASSAGE; i++) APPEND(arena, parts, gv_passage);
     return gv_join(arena, parts, "");
 }
 
@@ -60,18 +48,6 @@ static const char *spelt(struct arena *arena, token_list tokens, size_t count)
     text_list numbers = {0};
     for (size_t i = 0; i < count; i++) APPEND(arena, numbers, gv_format(arena, "%d", tokens.at[i]));
     return gv_join(arena, numbers, ",");
-}
-
-static bool is_a_number(struct probe *probe, yyjson_val *value)
-{
-    return yyjson_is_num(value) ||
-           gv_fail(probe, STATUS_WRONG_RESULT, "its answers are not numbers");
-}
-
-static bool has_enough(struct probe *probe, size_t count, size_t least)
-{
-    return count >= least ||
-           gv_fail(probe, STATUS_UNTESTED, "gpuvet does not understand its server's answers");
 }
 
 /* ---- Models that generate ---- */
@@ -98,14 +74,14 @@ static double ask_next(struct session *session, token_list tokens, size_t count,
         return 0;
     }
     yyjson_val *likeliest = yyjson_obj_get(yyjson_arr_get_first(positions), "top_logprobs");
-    if (!has_enough(probe, yyjson_arr_size(likeliest), 1)) return 0;
+    if (!gv_has_enough(probe, yyjson_arr_size(likeliest), 1)) return 0;
 
     text_list row = {0};
     double foreseen = 0;
     for (size_t i = 0; i < yyjson_arr_size(likeliest) && i < LIKELIEST; i++) {
         yyjson_val *entry = yyjson_arr_get(likeliest, i),
                    *logarithm = yyjson_obj_get(entry, "logprob");
-        if (!is_a_number(probe, logarithm)) return 0;
+        if (!gv_is_a_number(probe, logarithm)) return 0;
         int token = yyjson_get_int(yyjson_obj_get(entry, "id"));
         double probability = exp(fmin(yyjson_get_num(logarithm), 0));
         if (token == tokens.at[count]) foreseen = probability;
@@ -119,11 +95,11 @@ static void ask_to_generate(struct session *session, size_t length)
 {
     struct probe *probe = session->probe;
     token_list first = tokenise(session, passages(probe->arena, length + FORESEEN), true);
-    token_list more = probe->failed ? first : tokenise(session, continuation, false);
-    token_list second = probe->failed ? first : tokenise(session, second_text, true);
-    if (!has_enough(probe, first.count, length + FORESEEN) ||
-        !has_enough(probe, more.count, LEAD + NOVEL) ||
-        !has_enough(probe, second.count, SECOND_PROMPT + NOVEL))
+    token_list more = probe->failed ? first : tokenise(session, gv_continuation, false);
+    token_list second = probe->failed ? first : tokenise(session, gv_second_text, true);
+    if (!gv_has_enough(probe, first.count, length + FORESEEN) ||
+        !gv_has_enough(probe, more.count, LEAD + NOVEL) ||
+        !gv_has_enough(probe, second.count, SECOND_PROMPT + NOVEL))
         return;
     first.count = length + FORESEEN;
     for (size_t i = 0; i < LEAD + NOVEL; i++) APPEND(probe->arena, first, more.at[i]);
@@ -154,49 +130,23 @@ static void ask_to_generate(struct session *session, size_t length)
 
 /* ---- Models that embed or rank ---- */
 
-typedef LIST(double) vector;
-
-static void add_vector(struct probe *probe, vector values)
-{
-    double size = 0;
-    text_list row = {0};
-    if (!has_enough(probe, values.count, 1)) return;
-    bool vary = values.count == 1;
-    EACH (const double, value, values) {
-        size += fabs(*value);
-        vary |= fabs(*value - values.at[0]) > 0;
-    }
-    /* The server gives one constant for a model that cannot do the task. */
-    if (!vary) gv_fail(probe, STATUS_WRONG_RESULT, "its answers are all alike");
-    for (size_t i = 0; i < values.count; i++)
-        APPEND(probe->arena, row,
-               gv_format(probe->arena, "%zu:%.0f", i,
-                         size > 0 ? values.at[i] / size * (double)MILLION : 0));
-    APPEND(probe->arena, probe->answers.rows, gv_join(probe->arena, row, " "));
-}
-
 static void embed(struct session *session, token_list tokens, size_t count)
 {
     struct probe *probe = session->probe;
-    if (probe->failed || !has_enough(probe, tokens.count, count)) return;
+    if (probe->failed || !gv_has_enough(probe, tokens.count, count)) return;
     const char *body =
         gv_format(probe->arena, "{\"content\":[%s]}", spelt(probe->arena, tokens, count));
     yyjson_val *vectors =
         yyjson_obj_get(yyjson_arr_get_first(gv_ask(session, "/embedding", body)), "embedding");
     /* Without pooling there is one for each token. */
-    yyjson_val *last = yyjson_arr_get_last(vectors);
-    size_t size = yyjson_arr_size(last), step = (size + VECTOR_PLACES - 1) / VECTOR_PLACES;
-    vector values = {0};
-    for (size_t i = 0; i < size && is_a_number(probe, yyjson_arr_get(last, i)); i += step)
-        APPEND(probe->arena, values, yyjson_get_num(yyjson_arr_get(last, i)));
-    add_vector(probe, values);
+    gv_add_vector(probe, yyjson_arr_get_last(vectors));
 }
 
 static void ask_to_embed(struct session *session, size_t length)
 {
     embed(session, tokenise(session, passages(session->probe->arena, length), true), length);
     token_list second =
-        session->probe->failed ? (token_list){0} : tokenise(session, second_text, true);
+        session->probe->failed ? (token_list){0} : tokenise(session, gv_second_text, true);
     embed(session, second, length < SECOND_PROMPT ? length : SECOND_PROMPT);
     embed(session, second, 3);
 }
@@ -206,10 +156,10 @@ static text_list documents(struct arena *arena, size_t repeats)
 {
     enum { STEP = 4, LEAST_WORDS = 3, LENGTHS = 11 };
     text_list whole = {0}, all = {0};
-    for (size_t i = 0; i < repeats; i++) APPEND(arena, whole, passage);
+    for (size_t i = 0; i < repeats; i++) APPEND(arena, whole, gv_passage);
     APPEND(arena, all, gv_join(arena, whole, ""));
-    text_list words =
-        gv_split(arena, gv_format(arena, "%s%s %s", passage, continuation, second_text), ' ');
+    text_list words = gv_split(
+        arena, gv_format(arena, "%s%s %s", gv_passage, gv_continuation, gv_second_text), ' ');
     for (size_t at = 0; at + LEAST_WORDS + LENGTHS <= words.count; at += STEP)
         APPEND(arena, all,
                gv_join(arena, (text_list){words.at + at, LEAST_WORDS + at % LENGTHS, 0}, " "));
@@ -220,8 +170,8 @@ static void ask_to_rank(struct session *session, size_t length)
 {
     enum { QUERY_TOKENS = 96 };
     struct probe *probe = session->probe;
-    size_t each = tokenise(session, passage, false).count;
-    if (!has_enough(probe, each, 1)) return;
+    size_t each = tokenise(session, gv_passage, false).count;
+    if (!gv_has_enough(probe, each, 1)) return;
     if (length < QUERY_TOKENS + each) {
         gv_fail(probe, STATUS_UNTESTED, "its micro-batch of %zu tokens is too short for the check",
                 length);
@@ -234,15 +184,16 @@ static void ask_to_rank(struct session *session, size_t length)
     yyjson_val *results = yyjson_obj_get(gv_ask(session, "/rerank", body), "results");
     vector scores = {0};
     for (size_t i = 0; i < texts.count; i++) APPEND(probe->arena, scores, 0);
-    if (probe->arena->failed || !has_enough(probe, yyjson_arr_size(results), scores.count)) return;
+    if (probe->arena->failed || !gv_has_enough(probe, yyjson_arr_size(results), scores.count))
+        return;
     for (size_t i = 0; i < scores.count; i++) {
         yyjson_val *result = yyjson_arr_get(results, i),
                    *score = yyjson_obj_get(result, "relevance_score");
-        if (!is_a_number(probe, score)) return;
+        if (!gv_is_a_number(probe, score)) return;
         scores.at[yyjson_get_uint(yyjson_obj_get(result, "index")) % scores.count] =
             yyjson_get_num(score);
     }
-    add_vector(probe, scores);
+    gv_add_values(probe, scores);
 }
 
 static void ask(struct session *session)
@@ -252,7 +203,7 @@ static void ask(struct session *session)
     yyjson_val *settings =
         yyjson_obj_get(gv_ask(session, "/props", NULL), "default_generation_settings");
     size_t context = (size_t)yyjson_get_uint(yyjson_obj_get(settings, "n_ctx"));
-    if (!has_enough(probe, context, 1)) return;
+    if (!gv_has_enough(probe, context, 1)) return;
     probe->answers.context = context < UINT32_MAX ? (uint32_t)context : UINT32_MAX;
     if (context < LEAST_CONTEXT) {
         gv_fail(probe, STATUS_UNTESTED, "its context of %zu tokens is too short for the check",
@@ -291,7 +242,8 @@ void gv_run_model(struct probe *probe)
         return;
     }
     struct session session;
-    if (gv_open_session(&session, probe)) ask(&session);
+    if (gv_open_session(&session, probe))
+        (session.serving->text_api ? gv_ask_in_text : ask)(&session);
     gv_close_session(&session);
     probe->answers.layers = session.facts.layers;
     probe->answers.offloaded = session.facts.offloaded;

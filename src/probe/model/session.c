@@ -3,6 +3,7 @@
 #include "launch/launch.h"
 #include "os/host.h"
 #include "program/family.h"
+#include "program/text_api.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,6 +96,7 @@ static void fail(struct session *session, enum status status, const char *how)
 {
     read_log(session);
     take_line(session);
+    if (session->facts.runners_end) status = STATUS_CRASHED, how = session->facts.runners_end;
     /* That is how the kernel ends a process when the host's memory runs out. */
     bool lacks_memory = gv_same(how, "SIGKILL");
     size_t count = session->complaint_count;
@@ -132,17 +134,34 @@ static bool make_room(struct reply *reply)
     return larger != NULL;
 }
 
-/* The parent's watchdog bounds the wait. The caller frees the bytes. */
+void gv_await_loading(struct session *session)
+{
+    gv_enter(session->probe, STAGE_COMPILE, CHECK_MODEL);
+    session->pulsed_ms = gv_now_ms();
+    session->loads_until_ms = session->pulsed_ms + session->probe->inventory->program.model.bytes /
+                                                       SLOWEST_DISK_BYTES_PER_MS;
+}
+
+static void pulse(struct session *session)
+{
+    uint64_t now = gv_now_ms();
+    if (now - session->pulsed_ms < PULSE_MS || now > session->loads_until_ms) return;
+    session->pulsed_ms = now;
+    gv_enter(session->probe, STAGE_COMPILE, CHECK_MODEL);
+}
+
+/* The parent's watchdog bounds the wait. The caller frees the bytes. A server may cut a reply into
+ * chunks for HTTP/1.1 only. */
 static struct reply exchange(struct session *session, const char *path, const char *body)
 {
     struct arena scratch = {0};
-    const char *request =
-        gv_format(&scratch,
-                  "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n%s%s%s"
-                  "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
-                  body ? "POST" : "GET", path, session->address.key ? "Authorization: Bearer " : "",
-                  gv_text_or(session->address.key, ""), session->address.key ? "\r\n" : "",
-                  strlen(gv_text_or(body, "")), gv_text_or(body, ""));
+    const char *request = gv_format(
+        &scratch,
+        "%s %s HTTP/1.%d\r\nHost: localhost\r\nConnection: close\r\n%s%s%s"
+        "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
+        body ? "POST" : "GET", path, !session->serving->text_api,
+        session->address.key ? "Authorization: Bearer " : "", gv_text_or(session->address.key, ""),
+        session->address.key ? "\r\n" : "", strlen(gv_text_or(body, "")), gv_text_or(body, ""));
     bool sent = gv_server_send(session->server, request, strlen(request));
     session->probe->arena->failed |= scratch.failed;
     gv_arena_free(&scratch);
@@ -151,10 +170,11 @@ static struct reply exchange(struct session *session, const char *path, const ch
     while (sent && make_room(&reply)) {
         long size = gv_server_receive(session->server, reply.bytes + reply.size, CHUNK_BYTES);
         read_log(session);
+        pulse(session);
         if (size > 0) reply.size += (size_t)size;
         reply.bytes[reply.size] = '\0';
         if (size != SERVER_HUNG_UP) continue;
-        if (gv_starts(reply.bytes, "HTTP/1.1 "))
+        if (gv_starts(reply.bytes, "HTTP/1.1 ") || gv_starts(reply.bytes, "HTTP/1.0 "))
             reply.status = (int)strtol(reply.bytes + strlen("HTTP/1.1 "), NULL, 10);
         return reply;
     }
@@ -224,6 +244,17 @@ static const char *start(struct session *session, text_list command, variable_li
                                        gv_text_or(problem, "it is gone"));
 }
 
+static const char *prepare_home(struct session *session, text_list places,
+                                variable_list *environment)
+{
+    struct arena *arena = session->probe->arena;
+    session->home = gv_make_home(arena, places);
+    if (!session->home.folder) return "there is no private folder for its server";
+    const char *problem = session->serving->text_api->furnish(
+        arena, &session->probe->inventory->program.model, session->home.folder, environment);
+    return problem ? problem : gv_new_port(arena, &session->address);
+}
+
 static const char *start_server(struct session *session)
 {
     struct probe *probe = session->probe;
@@ -231,8 +262,10 @@ static const char *start_server(struct session *session)
     const struct model *model = &probe->inventory->program.model;
     const struct model_run *run = &probe->order->run;
     variable_list environment = without_own_variables(arena, session->serving);
-    const char *problem =
-        gv_new_address(arena, gv_socket_folders(arena, environment), &session->address);
+    text_list places = gv_socket_folders(arena, environment);
+    const char *problem = session->serving->text_api
+                              ? prepare_home(session, places, &environment)
+                              : gv_new_address(arena, places, &session->address);
     if (problem) return problem;
 
     struct address *address = &session->address;
@@ -255,28 +288,25 @@ bool gv_open_session(struct session *session, struct probe *probe)
                                                                           : "there is no server";
     if (problem) return gv_fail(probe, STATUS_UNTESTED, "%s", problem);
 
-    gv_enter(probe, STAGE_COMPILE, CHECK_MODEL);
-    uint64_t began = gv_now_ms(), pulsed = began;
+    gv_await_loading(session);
     for (; !has_died(session); pause_a_little(session)) {
         struct reply reply = exchange(session, "/health", NULL);
         free(reply.bytes);
-        if (reply.status && reply.status != HTTP_LOADING) return true;
-        /* Waiting for a slow disk looks like a hang, so it is allowed for. */
-        uint64_t now = gv_now_ms();
-        if (now - pulsed < PULSE_MS ||
-            now - began > program->model.bytes / SLOWEST_DISK_BYTES_PER_MS)
-            continue;
-        pulsed = now;
-        gv_enter(probe, STAGE_COMPILE, CHECK_MODEL);
+        pulse(session);
+        if (!reply.status || reply.status == HTTP_LOADING) continue;
+        session->loads_until_ms = 0;
+        return true;
     }
     return false;
 }
 
 void gv_close_session(struct session *session)
 {
-    if (!session->server) return;
-    read_log(session);
-    gv_server_stop(session->server);
+    if (session->server) {
+        read_log(session);
+        gv_server_stop(session->server);
+    }
+    gv_remove_home(session->probe->arena, session->home);
 }
 
 static void await_end(struct session *session)

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "os/server.h"
+#include "probe/model/home.h"
 #include "probe/probe.h"
 #include "program/serving.h"
 
@@ -14,7 +15,9 @@ struct session {
     const struct serving *serving;
     struct address address;
     struct server *server;
+    struct home home; /* of a server with a store */
     struct log_facts facts;
+    uint64_t loads_until_ms, pulsed_ms; /* see gv_await_loading */
 
     char line[LONGEST_LOG_LINE + 1];
     size_t line_size;
@@ -26,6 +29,8 @@ struct session {
 
 /* Starts the server and waits until it has loaded the model. False after gv_fail. */
 bool gv_open_session(struct session *session, struct probe *probe);
+/* Waiting for a slow disk looks like a hang. From now until `loads_until_ms`, it is allowed for. */
+void gv_await_loading(struct session *session);
 /* Posts JSON, or gets without a body. The reply lasts as long as the child. NULL after gv_fail. */
 yyjson_val *gv_ask(struct session *session, const char *path, const char *body);
 void gv_close_session(struct session *session);

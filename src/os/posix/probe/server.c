@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -24,6 +25,7 @@ struct server {
     int log, connection, status;
     bool has_ended;
     struct sockaddr_un address;
+    unsigned port; /* in place of that */
 };
 
 /* A probe that was killed leaves its server's socket, which is named after the probe. */
@@ -53,6 +55,26 @@ const char *gv_new_address(struct arena *arena, text_list folders, struct addres
     return "no private folder has a path short enough for a socket";
 }
 
+static struct sockaddr_in loopback(unsigned port)
+{
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)port),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}
+
+const char *gv_new_port(struct arena *arena, struct address *address)
+{
+    (void)arena;
+    struct sockaddr_in any = loopback(0);
+    socklen_t size = sizeof any;
+    int finder = socket(AF_INET, SOCK_STREAM, 0);
+    bool found = finder >= 0 && bind(finder, (struct sockaddr *)&any, size) == 0 &&
+                 getsockname(finder, (struct sockaddr *)&any, &size) == 0;
+    if (finder >= 0) close(finder);
+    *address = (struct address){"127.0.0.1", .port = ntohs(any.sin_port)};
+    return found ? NULL : "no local port is free";
+}
+
 struct server *gv_server_start(struct arena *arena, const struct start *start,
                                const struct address *address, const char **problem)
 {
@@ -80,7 +102,8 @@ struct server *gv_server_start(struct arena *arena, const struct start *start,
     server->log = log[0];
     server->connection = -1;
     server->address.sun_family = AF_UNIX;
-    memcpy(server->address.sun_path, address->name, strlen(address->name));
+    server->port = address->port;
+    if (!address->port) memcpy(server->address.sun_path, address->name, strlen(address->name));
     return server;
 }
 
@@ -113,7 +136,7 @@ void gv_server_stop(struct server *server)
     if (!has_ended(server)) kill(server->process, SIGKILL);
     for (uint64_t began = gv_now_ms(); !has_ended(server) && gv_now_ms() - began < STOP_WAIT_MS;)
         gv_sleep_ms(1);
-    unlink(server->address.sun_path);
+    if (!server->port) unlink(server->address.sun_path);
 }
 
 static void hang_up(struct server *server)
@@ -125,9 +148,12 @@ static void hang_up(struct server *server)
 bool gv_server_send(struct server *server, const char *bytes, size_t size)
 {
     hang_up(server);
-    server->connection = socket(AF_UNIX, SOCK_STREAM, 0);
-    bool open = connect(server->connection, (struct sockaddr *)&server->address,
-                        sizeof server->address) == 0;
+    server->connection = socket(server->port ? AF_INET : AF_UNIX, SOCK_STREAM, 0);
+    struct sockaddr_in local = loopback(server->port);
+    bool open = server->port
+                    ? connect(server->connection, (struct sockaddr *)&local, sizeof local) == 0
+                    : connect(server->connection, (struct sockaddr *)&server->address,
+                              sizeof server->address) == 0;
     while (open && size) {
         ssize_t sent = send(server->connection, bytes, size, MSG_NOSIGNAL);
         open = sent > 0 || errno == EINTR;

@@ -41,6 +41,11 @@ const char *gv_new_address(struct arena *arena, text_list folders, struct addres
     return found ? NULL : "no local port is free";
 }
 
+const char *gv_new_port(struct arena *arena, struct address *address)
+{
+    return gv_new_address(arena, (text_list){0}, address);
+}
+
 struct server *gv_server_start(struct arena *arena, const struct start *start,
                                const struct address *address, const char **problem)
 {
