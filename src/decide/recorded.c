@@ -27,7 +27,8 @@ static bool hides_something(const struct search *search, const char *name)
  * going without something that the user set. */
 static bool is_cure(const struct search *search, const struct variable *edit)
 {
-    if (!edit->value || gv_same(edit->name, LAYERS_OFF) || gv_offers_drivers(edit->name))
+    if (!edit->value || gv_matches(edit->name, "*PATH") || gv_same(edit->name, LAYERS_OFF) ||
+        gv_offers_drivers(edit->name))
         return true;
     EACH (const struct layer, layer, search->survey->inventory.layers)
         if (gv_same(layer->off_variable, edit->name)) return true;

@@ -30,6 +30,7 @@ struct driver {
     const char *built_on; /* the vendor's library that a backend imports: "libcudart.so.13" */
     text_list lacks;      /* the libraries that it needs, and that no search finds */
     text_list found_in;   /* folders that would mend that, and change nothing else if searched */
+    const char *library_path; /* under which a spare takes its place; absent if none is safe */
 };
 typedef LIST(struct driver) driver_list;
 
@@ -131,8 +132,7 @@ struct inventory {
     uint64_t memory_bytes, available_bytes; /* the host's; available counts reclaimable cache */
     struct program program;
     driver_list drivers; /* ggml backends in the order that the program loads them */
-    /* Copies of runtimes that one of `drivers` hides. Each is `found_in` its folder, or nowhere. */
-    driver_list spares;
+    driver_list spares;  /* other copies of those runtimes that have listed no device */
     LIST(struct loader) loaders;
     layer_list layers;
     LIST(struct adapter) adapters;

@@ -43,6 +43,7 @@ static const struct field driver_fields[] = {
     FIELD(driver, built_on, TEXT, .flags = 0),
     FIELD(driver, lacks, TEXTS, .flags = 0),
     FIELD(driver, found_in, TEXTS, .flags = 0),
+    FIELD(driver, library_path, TEXT, .flags = 0),
 };
 static const struct shape driver_shape = SHAPE(driver, driver_fields);
 

@@ -15,7 +15,8 @@ text_list gv_system_registered(struct arena *arena, variable_list environment, e
                                const char *loader);
 
 /* Where the system may keep a library of this name: full paths, best first, which need not exist.
- * The caller tries the program's own folders and the user's library path, in the OS's order. */
+ * The caller tries the program's own folders and the user's library path, in the OS's order.
+ * On Linux, an empty name gives the folders that the loader itself searches. */
 text_list gv_system_library_paths(struct arena *arena, variable_list environment, const char *name);
 /* Files that change when a library is installed, so that one that was missing may now be there.
  * Where there is an ld.so.cache, it is the first. */

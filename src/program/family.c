@@ -5,9 +5,9 @@
 #include <string.h>
 
 /* The first that recognises a program has it. */
-static const struct family *const families[] = {&gv_python_family,     &gv_ollama_family,
-                                                &gv_rpc_server_family, &gv_llama_family,
-                                                &gv_ggml_family,       &gv_plain_family};
+static const struct family *const families[] = {
+    &gv_python_family, &gv_ollama_family, &gv_rpc_server_family, &gv_whisper_family,
+    &gv_llama_family,  &gv_ggml_family,   &gv_plain_family};
 
 struct installed gv_find_installed(struct arena *arena, text_list command,
                                    variable_list environment)

@@ -104,6 +104,10 @@ struct family {
     text_list (*config_files)(struct arena *arena, variable_list environment);
     const char *config_mark;
 
+    /* The option or setting, outside `options`, by which this command uses no GPU; or NULL. */
+    const char *(*keeps_to_cpu)(struct arena *arena, const struct program *program,
+                                text_list command, variable_list variables);
+
     /* Unless it is told. Absent if it takes all, or if that is unknown. */
     struct own_choice (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);
     /* The variable by which it is told. */
@@ -115,7 +119,7 @@ struct family {
 extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family, gv_plain_family;
 
 extern const struct family gv_ollama_family;
-extern const struct family gv_python_family;
+extern const struct family gv_python_family, gv_whisper_family;
 
 struct installed gv_find_installed(struct arena *arena, text_list command,
                                    variable_list environment);

@@ -293,6 +293,10 @@ struct intent gv_read_intent(struct arena *arena, const struct inventory *invent
     else if (all_have_lists && !intent.family->guessed_from)
         intent.devices = gv_own_list(intent.runs.at);
 
+    if (intent.family->keeps_to_cpu)
+        intent.kept_to_cpu =
+            intent.family->keeps_to_cpu(arena, intent.program, intent.command, variables);
+
     /* A report is about the devices, whatever the command would do, and so is --require-gpu. */
     bool is_launch = request->purpose == PURPOSE_LAUNCH && request->command.count;
     intent.only_prints = is_launch && !request->require_gpu && only_prints(&intent);

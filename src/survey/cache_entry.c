@@ -88,9 +88,15 @@ static bool is_lasting_outcome(struct outcome outcome)
     return outcome.status != STATUS_UNTESTED || !outcome.detail;
 }
 
+bool gv_missed_library(const struct trial *trial)
+{
+    return trial->outcome.stage == STAGE_LOAD &&
+           gv_contains_any_case(trial->outcome.detail, "cannot open shared object file: No such");
+}
+
 bool gv_is_lasting(const struct trial *trial)
 {
-    if (trial->outcome.status == STATUS_UNTESTED) return false;
+    if (trial->outcome.status == STATUS_UNTESTED) return gv_missed_library(trial);
     EACH (const struct sighting, sighting, trial->sightings) {
         if (sighting->pinned == STATUS_BUSY || sighting->host_compute == STATUS_BUSY) return false;
         if (!is_lasting_outcome(sighting->outcome)) return false;

@@ -36,5 +36,7 @@ bool gv_may_pass(const struct trial *trial);
 bool gv_is_due(const struct cache_entry *entry, uint64_t now_ms);
 /* Whether something may have been missing that no list of loaded libraries can show. */
 bool gv_may_lack_library(const struct trial *trial);
+/* Whether it surely did. */
+bool gv_missed_library(const struct trial *trial);
 
 #endif

@@ -51,7 +51,7 @@ text_list gv_trial_libraries(struct arena *arena, const struct surveyor *surveyo
 {
     const struct inventory *inventory = &surveyor->survey->inventory;
     text_list paths = each_once(arena, loaded);
-    if (!gv_failed(trial->outcome.status)) return paths;
+    if (!gv_failed(trial->outcome.status) && !gv_missed_library(trial)) return paths;
     EACH (const char *, id, trial->order.drivers) {
         const struct driver *driver = gv_find_driver(inventory, *id);
         if (!driver) continue;

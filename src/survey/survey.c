@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "survey/cache.h"
 #include "survey/inventory.h"
+#include "survey/inventory/strays.h"
 #include "survey/kept_models.h"
 #include "survey/lessons.h"
 #include "survey/probe_path.h"
@@ -109,6 +110,7 @@ static bool take_round(struct round *round, order_list wanted)
     take_from_cache(round);
     run_missing(round);
     gv_end_round(survey, before);
+    gv_add_strays(arena, round->surveyor->environment, survey, before);
     return true;
 }
 

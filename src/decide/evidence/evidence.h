@@ -28,12 +28,13 @@ struct standing {
     const struct driver *driver;
     const struct api *api;
     struct verdict verdict;
-    bool unwanted;         /* --api or --compute rules it out */
-    bool outscored;        /* ggml will load another variant of this plugin */
-    bool mask_cures;       /* its listing fails, but not with every device masked */
-    bool needs_early_mask; /* and only the early mask is in time for that */
-    bool clashes;          /* it passes alone, but spoils what is chosen */
-    struct verdict lure;   /* its failure, if it is outscored and the program may yet take it */
+    bool unwanted;                    /* --api or --compute rules it out */
+    bool outscored;                   /* ggml will load another variant of this plugin */
+    bool mask_cures;                  /* its listing fails, but not with every device masked */
+    bool needs_early_mask;            /* and only the early mask is in time for that */
+    bool clashes;                     /* it passes alone, but spoils what is chosen */
+    const struct driver *better_copy; /* that lists devices, but which the program does not get */
+    struct verdict lure; /* its failure, if it is outscored and the program may yet take it */
 };
 
 struct route {

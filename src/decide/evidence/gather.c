@@ -4,6 +4,7 @@
 #include "decide/evidence/bundle.h"
 #include "decide/evidence/facts.h"
 #include "decide/evidence/identity.h"
+#include "decide/evidence/library_path.h"
 #include "decide/evidence/listings.h"
 #include "decide/evidence/rules.h"
 #include "decide/evidence/user_masks.h"
@@ -94,6 +95,9 @@ static struct evidence *gather(const struct inquiry *q)
 const struct evidence *gv_gather_evidence(const struct inquiry *q)
 {
     const struct evidence *e = gather(q);
-    if (e) e = gv_with_variables_judged(q, e, gather);
+    if (!e) return NULL;
+    const struct mended mended = gv_mend_library_path(q, e, gather);
+    if (gv_waiting(q)) return NULL;
+    e = gv_with_repairs(&mended, gv_with_variables_judged(mended.q, mended.e, gather));
     return gv_waiting(q) ? NULL : e;
 }

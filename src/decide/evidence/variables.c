@@ -242,7 +242,7 @@ const struct evidence *gv_with_variables_judged(const struct inquiry *q, const s
     }
     if (guilty.count && !gv_waiting(q)) {
         struct inquiry mended = *(hang ? gv_after(q, hang) : q);
-        mended.amends = bad.amends;
+        mended.amends = gv_edited(q->arena, q->amends, bad.amends);
         bad.settings = settings_of(q, guilty);
         struct evidence *after = gather(&mended);
         if (after && is_pure_gain(e, after)) return amended(q->arena, after, bad);

@@ -29,6 +29,11 @@ static struct obstacle ruled_out(void)
                              .is_meant = true};
 }
 
+static bool is_masked(const struct standing *backend)
+{
+    return backend && backend->driver->problem.status == STATUS_MASKED;
+}
+
 static struct obstacle of_driver(const struct way *way, const struct standing *standing)
 {
     const struct inquiry *q = way->q;
@@ -72,6 +77,7 @@ static struct obstacle of_route(const struct way *way, const struct route *route
     struct outcome outcome = route->verdict.outcome;
     if (outcome.status == STATUS_MASKED) return gv_hidden_by(q, outcome.detail);
     if (way->backend && way->backend->unwanted) return ruled_out();
+    if (is_masked(way->backend)) return gv_hidden_by(q, way->backend->driver->problem.detail);
     struct obstacle obstacle = way->backend ? gv_unloadable(q, way->backend) : (struct obstacle){0};
     if (!obstacle.cause) obstacle = gv_switched_off(q, way->backend);
     if (!obstacle.cause) obstacle = gv_shadowed(q, route->native);
@@ -118,6 +124,12 @@ static struct obstacle without_driver(const struct way *way)
                      "pass the device and its libraries in"};
     if (!way->backend) return obstacle;
     obstacle.reason = gv_format(q->arena, "no installed %s driver lists it", way->name);
+    api_list apis = gv_apis();
+    EACH (const struct api, own, apis)
+        if (way->device && way->api->loader && own->label && own->vendor &&
+            own->vendor == way->device->facts.vendor && !gv_backend_for(way->e, own->name))
+            obstacle.reason = gv_format(q->arena, "%s, and this build has no %s backend",
+                                        obstacle.reason, own->name);
     obstacle.next_step = gv_format(q->arena, "install its vendor's %s driver", way->name);
     if (words && !way->api->loader) {
         obstacle.cause = CAUSE_NO_DRIVER;
@@ -149,11 +161,9 @@ static struct obstacle without_route(const struct way *way)
     }
     bool nodes_may_come = nodes.cause == CAUSE_MISSING_NODE && gv_makes_own_nodes(q, adapter);
     const struct obstacle candidates[] = {
-        nodes_may_come || (nodes.cause == CAUSE_NO_KERNEL_DRIVER && !is_present &&
-                           adapter->kernel_driver && !nodes.is_meant)
-            ? none
-            : nodes,
+        nodes_may_come ? none : nodes,
         is_unwanted ? ruled_out() : none,
+        is_masked(backend) ? gv_hidden_by(q, backend->driver->problem.detail) : none,
         backend ? gv_unloadable(q, backend) : none,
         drivers.cause == CAUSE_SHADOWED ? drivers : none,
         gv_switched_off(q, backend),

@@ -2,6 +2,7 @@
 
 #include "decide/explain/absence.h"
 #include "decide/explain/bad_masks.h"
+#include "decide/explain/runtimes.h"
 
 #include <string.h>
 
@@ -137,11 +138,20 @@ static const struct standing *untested_driver(const struct account *a)
     return NULL;
 }
 
+static struct answer kept_to_cpu(const struct account *a, const struct device *device)
+{
+    struct obstacle obstacle = asked(
+        gv_format(a->arena, "%s keeps the model on the CPU", a->workload->kept_to_cpu), device);
+    obstacle.next_step = "change that, or leave it out";
+    return (struct answer){obstacle, true};
+}
+
 static struct answer without_gpu(const struct account *a)
 {
     const struct inquiry *q = a->q;
     if (q->request->compute == COMPUTE_CPU)
         return (struct answer){asked("--compute allows only the CPU", NULL), true};
+    if (q->intent.kept_to_cpu) return kept_to_cpu(a, NULL);
     if (gv_same_any_case(q->intent.devices, "none"))
         return (struct answer){asked("the program's own list of devices is \"none\"", NULL), true};
 
@@ -179,12 +189,7 @@ static bool is_built_for_others(const struct account *a)
 static struct answer with_device(const struct account *a, const struct pick *first)
 {
     const struct device *device = first->device;
-    if (a->workload->kept_to_cpu) {
-        struct obstacle obstacle = asked(
-            gv_format(a->arena, "%s keeps the model on the CPU", a->workload->kept_to_cpu), device);
-        obstacle.next_step = "leave that out";
-        return (struct answer){obstacle, true};
-    }
+    if (a->workload->kept_to_cpu) return kept_to_cpu(a, device);
     if (is_built_for_others(a)) {
         struct obstacle best = of_best_device(a);
         bool is_for_best = best.cause && best.cause != CAUSE_NO_BACKEND;
@@ -210,8 +215,23 @@ static struct answer with_device(const struct account *a, const struct pick *fir
     return (struct answer){best, false};
 }
 
+/* No device matters to a program that the dynamic loader will not start. */
+static struct obstacle unstartable(const struct account *a)
+{
+    const struct driver *program = gv_program_driver(&a->q->survey->inventory);
+    if (program && !a->q->is_static) return gv_lacking(a->q, program, program->lacks);
+    EACH (const struct standing, backend, a->e->standings) {
+        struct obstacle obstacle = gv_unloadable(a->q, backend);
+        obstacle.api = backend->driver->api;
+        if (obstacle.stops_program && backend->driver->lacks.count) return obstacle;
+    }
+    return (struct obstacle){0};
+}
+
 struct answer gv_answer(const struct account *a)
 {
+    const struct obstacle stop = unstartable(a);
+    if (stop.cause) return (struct answer){stop, true};
     if (a->q->intent.only_prints) return (struct answer){0};
     const struct pick *first = first_at_work(a->selection);
     return first ? with_device(a, first) : without_gpu(a);

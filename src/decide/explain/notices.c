@@ -192,7 +192,7 @@ static void tell_of_layers(const struct account *a, notice_list *notices)
 static void tell_of_variables(const struct account *a, notice_list *notices)
 {
     const struct bad_variables *bad = &a->e->variables;
-    if (bad->amends.count)
+    if (bad->settings)
         gv_notify(a->arena, notices, TOPIC_LAYER, LEVEL_WARNING,
                   "under your %s, %s %s; it passes with %s, so that is applied; change your "
                   "setting likewise",
@@ -248,6 +248,14 @@ static bool has_own_line(const struct obstacle *obstacle)
            obstacle->cause == CAUSE_DRIVER_FAILED;
 }
 
+static bool is_answered_for(const struct account *a, const struct obstacle *said,
+                            const struct standing *standing)
+{
+    bool shares_cause = gv_same(standing->driver->api, said->api) && !standing->api->loader &&
+                        said->cause != CAUSE_NO_BACKEND && said->cause != CAUSE_ASKED;
+    return (standing == said->driver || shares_cause) && !gv_is_deadly(a->e, standing);
+}
+
 static bool is_told(const notice_list *notices, const char *words)
 {
     EACH (const struct notice, notice, *notices)
@@ -275,7 +283,8 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
     const struct why_not *why_not = plan->why_not;
     bool any_used = a->selection->picks.count && a->selection->picks.at->route;
     if (plan->refusal || (!why_not && !any_used)) return;
-    if (!why_not || (any_used && (!why_not->on_cpu || !why_not->name))) {
+    if (!why_not ||
+        (any_used && (!why_not->on_cpu || (!why_not->name && !obstacle->stops_program)))) {
         if (why_not && why_not->name && !has_own_line(obstacle) && obstacle->cause != CAUSE_ASKED)
             gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s",
                       why_not->name, answer_words(a, *why_not, obstacle, notices));
@@ -288,7 +297,10 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
     bool names_devices = q->intent.devices != NULL;
     for (size_t i = 0; i < a->e->routes.count; i++) names_devices |= a->wishes->routes[i].mentioned;
     const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";
-    if (any_used && a->workload->kept_to_cpu)
+    if (obstacle->stops_program)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING, "%s",
+                  gv_why_not_words(a->arena, why_not));
+    else if (a->workload->kept_to_cpu && obstacle->cause == CAUSE_ASKED)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked with %s%s",
                   rest, a->workload->kept_to_cpu,
                   a->workload->caveat ? "; a GPU gets large batches at most" : "");
@@ -296,10 +308,10 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked", rest);
     else if (why_not->on_cpu)
         /* A program that is told of a device which it lacks may refuse to start. */
-        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING, "%s%s%s%s: %s",
-                  names_devices || obstacle->stops_program ? "no GPU can be used" : "using ",
-                  names_devices || obstacle->stops_program ? "" : rest,
-                  why_not->name ? ", not " : "", gv_text_or(why_not->name, ""),
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING, "%s%s%s: %s",
+                  names_devices ? "cannot use " : gv_format(a->arena, "using %s", rest),
+                  why_not->name && !names_devices ? ", not " : "",
+                  gv_text_or(why_not->name, names_devices ? "a GPU" : ""),
                   answer_words(a, *why_not, obstacle, notices));
 }
 
@@ -315,8 +327,7 @@ notice_list gv_notices(const struct account *a, const struct plan *plan,
     tell_of_layers(a, &notices);
     tell_of_variables(a, &notices);
     EACH (const struct standing, standing, a->e->standings)
-        if (standing != said.driver || gv_is_deadly(a->e, standing))
-            tell_of_driver(a, standing, &notices);
+        if (!is_answered_for(a, &said, standing)) tell_of_driver(a, standing, &notices);
     for (size_t i = 0; i < plan->devices.count; i++)
         if (a->selection->picks.at[i].route || a->selection->picks.at[i].device != said.device ||
             said.cause == CAUSE_ASKED || a->wishes->devices[said.device->number].named)

@@ -1,5 +1,6 @@
 #include "decide/explain/runtimes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_QUOTE = 160 };
@@ -31,39 +32,75 @@ static const char *named_before(struct arena *arena, const char *text, const cha
     return gv_copy_bytes(arena, start, (size_t)(end - start));
 }
 
+struct obstacle gv_lacking(const struct inquiry *q, const struct driver *driver, text_list names)
+{
+    struct arena *arena = q->arena;
+    if (!names.count) return (struct obstacle){0};
+    bool stops_program = driver->form == FORM_LINKED || driver->form == FORM_PROGRAM;
+    const char *reason = gv_format(arena, "%s needs %s, which %s%s", gv_base_name(driver->library),
+                                   gv_join(arena, names, " and "),
+                                   driver->found_in.count ? "is off the library path"
+                                   : names.count > 1      ? "were not found"
+                                                          : "was not found",
+                                   stops_program ? ", so the program cannot start" : "");
+    /* That has been tried. */
+    if (driver->found_in.count)
+        reason = gv_format(arena, "%s, and no GPU passes with the copy in %s", reason,
+                           gv_join(arena, driver->found_in, " and "));
+    return (struct obstacle){CAUSE_MISSING_LIBRARY, reason,
+                             gv_format(arena, "install it, or add its folder to %s",
+                                       q->speller.on_windows ? "PATH" : "LD_LIBRARY_PATH"),
+                             .stops_program = stops_program, .library = names.at[0]};
+}
+
 struct obstacle gv_unloadable(const struct inquiry *q, const struct standing *standing)
 {
     struct arena *arena = q->arena;
     const struct driver *driver = standing->driver;
-    const char *name = gv_base_name(driver->library), *detail = standing->verdict.outcome.detail;
-    const char *missing = named_before(arena, detail, ": cannot open shared object file"),
-               *old = named_before(arena, detail, ": version `");
-    struct obstacle obstacle = {.library = gv_text_or(missing, old), .driver = standing};
-    obstacle.stops_program = (missing || old) && driver->form == FORM_LINKED;
-    if (missing) {
-        obstacle.cause = CAUSE_MISSING_LIBRARY;
-        obstacle.reason = gv_format(arena, "%s needs %s, which was not found%s", name, missing,
-                                    obstacle.stops_program ? ", so the program cannot start" : "");
-        obstacle.next_step = "install it, or add its folder to LD_LIBRARY_PATH";
-    } else if (old) {
-        bool is_systems = gv_starts(old, "/lib") || gv_starts(old, "/usr/lib");
-        obstacle.cause = is_systems ? CAUSE_DRIVER_FAILED : CAUSE_SHADOWED;
-        obstacle.reason = gv_format(arena, "%s gets %s, which is too old for it", name, old);
-        obstacle.next_step = is_systems ? "get a build that is made for this system"
-                                        : "update that copy, or take it off the library path";
-    }
+    const struct outcome outcome = standing->verdict.outcome;
+    const char *missing = named_before(arena, outcome.detail, ": cannot open shared object file"),
+               *old = named_before(arena, outcome.detail, ": version `");
+    text_list names = outcome.stage == STAGE_LOAD ? driver->lacks : (text_list){0};
+    if (!names.count && missing) APPEND(arena, names, missing);
+    struct obstacle obstacle = gv_lacking(q, driver, names);
+    if (!obstacle.cause && old && !gv_starts(old, "/lib") && !gv_starts(old, "/usr/lib"))
+        obstacle = (struct obstacle){CAUSE_SHADOWED,
+                                     gv_format(arena, "%s gets %s, a copy that is too old for it",
+                                               gv_base_name(driver->library), old),
+                                     "update that copy, or take it off the library path",
+                                     .library = old, .stops_program = driver->form == FORM_LINKED};
+    obstacle.driver = standing;
     return obstacle;
 }
 
 struct obstacle gv_shadowed(const struct inquiry *q, const struct standing *native)
 {
-    (void)q;
     if (!native) return (struct obstacle){0};
-    const struct verdict *verdict = &native->verdict;
-    if (!says(verdict, "stub library")) return (struct obstacle){0};
-    return (struct obstacle){CAUSE_SHADOWED, verdict->outcome.detail,
-                             "take the toolkit's stubs folder off the library path",
-                             .library = native->driver->library, .driver = native};
+    const char *library = native->driver->library;
+    struct obstacle obstacle = {CAUSE_SHADOWED, .library = library, .driver = native};
+    if (native->better_copy) {
+        obstacle.reason = gv_format(q->arena, "%s finds no GPU, and shadows %s, which does",
+                                    library, native->better_copy->library);
+        obstacle.next_step =
+            gv_starts(native->better_copy->library, "/usr/lib/wsl/")
+                ? "under WSL the driver comes from Windows, so remove what brought the first"
+                : "remove the first, or take its folder off the library path";
+    } else if (says(&native->verdict, "stub library")) {
+        obstacle.reason = native->verdict.outcome.detail;
+        obstacle.next_step =
+            "take the toolkit's stubs folder off the library path, and install the driver";
+    }
+    return obstacle.reason ? obstacle : (struct obstacle){0};
+}
+
+/* The major version in "libcudart.so.13", "cudart64_13.dll" or "CUDA 12.4"; else 0. */
+static unsigned long major_in(const char *name, const char *marks)
+{
+    const char *so = name ? strstr(name, ".so.") : NULL, *mark = name ? strpbrk(name, marks) : NULL;
+    unsigned long major = so     ? strtoul(so + strlen(".so."), NULL, 10)
+                          : mark ? strtoul(mark + 1, NULL, 10)
+                                 : 0;
+    return major >= 100 ? major / 10 : major; /* cudart64_110.dll */
 }
 
 struct obstacle gv_outdated(const struct inquiry *q, const struct route *route,
@@ -79,14 +116,22 @@ struct obstacle gv_outdated(const struct inquiry *q, const struct route *route,
     for (size_t i = 0; i < COUNT(signs); i++)
         is_old |= says(route ? &route->verdict : NULL, signs[i]) ||
                   says(backend ? &backend->verdict : NULL, signs[i]);
+    /* A driver serves the runtimes of its own major version, and older ones. */
+    bool is_cuda = route && backend && route->api->vendor == VENDOR_NVIDIA;
+    unsigned long needs = backend ? major_in(backend->driver->built_on, "_") : 0,
+                  has = is_cuda ? major_in(route->seen.driver_name, " ") : 0;
+    is_old |= has && has < needs && (!route->reachable || gv_failed(route->verdict.outcome.status));
     if (!is_old) return (struct obstacle){0};
     text_list facts = {0};
     if (route) gv_add_once(q->arena, &facts, route->seen.driver_version);
     if (route) gv_add_once(q->arena, &facts, route->seen.driver_name);
-    return (struct obstacle){CAUSE_OLD_DRIVER,
-                             gv_format(q->arena, "the driver%s%s%s is too old for this build",
-                                       facts.count ? " (" : "", gv_join(q->arena, facts, ", "),
-                                       facts.count ? ")" : ""),
-                             "update the driver, or get a build that is made for an older one",
-                             .driver = backend, .route = route};
+    return (struct obstacle){
+        CAUSE_OLD_DRIVER,
+        gv_format(q->arena, "the driver%s%s%s is too old for this build%s", facts.count ? " (" : "",
+                  gv_join(q->arena, facts, ", "), facts.count ? ")" : "",
+                  needs > has ? gv_format(q->arena, ", which needs CUDA %lu", needs) : ""),
+        has && has < needs
+            ? gv_format(q->arena, "update the driver, or get a build for CUDA %lu", has)
+            : "update the driver, or get a build that is made for it",
+        .driver = backend, .route = route};
 }

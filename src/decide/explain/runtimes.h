@@ -4,6 +4,8 @@
 
 #include "decide/explain/obstacle.h"
 
+/* For a driver or a program that needs these libraries, if there are any. */
+struct obstacle gv_lacking(const struct inquiry *q, const struct driver *driver, text_list names);
 /* For a backend or a driver that does not load for want of a library. */
 struct obstacle gv_unloadable(const struct inquiry *q, const struct standing *standing);
 /* For a runtime, which may be absent, that is the wrong one of its copies. */

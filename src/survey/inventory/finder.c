@@ -150,6 +150,9 @@ static bool try_folders(struct search *search, text_list folders, const char *na
 static bool try_system(struct search *search, const char *name)
 {
     struct finder *finder = search->finder;
+    if (finder->is_literal && finder->format == FORMAT_ELF)
+        return try_folders(search, gv_system_library_paths(finder->arena, finder->environment, ""),
+                           name);
     return try_paths(search, gv_system_library_paths(finder->arena, finder->environment, name));
 }
 
@@ -221,6 +224,20 @@ struct library gv_find_library(struct finder *finder, const struct library *impo
     const struct library *library = held(finder, name);
     if (library && library->presence == LIBRARY_FOUND) return *library;
     return find(finder, importer, name, false);
+}
+
+text_list gv_copies_of(struct finder *finder, const char *name)
+{
+    struct arena *arena = finder->arena;
+    text_list on_path = {0}, folders = user_folders(finder), copies = {0};
+    EACH (const char *, folder, folders) APPEND(arena, on_path, gv_path_in(arena, *folder, name));
+    const text_list lists[] = {on_path, gv_ldcache_paths(arena, ldcache(finder), name),
+                               gv_system_library_paths(arena, finder->environment, name)};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH (const char *const, path, lists[i])
+            if (gv_is_absolute(*path) && try_path(&(struct search){.finder = finder}, *path))
+                gv_add_once(arena, &copies, *path);
+    return copies;
 }
 
 void gv_set_program(struct finder *finder, const char *path)

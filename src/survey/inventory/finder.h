@@ -23,6 +23,7 @@ struct finder {
     enum format format;          /* this OS's */
     bool uses_current_folder;    /* only for a program, which would look there itself */
     bool thorough;               /* also follow imports that cannot lead to an accelerator */
+    bool is_literal;             /* leave out the places where only gpuvet looks for a runtime */
     struct library program;      /* zeroed in a plain scan */
     LIST(struct library) loaded; /* what the process would hold, in loading order */
 
@@ -43,6 +44,8 @@ struct library gv_follow_library(struct finder *finder, const struct library *im
                                  const char *name);
 /* The same for the imports of a file that has been read already. */
 void gv_follow_imports(struct finder *finder, const struct library *importer);
+/* All libraries of this name on the user's path and in the system's places, best first. */
+text_list gv_copies_of(struct finder *finder, const char *name);
 /* The first in `loaded` that was found and has this stem; zeroed if there is none. */
 struct library gv_loaded_library(const struct finder *finder, const char *stem);
 

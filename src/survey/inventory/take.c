@@ -1,5 +1,6 @@
 #include "survey/inventory.h"
 
+#include "os/file.h"
 #include "os/system.h"
 #include "program/family.h"
 #include "program/serving.h"
@@ -65,6 +66,17 @@ static void add_model(struct finder *finder, const struct request *request,
         APPEND(finder->arena, inventory->loaders, (struct loader){MEMORY_GAUGE, gauge.path});
 }
 
+/* Libraries lie in PREFIX/lib, or on Windows in PREFIX/Library/bin. */
+static bool is_from_conda(struct arena *arena, const struct program *program)
+{
+    const char *library = gv_text_or(program->bundle, program->ggml_base);
+    if (!library) return false;
+    const char *up = gv_contains_any_case(library, "/Library/bin/") ? "../.." : "..";
+    return gv_quick_file_facts(
+               gv_format(arena, "%s/%s/conda-meta", gv_folder_of(arena, library), up))
+        .is_folder;
+}
+
 const char *gv_take_inventory(struct arena *arena, const struct request *request,
                               variable_list environment, struct inventory *inventory)
 {
@@ -75,6 +87,7 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
     if (problem) return problem;
     gv_add_packages(&finder, inventory);
     add_model(&finder, request, inventory);
+    inventory->program.is_from_conda = is_from_conda(arena, &inventory->program);
 
     api_list apis = gv_apis();
     EACH (const struct api, api, apis) {
