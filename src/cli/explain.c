@@ -237,7 +237,10 @@ static int explain_one(struct invocation *invocation, const char *wanted)
     EACH_IN (device, invocation->item, "devices") {
         enum naming naming = naming_of(arena, device, wanted);
         if (naming > best) best = naming, invocation->output.count = start;
-        if (naming == best) print_device(invocation, device);
+        if (naming == best) {
+            print_device(invocation, device);
+            gv_print_deaths(invocation, gpuvet_item_text(device, "id"));
+        }
         APPEND(arena, candidates,
                gv_format(arena, "%s (%s)", gv_text_or(gpuvet_item_text(device, "name"), ""),
                          gv_text_or(gpuvet_item_text(device, "id"), "")));
@@ -282,6 +285,7 @@ static int explain_all(struct invocation *invocation)
     EACH_IN (driver, invocation->item, "drivers")
         if (all || gv_is_notable(driver)) print_driver(invocation, driver);
     if (!all) print_other_drivers(invocation);
+    gv_print_deaths(invocation, NULL);
     gv_print_model(invocation);
     print_launch(invocation);
     return 0;

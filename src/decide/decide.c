@@ -1,5 +1,6 @@
 #include "decide/decide.h"
 
+#include "decide/deaths/ladder.h"
 #include "decide/evidence/bundle.h"
 #include "decide/evidence/gather.h"
 #include "decide/evidence/remedies.h"
@@ -108,6 +109,7 @@ static struct plan decide(const struct inquiry *q)
     if (gv_waiting(q)) return later;
     e = gv_with_user_check(q, e, &wishes);
     if (gv_waiting(q)) return later;
+    e = gv_with_deaths(q, e);
 
     const struct contest contest = {q, e, &wishes, room.words, .plan_for = plan_for};
     return q->request->benches ? gv_plan_with_bench(contest) : gv_plan_by_kept_bench(contest);

@@ -120,6 +120,19 @@ static const struct field why_not_fields[] = {
 };
 static const struct shape why_not_shape = SHAPE(why_not, why_not_fields);
 
+static const struct field plan_death_fields[] = {
+    FIELD(plan_death, device, INLINE, .shape = &gv_used_route_shape),
+    FIELD(plan_death, program, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, summary, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, count, U32, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, time, U64, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, how, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, evidence, TEXT, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, cures, TEXTS, .flags = FIELD_ALWAYS),
+    FIELD(plan_death, set_aside, BOOL, .flags = FIELD_ALWAYS),
+};
+static const struct shape plan_death_shape = SHAPE(plan_death, plan_death_fields);
+
 static const struct field plan_fields[] = {
     FIELD(plan, ggml_version, TEXT, .flags = 0),
     FIELD(plan, drivers, LIST, .flags = FIELD_ALWAYS, .shape = &plan_driver_shape),
@@ -127,7 +140,9 @@ static const struct field plan_fields[] = {
     FIELD(plan, model, POINTER, .shape = &plan_model_shape),
     FIELD(plan, speed, TEXT, .flags = 0),
     FIELD(plan, bench, POINTER, .shape = &gv_bench_shape),
+    FIELD(plan, deaths, LIST, .shape = &plan_death_shape),
     FIELD(plan, rehearsed, BOOL, .flags = FIELD_ALWAYS),
+    FIELD(plan, engines_use_stdout, BOOL, .flags = 0),
     FIELD(plan, unhidden, TEXTS, .flags = FIELD_ALWAYS),
     FIELD(plan, command, TEXTS, .flags = 0),
     FIELD(plan, notices, LIST, .flags = FIELD_ALWAYS, .shape = &notice_shape),

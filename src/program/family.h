@@ -97,6 +97,8 @@ struct family {
     const char *(*tool_of)(struct arena *arena, text_list command);
     /* A tool that reads only its arguments, and runs once for each of their values. */
     const char *runs_each_value;
+    /* A tool that, given no model, starts engines and writes their words to its standard output. */
+    const char *router;
     /* Tools that use no device. */
     const char *const *idle_tools;
     /* The files from which some builds read options before any others, and a text in those builds.

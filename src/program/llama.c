@@ -116,6 +116,7 @@ const struct family gv_llama_family = {
     .engine_folders = gv_own_folder,
     LLAMA_COMMAND_LINE,
     .ignores_variables = ignores_variables,
+    .router = "llama-server",
     .devices_variable = DEVICES_VARIABLE,
     .serving = &gv_llama_serving,
 };

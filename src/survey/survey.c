@@ -162,6 +162,20 @@ static void refuse_only_on_new_trials(struct surveyor *surveyor, struct survey *
     take_rounds(surveyor, survey, rules, cache, last);
 }
 
+/* That a card was full counts only for the restart that follows. */
+static void add_unsaved_lessons(struct arena *arena, lesson_list unsaved, lesson_list *lessons)
+{
+    enum { RESTART_MS = 60 * 1000 };
+    EACH (const struct lesson, lesson, unsaved) {
+        if (lesson->death->is_full &&
+            unsaved.at[unsaved.count - 1].time + RESTART_MS < gv_calendar_ms())
+            continue;
+        struct lesson copy = *lesson;
+        gv_copy_fields(arena, &gv_lesson_shape, &copy, NULL, NULL);
+        if (!arena->failed) APPEND(arena, *lessons, copy);
+    }
+}
+
 enum survey_result gv_take_survey(struct arena *arena, const struct request *request,
                                   rule_list rules, variable_list environment,
                                   const struct observer *observer, struct survey *survey,
@@ -184,6 +198,7 @@ enum survey_result gv_take_survey(struct arena *arena, const struct request *req
     text_list warnings = {0};
     survey->lessons = gv_recall_lessons(arena, environment, &survey->inventory, &warnings);
     EACH (const char *, warning, warnings) gv_log(&surveyor, LEVEL_WARNING, "%s", *warning);
+    add_unsaved_lessons(arena, request->unsaved, &survey->lessons);
     struct cache cache;
     gv_cache_open(&cache, &surveyor);
     if (!arena->failed) take_rounds(&surveyor, survey, rules, &cache, last);

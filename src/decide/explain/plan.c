@@ -1,5 +1,6 @@
 #include "decide/explain/plan.h"
 
+#include "decide/deaths/ladder.h"
 #include "decide/explain/absence.h"
 #include "decide/explain/answer.h"
 #include "decide/explain/notices.h"
@@ -289,5 +290,8 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
                                  gv_notices(&a, &plan, &answer.obstacle)};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const struct notice, notice, parts[i]) APPEND(a.arena, plan.notices, *notice);
-    return plan;
+    const struct intent *intent = &a.q->intent;
+    plan.engines_use_stdout =
+        gv_matches(intent->tool, intent->family->router) && !a.q->inventory->program.model.is_named;
+    return gv_plan_after_deaths(a.q, a.e, plan);
 }

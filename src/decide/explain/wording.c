@@ -186,6 +186,7 @@ static const char *summary(const struct inquiry *q, const struct verdict *verdic
                            const char *company)
 {
     struct outcome outcome = verdict->outcome;
+    if (gv_same(outcome.check, CHECK_LAUNCH)) return outcome.detail;
     if (outcome.status == STATUS_MASKED)
         return gv_format(q->arena, "is hidden by %s", gv_text_or(outcome.detail, "a variable"));
     if (aborted_on_windows(q, verdict)) outcome.detail = "SIGABRT";
