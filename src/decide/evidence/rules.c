@@ -61,11 +61,16 @@ static bool names_device(struct arena *arena, text_list names, const struct sigh
     return false;
 }
 
-/* A family from conda also goes by "conda:FAMILY". */
+/* A family or a package from conda also goes by "conda:FAMILY". */
 static bool names_program(const struct inquiry *q, text_list patterns)
 {
     const struct program *program = &q->inventory->program;
     const char *family = q->intent.family->name;
+    EACH (const struct package, package, program->installed.packages)
+        if (matches_any(patterns, package->name) ||
+            (package->from_conda &&
+             matches_any(patterns, gv_format(q->arena, "conda:%s", package->name))))
+            return true;
     return allows(patterns, family, q->intent.tool) || matches_any(patterns, program->ggml_base) ||
            (program->is_from_conda &&
             matches_any(patterns, gv_format(q->arena, "conda:%s", family)));
