@@ -28,11 +28,14 @@ static const struct known known_packages[] = {
 
 /* gpuvet cannot see into these. The first kind go through the GPU vendor's API, as PyTorch does. */
 static const char *const *const on_vendors_api =
-    WORDS("ctranslate2", "cupy", "jax", "mlx", "numba", "onnxruntime", "paddle", "pycuda",
-          "tensorflow", "tensorrt", "warp");
+    WORDS("ctranslate2", "cupy", "deepspeed", "jax", "mlx", "numba", "onnxruntime", "paddle",
+          "pycuda", "sglang", "tensorflow", "tensorrt", "vllm", "warp");
 static const char *const *const on_any_api =
     WORDS("dpctl", "gpt4all", "kp", "ncnn", "openvino", "pyopencl", "slangpy", "taichi", "tinygrad",
           "torch_directml", "torch_musa", "torch_npu", "torch_xla", "tvm", "vulkan", "wgpu");
+
+/* These import PyTorch, whatever their files say. */
+static const char *const *const on_torch = WORDS("deepspeed", "sglang", "torch_*", "vllm");
 
 /* A package that is installed, and may use an accelerator. */
 struct found {
@@ -203,6 +206,9 @@ static void add_torch(struct arena *arena, const struct python_command *python,
 
 static bool is_named(const struct imports *imports, const struct found *found)
 {
+    EACH (const char *, module, imports->modules)
+        EACH_WORD (pattern, found->sort == SORT_TORCH ? on_torch : NULL)
+            if (gv_matches(*module, *pattern)) return true;
     return gv_list_has(imports->modules, found->module) ||
            gv_list_has(imports->required, found->package.name);
 }
@@ -226,7 +232,7 @@ static struct installed find_installed(struct arena *arena, text_list command,
     EACH (const struct found, found, all) names_any |= is_named(&imports, found);
     EACH_WORD (module, WORDS("ctypes", "subprocess"))
         if (!names_any && gv_list_has(imports.modules, *module))
-            APPEND(arena, installed.others, *module);
+            gv_add_once(arena, &installed.others, "the program");
     installed.may_use_any_api = installed.others.count > 0;
     EACH (const struct found, found, all) {
         const char *name = found->package.name;

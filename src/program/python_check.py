@@ -5,6 +5,7 @@ arguments: the API, a folder to search first, "list" or "check", and the tags of
 check (none for all). It answers in the reports of model/message.h.
 """
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import sys
@@ -22,7 +23,7 @@ KIND = {"level-zero": "xpu", "metal": "mps"}.get(API, "cuda")
 # Of the largest value. Rounding a result to bfloat16 costs up to 0.4%.
 LIMIT = 0.02
 BUSY = "out of memory", "alloc_failed", "busy or unavailable", "out_of_device_memory"
-ABSENT = "gpus are available", "found no nvidia driver", "no xpu devices", "device is detected"
+ABSENT = "gpus are available", "found no nvidia driver", "device is detected"
 told: set[str] = set()
 
 
@@ -79,19 +80,21 @@ def describe(torch: Any, index: int) -> dict[str, Any]:
 def count_devices(torch: Any) -> int:
     if KIND == "mps":
         return int(torch.backends.mps.is_available())
+    if KIND == "xpu":
+        return int(torch.xpu.device_count())
     try:
-        getattr(torch, KIND).init()  # is_available() would hide the cause
+        torch.cuda.init()  # is_available() would hide the cause
     except RuntimeError as error:
         if any(part in str(error).lower() for part in ABSENT):
             return 0
         raise
-    return int(getattr(torch, KIND).device_count())
+    return int(torch.cuda.device_count())
 
 
-def operations(torch: Any) -> list[tuple[str, Any, Any, list[tuple[int, ...]]]]:
+def operations(torch: Any) -> list[tuple[str, Any, Any, Any]]:
     """The name of each check, its function, its type and the shapes of its operands."""
     functional = torch.nn.functional
-    batch: list[tuple[int, ...]] = [(256, 512), (512, 384)]
+    batch = [(256, 512), (512, 384)]
     checks = [
         ("multiply-f32", torch.matmul, torch.float32, batch),
         ("multiply-f16", torch.matmul, torch.float16, batch),

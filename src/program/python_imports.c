@@ -12,14 +12,19 @@ enum {
     MOST_HEADER_BYTES = 64 << 10
 };
 
+/* A top-level module of the program itself, whose files are read. */
+struct own_module {
+    const char *name, *folder;
+};
+
 struct reader {
     struct arena *arena;
     module_path path;
     text_list ends;
     struct imports imports;
     text_list tried, files; /* the latter are read in turn */
-    text_list own;          /* installed packages that are the program itself */
-    bool takes_as_own;
+    LIST(struct own_module) own;
+    bool takes_as_own; /* also what is installed */
 };
 
 static const char *leading_name(struct arena *arena, const char *text)
@@ -71,6 +76,18 @@ static void add_requirements(struct reader *r, const struct module_folder *folde
     }
 }
 
+static void add_module(struct reader *r, const char *module)
+{
+    add_name(r, &r->imports.modules, module);
+    const struct module_folder *folder =
+        gv_list_has(r->ends, module) ? NULL : gv_folder_of_module(r->arena, r->path, module);
+    if (!folder) return;
+    const char *info = gv_dist_info(r->arena, folder, module);
+    if (info) add_requirements(r, folder, info);
+    if (r->takes_as_own || (!folder->is_site && !info))
+        APPEND(r->arena, r->own, (struct own_module){module, folder->path});
+}
+
 /* `file` imports it; that is absent for the command line. */
 static void add_import(struct reader *r, const char *file, const char *dotted)
 {
@@ -82,16 +99,9 @@ static void add_import(struct reader *r, const char *file, const char *dotted)
     }
     const char *module = gv_copy_bytes(arena, dotted, strcspn(dotted, "."));
     if (!*module || r->imports.is_cut_short) return;
-    bool is_new = !gv_list_has(r->imports.modules, module);
-    add_name(r, &r->imports.modules, module);
-    const struct module_folder *folder =
-        gv_list_has(r->ends, module) ? NULL : gv_folder_of_module(arena, r->path, module);
-    if (!folder) return;
-    const char *info = gv_dist_info(arena, folder, module);
-    if (info && is_new) add_requirements(r, folder, info);
-    if (r->takes_as_own) gv_add_once(arena, &r->own, module);
-    if (gv_list_has(r->own, module) || (!folder->is_site && !info))
-        add_files(r, folder->path, dotted);
+    if (!gv_list_has(r->imports.modules, module)) add_module(r, module);
+    EACH (const struct own_module, own, r->own)
+        if (gv_same(own->name, module)) add_files(r, own->folder, dotted);
 }
 
 static void read_statement(struct reader *r, const char *file, const char *statement)

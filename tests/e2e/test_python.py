@@ -85,6 +85,13 @@ def test_the_best_good_card_comes_first_unless_the_user_gave_an_order(
     assert " " not in seen or said.endswith(f"device 0 of torch is {seen.split()[0]}")
 
 
+def test_vllm_gets_a_mask_of_numbers(machine, site):
+    python.cuda_torch(machine, site, WRONG, GOOD, BIG)
+    write(site / "vllm/__init__.py", "import os; print(os.environ['CUDA_VISIBLE_DEVICES'])")
+    out, said = run(machine, "python", "-c", "import vllm")
+    assert out == "2,1" and said.endswith("vllm's own kernels were not checked")
+
+
 def test_equal_sound_cards_are_left_alone(machine, site):
     python.cuda_torch(machine, site, THIRD, GOOD)
     assert machine.scan("--for", "python")["env"] == {}
@@ -264,15 +271,24 @@ def test_a_packages_ggml_is_checked(machine, site, module, folder, name):
     assert out == "1" and "skipping Bad" in said and said.endswith("using Good (hip, 16 GiB)")
 
 
-@pytest.mark.parametrize("module", ["llama_cpp", "torch"])
-def test_a_build_for_the_cpu_is_not_said_to_use_the_gpu(machine, site, module):
+@pytest.mark.parametrize(
+    "module, installer, advice",
+    [
+        ("llama_cpp", "pip", "-DGGML_CUDA=on"),
+        ("llama_cpp", "conda", 'llama-cpp-python "llama.cpp=*=cuda*"'),
+        ("torch", "uv", "PyTorch's CUDA wheel"),
+    ],
+)
+def test_a_build_for_the_cpu_is_not_said_to_use_the_gpu(machine, site, module, installer, advice):
     python.ggml_package(site)
+    for name in "llama_cpp_python-0.3.16", "torch-2.9.0":
+        write(site / f"{name}.dist-info/INSTALLER", f"{installer}\n")
     folder = python.cuda_torch(machine, site, GOOD)
     if module == "torch":
         python.torch(site, "cpu")
     write(machine.root / "app.py", f"\ufeffimport os, {module}\r\n")
     result = machine.gpuvet("run", "--require-gpu", "--", "python", "app.py")
-    assert result.status == 125 and "using Good" not in result.err
+    assert result.status == 125 and "using Good" not in result.err and advice in result.err
     assert python.imports(folder) == []
 
 
@@ -307,7 +323,7 @@ def test_a_package_that_gpuvet_cannot_see_into_is_still_protected(machine, site)
     machine.opencl("bad", f"{BAD},kernel=wrong")
     _, said = run(machine, "python", "-c", "import torch, pyopencl", options=["--require-gpu"])
     assert "skipping Bad" in said and "torch is built for the CPU alone" in said
-    assert said.endswith("what the program does through pyopencl was not checked")
+    assert said.endswith("pyopencl's own kernels were not checked")
 
 
 # Broken environments.

@@ -6,7 +6,7 @@ void gv_tell_of_packages(const struct account *a, notice_list *notices)
 {
     const struct installed *installed = &a->q->inventory->program.installed;
     if (installed->problem)
-        gv_warn(a->arena, notices, "%s, so %s not checked; going on with the drivers alone",
+        gv_warn(a->arena, notices, "%s, so %s not checked; going on without that",
                 installed->problem,
                 installed->interpreter ? "that package is" : "its packages are");
     if (installed->unused.count)
@@ -71,7 +71,7 @@ text_list gv_package_caveats(const struct account *a)
         if (installed->packages.count) APPEND(a->arena, unchecked, *name);
     if (unchecked.count && !a->q->request->check)
         APPEND(a->arena, parts,
-               gv_format(a->arena, "what the program does through %s was not checked",
-                         gv_join(a->arena, unchecked, " or ")));
+               gv_format(a->arena, "%s's own kernels were not checked",
+                         gv_join(a->arena, unchecked, "'s and ")));
     return parts;
 }

@@ -56,9 +56,13 @@ static bool whole_api_goes(const struct proposal *p, const struct view *view, co
 static variable_list mask_for(const struct inquiry *q, const struct api *api, bool early,
                               route_list kept)
 {
+    /* Packages on top of a framework read the mask themselves, and some die of all but numbers. */
+    const struct installed *installed = &q->inventory->program.installed;
+    bool wants_numbers = installed->checker.count && installed->others.count;
     text_list tokens = {0};
     EACH_ROUTE (route, kept)
-        if (route->seen.token) APPEND(q->arena, tokens, route->seen.token);
+        if (route->seen.token && (!wants_numbers || route->seen.partition))
+            APPEND(q->arena, tokens, route->seen.token);
     if (!api->mask.takes_tokens || !kept.count || tokens.count < kept.count)
         return gv_mask(&q->speller, api, early, positions_of(q->arena, kept));
     variable_list edits = {0};
@@ -88,7 +92,7 @@ static void mask_api(const struct proposal *p, struct view *view, const struct a
         if (!its->hidden) APPEND(q->arena, kept, route);
     }
     gv_sort_routes(kept, by_position);
-    if (can_mask && gv_put_best_first(p, api, kept))
+    if (can_mask && kept.count && gv_put_best_first(p, api, kept))
         narrowed = view->routes[kept.at[0]->number].is_moved_first = true;
     for (size_t i = 0; api->label && i < kept.count; i++)
         view->routes[kept.at[i]->number].label = gv_format(q->arena, "%s%zu", api->label, i);
