@@ -174,8 +174,8 @@ GPUVET_API const char *gpuvet_plan_backend(const gpuvet_plan *plan, size_t index
 GPUVET_API const char *gpuvet_plan_error(const gpuvet_plan *plan);
 
 /* Edits this process's environment. Call it before any GPU library is initialised and, as with
- * setenv, while no other thread reads the environment. Variables cannot withhold a plugin or filter
- * OpenCL on Windows: only gpuvet_plan_exec does those. */
+ * setenv, while no other thread reads the environment. Only gpuvet_plan_exec can withhold a plugin,
+ * hide a runtime's library, or filter OpenCL on Windows. */
 GPUVET_API gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan);
 
 /* The edits that gpuvet_plan_apply would make, as entries that end with NULL: "NAME=VALUE" sets a

@@ -192,6 +192,14 @@ gpuvet_result gpuvet_plan_apply(gpuvet_plan *plan)
     struct launch launch = launch_of(plan);
     variable_list edits = all_edits(plan, &launch);
     warn_of_launch(plan, &launch);
+    text_list runtimes =
+        gv_split(&plan->arena, gv_value(plan->plan.setup.edits, HIDDEN_LIBRARIES), ';');
+    EACH (const char *, path, runtimes)
+        *path = gv_format(&plan->arena,
+                          "cannot hide %s from this process, only from those that it starts; put "
+                          "gpuvet run in front of it",
+                          *path);
+    warn_once(plan, runtimes);
     variable_list before = gv_host_environment(&plan->arena);
     if (plan->arena.failed) return GPUVET_NO_MEMORY;
     return conclude(plan, set_variables(&plan->arena, edits, before), GPUVET_SYSTEM_ERROR);

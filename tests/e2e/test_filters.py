@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -200,6 +201,24 @@ def test_a_program_that_links_that_runtime_still_starts(machine):
     assert (
         run(machine, "sh", "-c", f"printenv GPUVET_HIDDEN_LIBRARIES && {linked} opencl").status == 0
     )
+
+
+APPLY = """
+import ctypes as c, sys
+gpuvet, plan = c.CDLL(sys.argv[1]), c.c_void_p()
+gpuvet.gpuvet_request_new.restype = c.c_void_p
+request = c.c_void_p(gpuvet.gpuvet_request_new())
+log = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_char_p)(lambda *told: print(told[2].decode()))
+gpuvet.gpuvet_request_on_log(request, log, None)
+sys.exit(gpuvet.gpuvet_decide(request, c.byref(plan)) or gpuvet.gpuvet_plan_apply(plan))
+"""
+
+
+def test_a_running_process_is_told_that_it_keeps_that_runtime(machine, gpuvet_path):
+    runtimes.cuda(machine, f"name=Bad,pci={B}", driver="init=abort")
+    result = machine.execute(sys.executable, "-c", APPLY, gpuvet_path.parent / "libgpuvet.so")
+    assert result.status == 0, result.err
+    assert re.search(r"cannot hide \S*libcuda.so.1 from this process", result.out)
 
 
 def test_filters_need_only_the_c_library(gpuvet_path):
