@@ -266,11 +266,7 @@ static void print_answer(struct invocation *invocation)
                         : gpuvet_item_number(why_not, "on_cpu") ? "Why no GPU is used"
                                                                 : "A GPU may not be used";
     size_t start = gv_open_section(invocation, title);
-    print_key(invocation, INDENT, "Cause", why_not, "reason");
-    print_key(invocation, INDENT, "Next step", why_not, "next_step");
-    /* On one line, to be copied. */
-    const char *command = gv_printable_text(arena, why_not, "command");
-    if (command) gv_print(invocation, "\n%*s%s\n", DEEPER, "", command);
+    gv_print_why_not(invocation, INDENT);
     if (!gpuvet_item_number(why_not, "on_cpu"))
         gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->item));
     gv_close_section(invocation, start);

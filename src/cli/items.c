@@ -74,6 +74,20 @@ bool gv_has_kept_trials(const struct invocation *invocation)
     return any && !gv_flag_value(&invocation->arguments, "replay");
 }
 
+void gv_print_why_not(struct invocation *invocation, size_t indent)
+{
+    struct arena *arena = invocation->arena;
+    const gpuvet_item *why_not = gpuvet_item_get(invocation->item, "why_not");
+    const char *name = gv_printable_text(arena, why_not, "name"),
+               *reason = gv_printable_text(arena, why_not, "reason"),
+               *command = gv_printable_text(arena, why_not, "command");
+    gv_print_field(invocation, indent, "Cause",
+                   name && !indent ? gv_format(arena, "%s is not used: %s", name, reason) : reason);
+    gv_print_field(invocation, indent, "Next step", gv_printable_text(arena, why_not, "next_step"));
+    /* On one line, to be copied. */
+    if (command) gv_print(invocation, "    %s\n", command);
+}
+
 void gv_print_warnings(struct invocation *invocation, size_t indent)
 {
     EACH_IN (notice, invocation->item, "notices") {

@@ -31,6 +31,8 @@ bool gv_is_notable(const gpuvet_item *driver);
 
 /* Whether the plan rests on trials from the cache. */
 bool gv_has_kept_trials(const struct invocation *invocation);
+/* Prints why a GPU is not used, if one is not. */
+void gv_print_why_not(struct invocation *invocation, size_t indent);
 /* Prints the plan's warnings, except those that a list of the devices repeats. */
 void gv_print_warnings(struct invocation *invocation, size_t indent);
 

@@ -120,6 +120,8 @@ static void print_ending(struct invocation *invocation)
 {
     const gpuvet_item *plan = invocation->item;
     gv_print_wrapped(invocation, 0, conclusion(invocation->arena, plan), PLAIN);
+    if (gv_member_count(plan, "devices") || gv_member_count(plan, "drivers"))
+        gv_print_why_not(invocation, 0);
     gv_print_field(invocation, 0, "Model",
                    gv_printable_text(invocation->arena, gpuvet_item_get(plan, "model"), "summary"));
     gv_print_field(invocation, 0, "Speed", gv_printable_text(invocation->arena, plan, "speed"));

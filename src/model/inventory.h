@@ -76,14 +76,21 @@ struct package {
     bool is_its_ggml; /* the one that stands for the program's */
 };
 
+/* A setting of the program's own under which it uses no GPU. */
+struct cpu_only {
+    const char *by; /* "-ng"; absent if there is none */
+    bool is_default;
+};
+
 /* What the environment of an interpreter holds. */
 struct installed {
     const char *interpreter;       /* links resolved */
     LIST(struct package) packages; /* those that the program seems to use */
     text_list unused;              /* the names of the rest */
     text_list others; /* what else it may reach a device through; gpuvet cannot see into those */
-    bool may_use_any_api; /* through those, so that each is checked with gpuvet's own kernels */
-    const char *problem;  /* why the environment, or a package, cannot be looked into */
+    bool may_use_any_api;     /* through those, so that each is checked with gpuvet's own kernels */
+    const char *problem;      /* why the environment, or a package, cannot be looked into */
+    struct cpu_only cpu_only; /* as far as its text tells */
 
     /* For the framework. */
     const char *runtime;      /* its own copy of its API's */

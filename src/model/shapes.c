@@ -133,6 +133,12 @@ static const struct field package_fields[] = {
 };
 static const struct shape package_shape = SHAPE(package, package_fields);
 
+static const struct field cpu_only_fields[] = {
+    FIELD(cpu_only, by, TEXT, .flags = 0),
+    FIELD(cpu_only, is_default, BOOL, .flags = 0),
+};
+static const struct shape cpu_only_shape = SHAPE(cpu_only, cpu_only_fields);
+
 static const struct field installed_fields[] = {
     FIELD(installed, interpreter, TEXT, .flags = 0),
     FIELD(installed, packages, LIST, .shape = &package_shape),
@@ -140,6 +146,7 @@ static const struct field installed_fields[] = {
     FIELD(installed, others, TEXTS, .flags = 0),
     FIELD(installed, may_use_any_api, BOOL, .flags = 0),
     FIELD(installed, problem, TEXT, .flags = 0),
+    FIELD(installed, cpu_only, OBJECT, .shape = &cpu_only_shape),
     FIELD(installed, checker, TEXTS, .flags = 0),
     FIELD(installed, first_folder, TEXT, .flags = 0),
 };

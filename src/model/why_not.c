@@ -18,6 +18,7 @@ const char *const gv_cause_words[] = {
     [CAUSE_UNTESTED] = "unknown",
     [CAUSE_NOT_LISTED] = "not-listed",
     [CAUSE_NO_DRIVER] = "no-driver",
+    [CAUSE_DRIVER_LIST] = "driver-list",
     [CAUSE_NO_BACKEND] = "no-backend",
     [CAUSE_NO_LAYERS] = "no-layers",
     [CAUSE_NO_GPU] = "no-gpu",

@@ -21,6 +21,7 @@ enum cause {
     CAUSE_UNTESTED,
     CAUSE_NOT_LISTED, /* by the program's backend, though the driver lists it */
     CAUSE_NO_DRIVER,
+    CAUSE_DRIVER_LIST, /* a variable takes the place of the installed drivers */
     CAUSE_NO_BACKEND,
     CAUSE_NO_LAYERS,
     CAUSE_NO_GPU,

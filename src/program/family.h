@@ -106,9 +106,12 @@ struct family {
     text_list (*config_files)(struct arena *arena, variable_list environment);
     const char *config_mark;
 
-    /* The option or setting, outside `options`, by which this command uses no GPU; or NULL. */
-    const char *(*keeps_to_cpu)(struct arena *arena, const struct program *program,
-                                text_list command, variable_list variables);
+    /* The option or setting, outside `options`, by which this command uses no GPU. */
+    struct cpu_only (*keeps_to_cpu)(struct arena *arena, const struct program *program,
+                                    text_list command);
+    /* A text in those of its builds that hold ggml themselves, and so import each API that they
+     * have. */
+    const char *static_mark;
 
     /* Unless it is told. Absent if it takes all, or if that is unknown. */
     struct own_choice (*own_choice)(struct arena *arena, offer_list listed, bool takes_all);

@@ -294,8 +294,7 @@ struct intent gv_read_intent(struct arena *arena, const struct inventory *invent
         intent.devices = gv_own_list(intent.runs.at);
 
     if (intent.family->keeps_to_cpu)
-        intent.kept_to_cpu =
-            intent.family->keeps_to_cpu(arena, intent.program, intent.command, variables);
+        intent.cpu_only = intent.family->keeps_to_cpu(arena, intent.program, intent.command);
 
     /* A report is about the devices, whatever the command would do, and so is --require-gpu. */
     bool is_launch = request->purpose == PURPOSE_LAUNCH && request->command.count;

@@ -41,14 +41,14 @@ struct intent {
     bool has_more_runs; /* than gpuvet follows */
     text_list ruled_out_apis;
 
-    const char *devices;     /* the user's own list, which wins; only if every run has one */
-    const char *kept_to_cpu; /* see the family's `keeps_to_cpu` */
-    bool only_prints;        /* such as its help */
-    bool computes_nothing;   /* on a GPU: it only prints, or is told to use none */
-    bool counts_devices;     /* by ggml's names for them, or by position */
-    bool loads_plugins;      /* an option makes even a linked build look for plugins */
-    bool takes_all;          /* an option skips the default choice */
-    bool is_steerable;       /* its family's variable can be relied on to choose its devices */
+    const char *devices;      /* the user's own list, which wins; only if every run has one */
+    struct cpu_only cpu_only; /* see the family's `keeps_to_cpu` */
+    bool only_prints;         /* such as its help */
+    bool computes_nothing;    /* on a GPU: it only prints, or is told to use none */
+    bool counts_devices;      /* by ggml's names for them, or by position */
+    bool loads_plugins;       /* an option makes even a linked build look for plugins */
+    bool takes_all;           /* an option skips the default choice */
+    bool is_steerable;        /* its family's variable can be relied on to choose its devices */
 };
 
 /* Of the inventory, only the program has to be complete. */

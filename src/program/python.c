@@ -4,6 +4,7 @@
 
 #include "os/file.h"
 #include "os/host.h"
+#include "program/python_cpu.h"
 #include "program/python_imports.h"
 
 #include <string.h>
@@ -251,6 +252,9 @@ static struct installed find_installed(struct arena *arena, text_list command,
                     name);
         }
     }
+    if (installed.packages.count == 1 && !installed.others.count && !imports.is_cut_short &&
+        gv_same(installed.packages.at->name, "llama-cpp-python"))
+        installed.cpu_only = gv_python_layers(arena, &python, command, imports.texts, environment);
     return installed;
 }
 
@@ -267,6 +271,7 @@ const struct family gv_python_family = {
     .name = "python",
     .recognises = recognises,
     .find_installed = find_installed,
+    .keeps_to_cpu = gv_python_keeps_to_cpu,
     .check_script = (const char *)check_script,
     .check_variables =
         WORDS("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTORCH_*",

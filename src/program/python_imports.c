@@ -129,6 +129,7 @@ static void read_statement(struct reader *r, const char *file, const char *state
 
 static void read_text(struct reader *r, const char *file, const char *text)
 {
+    if (text) APPEND(r->arena, r->imports.texts, text);
     for (const char *at = text; at && *at && !r->imports.is_cut_short;) {
         size_t size = strcspn(at, "\r\n;:");
         const char *letter = at;

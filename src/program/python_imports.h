@@ -7,6 +7,7 @@
 struct imports {
     text_list modules;  /* top-level ones, from the program's own files */
     text_list required; /* the distributions that those ask for, with `-` for `_` */
+    text_list texts;    /* of those files */
     bool is_cut_short;  /* it has more files than are read */
 };
 

@@ -266,7 +266,7 @@ struct steering gv_steer(struct arena *arena, const struct intent *intent,
         outlook,
         .values.of_use = gv_alloc(arena, uses, sizeof(const char *)),
         .settled = gv_alloc(arena, uses, sizeof(const char *)),
-        .workload = {.kept_to_cpu = intent->kept_to_cpu,
+        .workload = {.kept_to_cpu = intent->cpu_only.by,
                      .gets_work = gv_alloc(arena, outlook->offers.count + 1, sizeof(bool)),
                      .why_not = "the program's own options give it no work"}};
     if (arena->failed) return (struct steering){0};

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rig import parts, runtimes
+from rig import parts, python, runtimes
 from rig.machine import PROGRAM
 
 ADDRESS = "0000:03:00.0"
@@ -119,8 +119,8 @@ def test_a_program_that_cannot_start_is_told_so_and_then_started(machine):
     machine.install(library(CUDART), f"bin/cudart/{CUDART}")
     result = machine.gpuvet("run", "--", program)
     assert result.status == 0 and "added to LD_LIBRARY_PATH" in result.said[0]
-    trials = machine.record("--for", program)["trials"]
-    assert all(trial.get("cached") for trial in trials)
+    again = machine.gpuvet("run", "--verbose", "--", program).err
+    assert "libggml-cuda.so (cached): untested" in again and " ms)" not in again
 
 
 def shadowed_runtime(machine, folder, fault):
@@ -180,3 +180,38 @@ def test_a_container_without_the_node_is_told_the_option(machine):
     machine.ggml("hip")
     (line,) = machine.generate(set()).said
     assert "this container has no /dev/kfd" in line and "docker run --device /dev/kfd" in line
+
+
+def test_a_static_whisper_for_the_cpu_is_told_from_a_namesake(machine):
+    runtimes.cuda(machine, GOOD)
+    program = machine.install(parts.compile_program("hollow.c", "-DPROGRAM"), "bin/whisper-cli")
+    assert why_not(machine, program) is None
+    program.write_bytes(program.read_bytes() + b"whisper_init_with_params_no_state")
+    answer = why_not(machine, program)
+    assert answer["reason"] == "this build of whisper.cpp has no GPU backend"
+    assert "-DGGML_CUDA=ON" in answer["command"]
+
+
+def test_llama_cpp_python_is_told_of_its_layers_only_where_that_is_sure(machine):
+    folder = python.ggml_package(python.venv(machine))
+    machine.ggml("cuda", GOOD, folder=folder)
+    code = "-c", "from llama_cpp import Llama\nLlama('m', {})"
+    server = "-m", "llama_cpp.server", "--model", "m"
+    rows = [
+        (code, "\n  # n_gpu_layers=-1,\n", "no-layers"),
+        (code, "n_gpu_layers=0", "asked"),
+        (code, "n_gpu_layers=-1", None),
+        (code, "stop='#', n_gpu_layers=-1", None),
+        (code, "**options", None),
+        (("-c", "import llama_cpp"), "", None),
+        (("-c", "import llama_cpp", "--device=cpu"), "", "asked"),
+        (("-c", "import llama_cpp", "--cpu", "4"), "", None),
+        (server, "", "no-layers"),
+        ((*server, "--n_gpu_layers", "0"), "", "asked"),
+        ((*server, "--n_gpu_layers=-1"), "", None),
+        ((*server, "--config_file", "c.json"), "", None),
+    ]
+    for words, filling, cause in rows:
+        answer = why_not(machine, "python", *(word.format(filling) for word in words)) or {}
+        assert answer.get("cause") == cause, (words, filling)
+        assert cause != "no-layers" or "n_gpu_layers=-1" in answer["next_step"]

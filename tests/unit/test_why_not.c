@@ -55,7 +55,8 @@ static void a_build_without_the_backend_is_told_which_to_get(void **state)
     struct machine *m = with_build(*state, "blas");
     assert_mentions(refusal_for(m, "no-backend"), "no GPU was found either");
     add_card(m, "vulkan", VENDOR_AMD);
-    assert_mentions(refusal_for(m, "no-backend"), "Card would not be used: this build has no GPU");
+    assert_mentions(refusal_for(m, "no-backend"),
+                    "Card would not be used: this build of llama.cpp has no");
     assert_mentions(m->plan.why_not->command, "-DGGML_VULKAN=ON");
     m->survey.inventory.program.ggml_base = "/venv/site-packages/llama_cpp/lib/libggml-base.so";
     assert_mentions(refusal_for(m, "no-backend"), "llama-cpp-python -C cmake.args=-DGGML_VULKAN");
@@ -79,6 +80,8 @@ static void a_program_linked_for_another_vendor_is_refused(void **state)
     APPEND(m->arena, m->survey.inventory.program.apis, "cuda");
     add_card(m, "hip", VENDOR_AMD);
     assert_mentions(refusal_for(m, "no-backend"), "only for cuda");
+    m->survey.inventory.program.apis.at[0] = "cpu";
+    assert_mentions(refusal_for(m, "no-backend"), "this build has no GPU backend");
     /* What a program opens beside a portable API cannot be told. */
     m->survey.inventory.program.apis.at[0] = "opencl";
     assert_null(vet(m)->refusal);
@@ -165,6 +168,8 @@ static void only_the_nodes_of_the_builds_api_count(void **state)
     m = with_build(*state, "vulkan");
     add_adapter(m, VENDOR_AMD, "amdgpu")->denied_nodes = gv_split(m->arena, "/dev/kfd", ',');
     assert_mentions(refusal_for(m, "no-driver"), "mesa-vulkan-drivers");
+    set_variable(m, "VK_ICD_FILENAMES", "/gone.json");
+    assert_mentions(refusal_for(m, "driver-list"), "unset VK_ICD_FILENAMES");
 }
 
 static void drivers_are_told_apart(void **state)

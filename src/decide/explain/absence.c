@@ -172,6 +172,7 @@ static struct obstacle without_route(const struct way *way)
         nodes_may_come && drivers.cause ? nodes : drivers,
         backend ? of_driver(way, backend) : none,
         is_present ? gv_mask_in_the_way(q, way->e, way->api, false) : none,
+        gv_replaced_drivers(q, way->api),
         nodes_may_come && is_present && !driverless.library ? nodes : driverless,
     };
     for (size_t i = 0; i < COUNT(candidates); i++)
@@ -256,4 +257,10 @@ struct obstacle gv_advised(const struct inquiry *q, struct obstacle obstacle)
     }
     /* What the container lacks is on the host, and cannot be installed in it. */
     return gv_as_in_container(q, obstacle);
+}
+
+const char *gv_next_step_words(struct arena *arena, const struct obstacle *obstacle)
+{
+    return obstacle->command ? gv_format(arena, "%s: %s", obstacle->next_step, obstacle->command)
+                             : obstacle->next_step;
 }

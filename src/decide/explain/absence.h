@@ -10,5 +10,7 @@ struct obstacle gv_explain_absence(const struct inquiry *q, const struct evidenc
                                    const struct device *device, bool for_program);
 /* With the next step of the first rule that has one for it. */
 struct obstacle gv_advised(const struct inquiry *q, struct obstacle obstacle);
+/* Its next step with the command, or NULL. */
+const char *gv_next_step_words(struct arena *arena, const struct obstacle *obstacle);
 
 #endif

@@ -21,22 +21,42 @@ static const struct pick *first_at_work(const struct selection *selection)
 /* The APIs by which the program can reach a GPU; none if it has none, or gpuvet cannot tell. */
 static text_list own_apis(const struct account *a)
 {
-    if (!a->q->has_ggml) return a->q->inventory->program.apis;
     text_list names = {0};
+    EACH (const char *const, name, a->q->inventory->program.apis)
+        if (!a->q->has_ggml && !gv_is_host_api(*name)) APPEND(a->arena, names, *name);
     EACH (const struct standing, backend, a->e->standings)
         if (gv_is_backend(backend->driver) && !gv_is_host_api(backend->driver->api))
             gv_add_once(a->arena, &names, backend->driver->api);
     return names;
 }
 
+static bool knows_apis(const struct account *a)
+{
+    return a->q->has_ggml || a->q->inventory->program.apis.count;
+}
+
+static const char *build_words(const struct account *a)
+{
+    const struct family *family = a->q->intent.family;
+    text_list names = {0};
+    EACH (const struct package, package, a->q->inventory->program.installed.packages)
+        APPEND(a->arena, names, package->name);
+    if (!names.count && family != &gv_plain_family && family != &gv_ggml_family)
+        APPEND(a->arena, names, family->name);
+    return names.count ? gv_format(a->arena, "this build of %s", gv_join(a->arena, names, " and "))
+                       : "this build";
+}
+
 static struct obstacle no_backend(const struct account *a, const struct device *device)
 {
     const text_list own = own_apis(a);
-    const char *reason = own.count
-                             ? gv_format(a->arena, "this build has no backend for it, only for %s",
-                                         gv_join(a->arena, own, " and "))
-                         : device ? "this build has no GPU backend"
-                                  : "this build has no GPU backend, and no GPU was found either";
+    /* A static program tells of its devices, and not of its backends. */
+    const char *build =
+        gv_format(a->arena, "%s %s", build_words(a), a->q->is_static ? "shows" : "has");
+    const char *reason = own.count ? gv_format(a->arena, "%s no backend for it, only for %s", build,
+                                               gv_join(a->arena, own, " and "))
+                                   : gv_format(a->arena, "%s no GPU backend%s", build,
+                                               device ? "" : ", and no GPU was found either");
     const char *api = "vulkan";
     if (device && device->facts.vendor == VENDOR_NVIDIA) api = "cuda";
     if (gv_same(a->q->inventory->os, "macos")) api = "metal";
@@ -62,7 +82,7 @@ static struct obstacle of_device(const struct account *a, const struct pick *pic
     if (exclusion) return obstacle;
     EACH_ROUTE (route, device->routes)
         if (gv_can_choose(route) && route->verdict.outcome.status != STATUS_BUSY &&
-            (a->q->has_ggml || !own_apis(a).count))
+            (a->q->has_ggml || !knows_apis(a)))
             return asked(pick->reason, device);
     obstacle = gv_explain_absence(a->q, a->e, device, true);
     return obstacle.cause ? obstacle : no_backend(a, device);
@@ -114,7 +134,7 @@ static struct obstacle of_unseen_device(const struct account *a, bool is_other_k
 
 static struct obstacle no_gpu(const struct account *a)
 {
-    if (a->q->has_ggml && !own_apis(a).count) return no_backend(a, NULL);
+    if (knows_apis(a) && !own_apis(a).count) return no_backend(a, NULL);
     const struct request *request = a->q->request;
     if (request->compute && !(request->compute & COMPUTE_GPU))
         return asked("no NPU was found, and --compute rules out GPUs", NULL);
@@ -127,12 +147,13 @@ static struct obstacle no_gpu(const struct account *a)
 }
 
 /* The program may yet find a device there. */
-static const struct standing *untested_driver(const struct account *a)
+static const struct standing *untested_driver(const struct account *a, const struct obstacle *known)
 {
     EACH (const struct standing, standing, a->e->standings)
         if (gv_is_examined(standing) && standing->verdict.outcome.status == STATUS_UNTESTED &&
             !standing->outscored && standing->driver->form != FORM_ADAPTERS &&
-            !gv_is_host_api(standing->driver->api) &&
+            !gv_is_host_api(standing->driver->api) && standing != known->driver &&
+            !(known->cause == CAUSE_MASKED && gv_same(known->api, standing->driver->api)) &&
             (!a->q->has_ggml || gv_gets_loaded(a->q, a->e, standing)))
             return standing;
     return NULL;
@@ -143,6 +164,7 @@ static struct answer kept_to_cpu(const struct account *a, const struct device *d
     struct obstacle obstacle = asked(
         gv_format(a->arena, "%s keeps the model on the CPU", a->workload->kept_to_cpu), device);
     obstacle.next_step = "change that, or leave it out";
+    if (a->q->intent.cpu_only.is_default) obstacle.cause = CAUSE_NO_LAYERS;
     return (struct answer){obstacle, true};
 }
 
@@ -151,7 +173,7 @@ static struct answer without_gpu(const struct account *a)
     const struct inquiry *q = a->q;
     if (q->request->compute == COMPUTE_CPU)
         return (struct answer){asked("--compute allows only the CPU", NULL), true};
-    if (q->intent.kept_to_cpu) return kept_to_cpu(a, NULL);
+    if (q->intent.cpu_only.by && !q->intent.cpu_only.is_default) return kept_to_cpu(a, NULL);
     if (gv_same_any_case(q->intent.devices, "none"))
         return (struct answer){asked("the program's own list of devices is \"none\"", NULL), true};
 
@@ -160,8 +182,8 @@ static struct answer without_gpu(const struct account *a)
         struct obstacle unseen = of_unseen_device(a, obstacle.cause);
         if (unseen.cause) obstacle = unseen;
     }
-    const struct standing *untested = untested_driver(a);
-    if (untested && untested != obstacle.driver)
+    const struct standing *untested = untested_driver(a, &obstacle);
+    if (untested)
         return (struct answer){
             {CAUSE_UNTESTED,
              gv_format(a->arena, "%s could not be tested (%s)",
@@ -178,12 +200,12 @@ static struct answer without_gpu(const struct account *a)
 static bool is_built_for_others(const struct account *a)
 {
     const text_list own = own_apis(a);
-    if (a->q->has_ggml || !own.count || a->q->request->check) return false;
+    if (a->q->has_ggml || !knows_apis(a) || a->q->request->check) return false;
     EACH (const char *, name, own)
         if (!gv_api(*name)->vendor) return false;
     EACH (const struct route, route, a->e->routes)
         if (gv_list_has(own, route->seen.api) && gv_can_choose(route)) return false;
-    return !untested_driver(a);
+    return !own.count || !untested_driver(a, &(struct obstacle){0});
 }
 
 static struct answer with_device(const struct account *a, const struct pick *first)
@@ -260,6 +282,9 @@ struct plan gv_answered(const struct inquiry *q, struct plan plan, struct answer
                                 .next_step = obstacle.next_step,
                                 .command = obstacle.command};
     plan.why_not = why_not;
+    EACH (struct plan_device, device, plan.devices)
+        if (facts && gv_same(device->id, facts->id) && obstacle.next_step && !device->selected)
+            device->next_step = gv_next_step_words(q->arena, &obstacle);
     if (!q->request->require_gpu || (!answer.on_cpu && obstacle.cause != CAUSE_UNTESTED))
         return plan;
     plan.refusal = gv_format(q->arena, "--require-gpu forbids the CPU, and %s be used: %s",

@@ -60,9 +60,9 @@ struct obstacle gv_hidden_by(const struct inquiry *q, const char *variable)
     const char *name = gv_is_variable_name(variable) ? variable : "a variable";
     const char *value = gv_text_or(gv_inherited(q, name), "");
     const char *bare = without_quotes(q->arena, value), *flaw = "";
-    struct obstacle obstacle = {
-        CAUSE_MASKED, .next_step = gv_format(q->arena, "change or unset %s to use it", name),
-        .command = name == variable ? setting_command(q, name, NULL) : NULL, .is_meant = true};
+    struct obstacle obstacle = {CAUSE_MASKED, .next_step = "change that, or take it away",
+                                .command = name == variable ? setting_command(q, name, NULL) : NULL,
+                                .is_meant = true};
     if (!*value) {
         obstacle.reason = gv_format(q->arena, HIDDEN_BY "%s, which is set but empty", name);
         obstacle.next_step = "an empty list allows no device";
@@ -135,7 +135,21 @@ struct obstacle gv_switched_off(const struct inquiry *q, const struct standing *
     if (!backend || backend->api->loader != LOADER_VULKAN || backend->driver->form != FORM_LINKED ||
         !gv_inherited(q, name))
         return (struct obstacle){0};
-    return (struct obstacle){CAUSE_MASKED,
-                             gv_format(q->arena, HIDDEN_BY "%s, which any value switches on", name),
-                             "unset it", setting_command(q, name, NULL), .is_meant = true};
+    return (struct obstacle){CAUSE_MASKED, gv_format(q->arena, HIDDEN_BY "%s", name),
+                             "any value counts, even 0", setting_command(q, name, NULL),
+                             .is_meant = true};
+}
+
+struct obstacle gv_replaced_drivers(const struct inquiry *q, const struct api *api)
+{
+    EACH (const struct variable, variable, q->survey->variables)
+        if (api->loader == LOADER_VULKAN && gv_offers_drivers(variable->name) &&
+            gv_hides_from(api, variable->name) && !gv_empty(variable->value))
+            return (struct obstacle){
+                CAUSE_DRIVER_LIST,
+                gv_format(q->arena, "%s=%s takes the place of the installed Vulkan drivers",
+                          variable->name, variable->value),
+                "name the GPU's driver there, or take that away",
+                .command = setting_command(q, variable->name, NULL)};
+    return (struct obstacle){0};
 }

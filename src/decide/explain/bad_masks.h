@@ -13,5 +13,7 @@ struct obstacle gv_mask_in_the_way(const struct inquiry *q, const struct evidenc
                                    const struct api *api, bool only_flawed);
 /* The variable under which ggml leaves a linked backend alone. The backend may be absent. */
 struct obstacle gv_switched_off(const struct inquiry *q, const struct standing *backend);
+/* The variable that gives an API's loader its own list of drivers. */
+struct obstacle gv_replaced_drivers(const struct inquiry *q, const struct api *api);
 
 #endif

@@ -269,11 +269,11 @@ static const char *answer_words(const struct account *a, struct why_not why_not,
 {
     if (has_own_line(obstacle) && is_told(notices, why_not.next_step))
         why_not.next_step = why_not.command = NULL;
-    const char *words = gv_why_not_words(a->arena, &why_not);
-    bool may_pass = obstacle->cause == CAUSE_NO_GPU || obstacle->cause == CAUSE_NO_DRIVER ||
-                    obstacle->cause == CAUSE_NOT_LISTED;
-    return may_pass && is_absence_kept(a->e) ? gv_format(a->arena, "%s" KEPT TRY_AGAIN, words)
-                                             : words;
+    bool may_pass = obstacle->cause == CAUSE_NO_GPU ||
+                    (obstacle->cause >= CAUSE_NOT_LISTED && obstacle->cause <= CAUSE_DRIVER_LIST);
+    if (may_pass && is_absence_kept(a->e))
+        why_not.reason = gv_format(a->arena, "%s" KEPT TRY_AGAIN, why_not.reason);
+    return gv_why_not_words(a->arena, &why_not);
 }
 
 static void tell_of_choice(const struct account *a, const struct plan *plan,

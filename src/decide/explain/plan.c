@@ -102,9 +102,7 @@ static struct plan_device with_absence(const struct account *a, struct plan_devi
     if (absence.is_meant || !facts.reason)
         facts.reason = gv_text_or(absence.reason, "no API lists it");
     facts.excluded |= absence.is_meant;
-    facts.next_step = absence.command
-                          ? gv_format(a->arena, "%s: %s", absence.next_step, absence.command)
-                          : absence.next_step;
+    facts.next_step = gv_next_step_words(a->arena, &absence);
     text_list evidence = {0};
     gv_add_once(a->arena, &evidence, absence.evidence);
     EACH (const char *, line, facts.evidence) APPEND(a->arena, evidence, *line);

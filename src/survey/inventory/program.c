@@ -238,6 +238,15 @@ static void add_if_static(const struct finder *finder, const struct traits *trai
            (struct driver){program->path, "ggml", program->path, .form = FORM_PROGRAM});
 }
 
+/* A GPU's kernels would make it larger, even where its runtime is linked in. */
+static bool is_for_cpu_alone(const struct finder *finder, const struct program *program)
+{
+    const struct extent whole = {0, 16 << 20};
+    const char *mark = gv_family_of(program)->static_mark;
+    return mark && !program->apis.count && gv_quick_file_facts(program->path).size <= whole.size &&
+           gv_file_mentions(finder->arena, program->path, whole, mark);
+}
+
 const char *gv_add_program(struct finder *finder, const struct request *request,
                            struct inventory *inventory)
 {
@@ -286,6 +295,8 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     program->ggml = gv_loaded_library(finder, "ggml").path;
     program->ggml_base = gv_loaded_library(finder, "ggml-base").path;
     program->is_script = program->path && finder->program.binary.format == FORMAT_NONE;
+    if (!program->ggml_base && is_for_cpu_alone(finder, program))
+        APPEND(finder->arena, program->apis, "cpu");
     if (!program->ggml_base) add_if_static(finder, &traits, inventory);
     add_stored_options(finder, request, inventory);
     if (!program->ggml_base) return NULL;
