@@ -210,7 +210,7 @@ def test_planning_under_a_plan_changes_nothing(machine):
 
 
 def test_program_without_ggml_keeps_its_healthy_duplicates(machine):
-    machine.vulkan("vk", GOOD, THIRD + ",type=integrated")
+    machine.vulkan("vk", GOOD, THIRD, BAD + ",type=integrated")
     machine.opencl("cl", GOOD)
     assert vulkan_devices(machine) == ["Good", "Third"]
     assert "Good" in machine.gpuvet("run", "--", "clinfo", "-l").out
