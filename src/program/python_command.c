@@ -128,6 +128,34 @@ static const char *behind_shim(struct arena *arena, const char *shim, variable_l
     return NULL;
 }
 
+/* The path in a script that does nothing but `exec PATH "$@"`. */
+static const char *behind_exec(struct arena *arena, const char *text)
+{
+    static const char start[] = "exec ", end[] = " \"$@\"";
+    const char *path = NULL;
+    text_list lines = gv_split(arena, text, '\n');
+    EACH (const char *, each, lines) {
+        const char *line = gv_trim(arena, *each);
+        if (!*line || *line == '#') continue;
+        size_t around = strlen(start) + strlen(end);
+        if (path || strlen(line) < around + 2 || !gv_starts(line, start) || !gv_ends(line, end))
+            return NULL;
+        size_t quoted = strchr("\"'", line[strlen(start)]) != NULL;
+        path =
+            gv_copy_bytes(arena, line + strlen(start) + quoted, strlen(line) - around - 2 * quoted);
+    }
+    return path && gv_is_absolute(path) && gv_quick_file_facts(path).is_regular ? path : NULL;
+}
+
+/* These are Python programs themselves, whose own environment says nothing. */
+static bool starts_another_environment(struct arena *arena, const char *path)
+{
+    EACH_WORD (name,
+               WORDS("conda", "hatch", "mamba", "nox", "pdm", "pipenv", "pipx", "poetry", "tox"))
+        if (gv_same(name_of(arena, path), *name)) return true;
+    return false;
+}
+
 /* ---- A script that names its interpreter ---- */
 
 /* The words of its `#!` line. Where a path is too long for that or has a space, installers write
@@ -298,11 +326,17 @@ struct python_command gv_python_command(struct arena *arena, text_list command,
         if (!path) break;
         const char *text = gv_leading_text(arena, path, FIRST_LINES_BYTES), *other = NULL;
         bool is_script = gv_starts(text, "#!");
-        if (is_script && strstr(text, "PYENV_ROOT")) other = behind_shim(arena, path, environment);
+        if (is_script)
+            other = strstr(text, "PYENV_ROOT") ? behind_shim(arena, path, environment)
+                                               : behind_exec(arena, text);
         text_list next = {0};
         if (other) {
             APPEND(arena, next, other);
             for (size_t i = 1; i < command.count; i++) APPEND(arena, next, command.at[i]);
+        } else if (starts_another_environment(arena, path)) {
+            python.problem =
+                gv_format(arena, "%s starts another environment (name its python with --for)",
+                          name_of(arena, path));
         } else if (is_python(arena, path) && is_script) {
             python.problem = gv_format(
                 arena, "%s is a script that picks an interpreter (name that one instead)", path);

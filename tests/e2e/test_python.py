@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from rig import parts, python, runtimes
+from rig import docs, parts, python, runtimes
 from rig.python import BASE, SITE, TORCH_APP, write
 from rig.report import BAD, GOOD, THIRD, A, chosen, route
 
@@ -171,6 +171,7 @@ def console_script(site, first_lines):
         "tool",
         "./by-env.py",
         "./by-shell",
+        "bin/python app.py",
     ],
 )
 def test_each_way_to_start_python(machine, site, command):
@@ -178,6 +179,7 @@ def test_each_way_to_start_python(machine, site, command):
     python.ggml_package(site)  # which none of them imports
     interpreter = machine.root / ".venv/bin/python"
     console_script(site, f"#!{interpreter}")
+    docs.add_program(machine, "python", interpreter)
     write(machine.root / "by-env.py", f"#!/usr/bin/env -S python3 -u\n{TORCH_APP}")
     exec_line = f"""'''exec' "{interpreter}" "$0" "$@"\n' '''"""
     write(machine.root / "by-shell", f"#!/bin/sh\n{exec_line}\n{TORCH_APP}")
