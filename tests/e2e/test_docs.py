@@ -25,8 +25,7 @@ def desktop(machine):
     # tests/full/test_python_commands.py has the real PyTorch and llama-cpp-python.
     for name in "python", "python3":
         docs.write_script(root / "bin" / name, 'test -f "$1"')
-    for name in "chat.py", "train.py":
-        (root / name).touch()
+    (root / "app.py").touch()
     docs.write_script(root / "start-server.sh", "exec llama-server -m model.gguf")
     run = shlex.quote(str(REPOSITORY / "scripts/run"))
     docs.write_script(root / "scripts/run", f'exec {run} "$@"')
