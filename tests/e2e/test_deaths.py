@@ -61,7 +61,9 @@ def test_a_card_is_set_aside_shown_recorded_and_forgotten(machine):
     for _ in range(3):
         assert play(machine, f"{FAULT}; exit 7", "--watch").status == 7
     shutil.rmtree(machine.root / "cache")
-    machine.generate(ON_GOOD, names="skipping Bad (cuda): is set aside: llama-completion has died 3")
+    machine.generate(
+        ON_GOOD, names="skipping Bad (cuda): is set aside: llama-completion has died 3"
+    )
 
     assert "unspecified launch failure" in " ".join(machine.gpuvet("explain").out.split())
     check = machine.gpuvet("check", "--for", machine.program, "--prometheus", "metrics")

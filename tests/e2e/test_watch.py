@@ -197,5 +197,7 @@ def test_as_a_containers_first_process_it_reaps_and_obeys(machine):
     container = need_program("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"
     if machine.execute(*container, "true").status != 0:
         pytest.skip("this kernel gives no process namespace")
-    script = "o=$(true & echo $!); while test -e /proc/$o; do sleep 0.1; done; kill 1; exec sleep 60"
+    script = (
+        "o=$(true & echo $!); while test -e /proc/$o; do sleep 0.1; done; kill 1; exec sleep 60"
+    )
     assert machine.execute(*container, *watched(machine, "sh", "-c", script)).status == 143

@@ -122,10 +122,13 @@ static struct finding in_last_words(struct arena *arena, const struct testimony 
         if (!rule || rule->means == SIGN_ENGINE) continue;
         if (rule->means != SIGN_NUMBER) add_sign(arena, &finding, rule, line);
         const candidate_list candidates = at_work(arena, t->plan, rule);
-        EACH (const struct candidate, it, candidates)
-            if (has_label(line, it->route->label) || has_address(arena, line, it->device->pci) ||
-                (rule->means == SIGN_NUMBER && has_number(line, rule, it->route->label)))
+        EACH (const struct candidate, it, candidates) {
+            /* A bundle's engines get masks of their own, and so count otherwise. */
+            const char *label = t->inventory->program.bundle ? NULL : it->route->label;
+            if (has_label(line, label) || has_address(arena, line, it->device->pci) ||
+                (rule->means == SIGN_NUMBER && has_number(line, rule, label)))
                 name_once(arena, &finding, *it);
+        }
     }
     return finding;
 }
@@ -180,7 +183,7 @@ struct blame gv_blame(struct arena *arena, const struct testimony *t)
     const struct program *program = &t->inventory->program;
     struct blame blame = {.sign = SIGN_INNOCENT,
                           .death = {.program = gv_text_or(gv_base_name(program->path), "a program"),
-                                    .build = gv_build_of(program),
+                                    .build = gv_build_of(t->inventory),
                                     .how = t->ending.how}};
     if (t->ending.kind == ENDING_BLAMELESS || !at_work(arena, t->plan, NULL).count) return blame;
     const struct finding words = in_last_words(arena, t), kernel = in_kernel_log(arena, t);

@@ -1,7 +1,11 @@
 #include "decide/deaths/deaths.h"
 
-const char *gv_build_of(const struct program *program)
+const char *gv_build_of(const struct inventory *inventory)
 {
+    const struct program *program = &inventory->program;
+    /* One interpreter serves many environments. */
+    EACH (const struct driver, driver, inventory->drivers)
+        if (driver->form == FORM_FRAMEWORK && !program->ggml_base) return driver->library;
     return gv_text_or(program->ggml_base, program->path);
 }
 
@@ -70,7 +74,7 @@ static void add_tolls(struct arena *arena, lesson_list lessons, const struct les
 
 toll_list gv_tolls(struct arena *arena, const struct survey *survey, bool of_full_cards)
 {
-    const char *build = gv_build_of(&survey->inventory.program);
+    const char *build = gv_build_of(&survey->inventory);
     toll_list tolls = {0};
     EACH (const struct lesson, lesson, survey->lessons)
         if (lesson->death && lesson->death->is_full == of_full_cards &&

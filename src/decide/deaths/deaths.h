@@ -24,7 +24,7 @@ struct toll {
 typedef LIST(struct toll) toll_list;
 
 /* Deaths count for the programs that share this; NULL where there is no program. */
-const char *gv_build_of(const struct program *program);
+const char *gv_build_of(const struct inventory *inventory);
 /* For the survey's program, or for every program if it has none. Full cards are counted apart. */
 toll_list gv_tolls(struct arena *arena, const struct survey *survey, bool of_full_cards);
 

@@ -93,6 +93,11 @@ const struct evidence *gv_with_deaths(const struct inquiry *q, const struct evid
 
 /* ---- Cures ---- */
 
+static bool is_through_ggml(const struct inquiry *q, const struct route *route)
+{
+    return route->backend ? route->backend->driver->form != FORM_FRAMEWORK : q->is_static;
+}
+
 /* The model check's cures that bear on this route: all switches that the build has, and the options
  * that a sign points to or that are meant for any death. */
 static cure_list cures_for(const struct inquiry *q, const struct toll *toll,
@@ -108,7 +113,7 @@ static cure_list cures_for(const struct inquiry *q, const struct toll *toll,
         if (is_meant) cure.edits = gv_remedy_of(q, rule, route, any_death);
         if (!cure.edits.count || !rule->match.checks.count) continue;
         cure.is_switch = !rule->called && !gv_is_an_option(q, cure.edits);
-        if (gv_is_backend_switch(&cure) && !route->backend && !q->has_ggml) continue;
+        if (gv_is_backend_switch(&cure) && !is_through_ggml(q, route)) continue;
         if (is_meant || (!is_full && (cure.is_switch || gv_list_has(toll->cures, rule->name))))
             APPEND(q->arena, cures, cure);
     }
@@ -144,6 +149,11 @@ static const char *apply(const struct inquiry *q, const struct cure *cure, bool 
     }
     if (!gv_is_an_option(q, cure->edits)) return NULL;
     if (!q->has_model || !q->intent.is_steerable) {
+        EACH (const struct variable, edit, cure->edits) {
+            const char *theirs = gv_inherited(q, edit->name);
+            if (theirs && !may_override) return NULL;
+            if (theirs) called = gv_format(arena, "%s in place of your %s", called, edit->name);
+        }
         variable_list edits = gv_as_obeyed(q, cure->edits);
         plan->setup.edits = gv_edited(arena, plan->setup.edits, edits);
         return edits.count ? called : NULL;

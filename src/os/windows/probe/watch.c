@@ -98,8 +98,8 @@ static void hear_screen(struct watcher *watcher, HANDLE console, SHORT first_row
     if (first < first_row && last < screen.dwSize.Y - 1) first = first_row;
     char line[1024];
     for (int row = first < 0 ? 0 : first; row <= last; row++) {
-        DWORD size =
-            screen.dwSize.X < (SHORT)sizeof line ? (DWORD)screen.dwSize.X : sizeof line - 1;
+        DWORD size = (DWORD)screen.dwSize.X;
+        if (size >= sizeof line) size = sizeof line - 1;
         if (!ReadConsoleOutputCharacterA(console, line, size, (COORD){0, (SHORT)row}, &size))
             return;
         if (size && line[size - 1] == ' ')
