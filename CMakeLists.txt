@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(gpuvet VERSION 0.1.0 LANGUAGES C
+project(gpuvet VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Start programs on the accelerators that really work")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" GPUVET_IS_TOP_LEVEL)

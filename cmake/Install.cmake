@@ -68,6 +68,8 @@ endif()
 if(NOT GPUVET_IS_TOP_LEVEL)
   return()
 endif()
+include("${CMAKE_CURRENT_LIST_DIR}/Wheel.cmake")
+
 if(WIN32)
   set(CPACK_GENERATOR ZIP)
 elseif(APPLE)
@@ -76,6 +78,7 @@ else()
   set(CPACK_GENERATOR TGZ DEB)
 endif()
 string(TOLOWER "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" CPACK_SYSTEM_NAME)
+string(REPLACE darwin macos CPACK_SYSTEM_NAME "${CPACK_SYSTEM_NAME}")
 set(CPACK_PACKAGE_CONTACT "The gpuvet authors" CACHE STRING "The maintainer that packages name")
 set(CPACK_PACKAGE_DESCRIPTION
   "gpuvet tries each GPU and NPU in a child process, checks that it computes

@@ -95,9 +95,10 @@ unpack_program() {
     rm -rf "$scratch"
 }
 
-# Makes the Python tools' environment, and puts it first on PATH.
+# Makes the environment for scripts/[PREFIX]requirements.txt, and puts it first on PATH.
+# shellcheck disable=SC2120 # the prefix is optional
 use_python_tools() {
-    local venv=$cache/venv wanted=$root/scripts/requirements.txt
+    local venv=$cache/${1-}venv wanted=$root/scripts/${1-}requirements.txt
     mkdir -p "$cache"
     (
         flock 9
@@ -105,7 +106,7 @@ use_python_tools() {
         cmp -s "$wanted" "$venv/requirements.txt" && exit
         say "installing with pip into $venv: $(grep -o '^[a-z][a-z0-9-]*' "$wanted" | xargs)"
         "$venv/bin/pip" install -q -r "$wanted" >&2 && cp "$wanted" "$venv/requirements.txt"
-    ) 9>"$cache/venv.lock" || die "could not install the Python tools"
+    ) 9>"$venv.lock" || die "could not install the Python tools"
     PATH=$venv/bin:$PATH
 }
 

@@ -116,6 +116,7 @@ static void list(struct probe *probe, const struct driver *driver)
         if (!gv_same(variable->name, ORIGINAL_VARIABLE))
             APPEND(arena, start.environment,
                    gv_format(arena, "%s=%s", variable->name, variable->value));
+    APPEND(arena, start.environment, INSIDE_CHECK_VARIABLE "=1");
     const char *problem = "there is none";
     if (it && start.executable && !arena->failed)
         it->server = gv_server_start(arena, &start, &(struct address){.name = ""}, &problem);

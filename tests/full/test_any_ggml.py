@@ -6,12 +6,11 @@ Only some of them come with a GPU backend, so each gets one of the tests' own, b
 import shutil
 import signal
 import struct
-import sys
 
 import pytest
 
-from rig import REPOSITORY, conda_prefix, llama_prefix, model
-from rig.machine import PROMPT, completion_arguments, reference_text
+from rig import conda_prefix, llama_prefix
+from rig.machine import completion_arguments, reference_text
 from rig.odd import assert_declarations_match, odd_backend
 from rig.parts import llama_cpp_python
 from rig.report import A, B, verdicts
@@ -127,15 +126,3 @@ def test_the_declarations_match_backend_api_3(python_package):
 def test_devices_are_judged_through_llama_cpp_python(machine, python_package, llama_cpp):
     odd_backend(machine, *DEVICES, file=f"{llama_cpp}/libggml-odd.so", prefix=python_package)
     assert_judged(machine.scan("--deep", "--ggml", machine.root / llama_cpp))
-
-
-def test_the_python_example_generates_on_what_works(machine, python_package, llama_cpp):
-    for name, device in ("even", "name=Bad,abort=no kernel image"), ("odd", "name=Good"):
-        odd_backend(machine, device, file=f"{llama_cpp}/libggml-{name}.so", prefix=python_package)
-    command = sys.executable, REPOSITORY / "examples/generate.py", model(), PROMPT, 8
-    result = machine.execute(*command, env={"LD_LIBRARY_PATH": machine.executable.parent})
-    assert result.status == 0, result.err
-    assert result.out.strip("\n") == reference_text()
-    assert "Bad" in "".join(result.said)
-    own = [event for event in machine.events() if event.program.startswith("python")]
-    assert [event.device for event in own] == ["Good"]

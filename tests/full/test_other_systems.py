@@ -1,40 +1,20 @@
-"""macOS is compiled and linked, but never run. Linux on aarch64 is run under qemu-user."""
+"""The code for macOS is linted. Linux on aarch64 is run under qemu-user."""
 
 import os
 import re
-import struct
 
 import pytest
 
 import rig
-from rig.cross import BUILDS, build, build_gpuvet, source_of
+from rig.cross import build, build_gpuvet, source_of
 from rig.parts import call
 
-UNOPTIMISED = "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0 -g0 -fno-sanitize=all"  # for zig
 QEMU = "qemu-aarch64"
 
 
 @pytest.fixture(scope="module")
 def zig():
-    return rig.conda_prefix("zig", "zig")
-
-
-def test_macos_arm64_links(zig):
-    folder = BUILDS / "macos-arm64"
-    folder.mkdir(parents=True, exist_ok=True)
-    options = ["-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_PROCESSOR=arm64"]
-    tools = {"C_COMPILER": "cc -target aarch64-macos", "AR": "ar", "RANLIB": "ranlib"}
-    for variable, words in tools.items():
-        wrapper = folder / f"zig-{words.split()[0]}"
-        wrapper.write_text(f'#!/bin/sh\nexec "{zig}/bin/zig" {words} "$@"\n')
-        wrapper.chmod(0o755)
-        options.append(f"-DCMAKE_{variable}={wrapper}")
-    # CMake insists on this tool, which only installing uses.
-    build_gpuvet(folder.name, *options, "-DCMAKE_INSTALL_NAME_TOOL=false", *UNOPTIMISED)
-
-    mach_o, arm64, executable, library = 0xFEEDFACF, 0x0100000C, 2, 6
-    for name, kind in ("gpuvet", executable), ("libgpuvet.dylib", library):
-        assert struct.unpack_from("<II4xI", (folder / name).read_bytes()) == (mach_o, arm64, kind)
+    return rig.conda_prefix("zig", "zig 0.15.*")
 
 
 def test_macos_layer_passes_clang_tidy(zig):

@@ -13,7 +13,7 @@ def processor_of(image):
 
 
 def test_it_builds_for_arm64():
-    env = os.environ | {"PATH": f"{conda_prefix('zig', 'zig')}/bin:{os.environ['PATH']}"}
+    env = os.environ | {"PATH": f"{conda_prefix('zig', 'zig 0.15.*')}/bin:{os.environ['PATH']}"}
     # -pedantic refuses the extensions that MSVC lacks.
     options = (
         "-DCMAKE_BUILD_TYPE=None",

@@ -9,6 +9,8 @@ PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 # These install, build or run for minutes. tests/full/test_slow_commands.py has a test for each.
 ELSEWHERE = "scripts/test", "tests/fuzz/run", "bench/bench.py", "cmake", "pytest"
+# And these make or install a release. tests/full/test_release.py runs them.
+INSTALLERS = "scripts/release", "tar", "pip", "pipx", "uvx"
 LLAMA_CPP = ".venv/lib/python3.12/site-packages/llama_cpp"
 
 
@@ -28,7 +30,8 @@ def commands(*languages):
 
 def quick_script(page):
     lines = "".join(blocks(page, "sh")).splitlines()
-    return "\n".join(line for line in lines if not any(starts(line, slow) for slow in ELSEWHERE))
+    slow = *ELSEWHERE, *INSTALLERS
+    return "\n".join(line for line in lines if not any(starts(line, each) for each in slow))
 
 
 def run(machine, script, **options):

@@ -1,0 +1,6 @@
+# Compiles for Linux on aarch64, with glibc 2.28 or later.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(zig_target aarch64-linux-gnu.2.28)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -pie)
+include("${CMAKE_CURRENT_LIST_DIR}/zig.cmake")
