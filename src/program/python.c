@@ -221,7 +221,7 @@ static struct installed find_installed(struct arena *arena, text_list command,
     struct installed installed = {.problem = python.problem};
     if (!python.interpreter) return installed;
     installed.interpreter = gv_real_path(arena, python.interpreter);
-    const module_path path = gv_module_path(arena, &python, environment);
+    const module_path path = gv_import_path(arena, &python, environment);
     found_list all = find_known(arena, path, environment);
     text_list ends = {0};
     EACH (const struct found, found, all) APPEND(arena, ends, found->module);

@@ -138,7 +138,7 @@ static void add_sites(struct builder *b, const struct python_command *python,
     add_prefix(b, base);
 }
 
-module_path gv_module_path(struct arena *arena, const struct python_command *python,
+module_path gv_import_path(struct arena *arena, const struct python_command *python,
                            variable_list environment)
 {
     struct builder b = {.arena = arena};

@@ -12,7 +12,7 @@ struct module_folder {
 };
 typedef LIST(struct module_folder) module_path;
 
-module_path gv_module_path(struct arena *arena, const struct python_command *python,
+module_path gv_import_path(struct arena *arena, const struct python_command *python,
                            variable_list environment);
 /* The first folder that has this top-level module, or NULL. */
 const struct module_folder *gv_folder_of_module(struct arena *arena, module_path path,
