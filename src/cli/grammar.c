@@ -33,7 +33,8 @@ const struct command gv_commands[] = {
     {"bench", BENCH, "launch", 0, 0, 2, 1, "-- PROGRAM ARGUMENT... [-- PROGRAM...]",
      "time a model on each device, and use the fastest from then on",
      "Checks and times the model of a llama.cpp command on every route, on all devices together "
-     "and on the CPU, as in: gpuvet bench -- llama-server -m model.gguf. Later launches of that "
+     "and on the CPU, as in: gpuvet bench -- llama-server -m model.gguf. For Ollama: gpuvet bench "
+     "--for ollama --model NAME. Later launches of that "
      "model use the fastest correct set. Further programs, each after another --, are set side by "
      "side; one without arguments gets the first one's. Exit status: 0; 1 if nothing could be "
      "timed or gpuvet fails, 2 for bad usage."},

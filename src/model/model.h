@@ -10,6 +10,7 @@ enum model_task { TASK_GENERATE, TASK_EMBED, TASK_RANK };
 struct model {
     bool is_named;
     bool is_recalled;    /* by a lesson, from an earlier check */
+    bool is_only_stored; /* its server's store holds no other */
     const char *problem; /* why it cannot be checked */
     enum model_task task;
     uint64_t bytes;

@@ -85,6 +85,7 @@ static const struct shape stored_shape = SHAPE(stored_option, stored_fields);
 static const struct field model_fields[] = {
     FIELD(model, is_named, BOOL, .flags = 0),
     FIELD(model, is_recalled, BOOL, .flags = 0),
+    FIELD(model, is_only_stored, BOOL, .flags = 0),
     FIELD(model, problem, TEXT, .flags = 0),
     FIELD(model, task, WORD, .words = task_words),
     FIELD(model, bytes, U64, .flags = 0),

@@ -45,7 +45,7 @@ static struct invocation_parts run(struct arena *arena, const struct model *mode
     struct invocation_parts parts = {.variables = gv_edited(arena, model->settings, edits)};
     if (wish.kind >= RUN_REFERENCE)
         set_up_reference(arena, wish, &parts.variables);
-    else /* or only the card with most room would be checked */
+    else if (!wish.is_timed) /* or only the card with most room would be checked */
         gv_set(arena, &parts.variables, "OLLAMA_SCHED_SPREAD", "1");
     return parts;
 }

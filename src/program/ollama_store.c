@@ -161,6 +161,17 @@ static const char *add_model(struct arena *arena, const char *store, const char 
     return NULL;
 }
 
+static bool holds_just_one(struct arena *arena, const char *store)
+{
+    const char *path = gv_format(arena, "%s/manifests", store);
+    for (int depth = 0; depth < NAME_PARTS; depth++) {
+        text_list names = gv_list_folder(arena, path);
+        if (names.count != 1) return false;
+        path = gv_format(arena, "%s/%s", path, names.at[0]);
+    }
+    return true;
+}
+
 struct model gv_find_ollama_models(struct arena *arena, const struct program *program,
                                    text_list names, variable_list environment)
 {
@@ -172,6 +183,7 @@ struct model gv_find_ollama_models(struct arena *arena, const struct program *pr
     store = gv_text_or(gv_real_path(arena, store), store);
     EACH (const char *, name, names)
         if (!model.problem) model.problem = add_model(arena, store, *name, &model);
+    model.is_only_stored = !model.problem && holds_just_one(arena, store);
 
     EACH_WORD (name, WORDS(OLLAMA_ATTENTION, OLLAMA_CACHE_TYPE, OLLAMA_LIBRARY, OLLAMA_VULKAN,
                            OLLAMA_INTEGRATED, OLLAMA_CONTEXT, OLLAMA_PARALLEL, "OLLAMA_NEW_ENGINE",

@@ -26,7 +26,7 @@ const char *gv_add_stored_models(struct arena *arena, const struct request *requ
         return request->model ? "--model names a model in a program's store, and this has none; "
                                 "give the program's whole command after --, with its model"
                               : NULL;
-    bool is_launch = request->purpose == PURPOSE_LAUNCH;
+    bool is_launch = request->purpose == PURPOSE_LAUNCH && !request->benches;
     text_list names = {0}, manifests = {0};
     if (request->model) {
         struct model asked = find_one(arena, program, request->model, environment);
@@ -40,7 +40,7 @@ const char *gv_add_stored_models(struct arena *arena, const struct request *requ
     text_list warnings = {0}; /* the survey gives them */
     const lesson_list lessons = gv_recall_lessons(arena, environment, inventory, &warnings);
     EACH (const struct lesson, lesson, lessons) {
-        if (!lesson->model || (given && !is_launch)) continue;
+        if (!lesson->model || (given && !is_launch) || request->benches) continue;
         /* It may have been removed, or be in another store. */
         struct model kept = find_one(arena, program, lesson->model, environment);
         if (kept.problem || !kept.stored.count || gv_list_has(manifests, kept.stored.at[0]))
@@ -60,17 +60,21 @@ void gv_note_stored_model(const struct surveyor *surveyor, const struct plan *pl
     struct arena *arena = surveyor->arena;
     const struct model *model = &surveyor->survey->inventory.program.model;
     const char *name = surveyor->request->model;
-    if (!name || !plan->model || model->is_recalled || !model->stored.count) return;
-    bool has_failed = false;
-    EACH (const struct model_attempt, attempt, plan->model->attempts)
-        has_failed |= gv_failed(attempt->attempt.outcome.status);
+    if (!name || !(plan->model || plan->speed) || model->is_recalled || !model->stored.count)
+        return;
+    const struct plan_model check = plan->model ? *plan->model : (struct plan_model){0};
+    enum status status = check.status;
+    /* A launch has to know the model to follow its bench. */
+    bool has_needs = plan->speed && model->is_only_stored;
+    EACH (const struct model_attempt, attempt, check.attempts)
+        has_needs |= gv_failed(attempt->attempt.outcome.status);
 
     const char *where = gv_format(arena, "(%s)", model->stored.at[0]);
     text_list forgotten = {0};
-    if (!has_failed && plan->model->status == STATUS_OK)
+    if (!has_needs && status == STATUS_OK)
         gv_forget_lessons(arena, surveyor->environment, where, &forgotten);
     /* Then it is the model that is broken, and the plan is as without it. */
-    if (!has_failed || gv_failed(plan->model->status)) return;
+    if (!has_needs || gv_failed(status)) return;
     /* A new driver is a reason to check it again, not to forget it. */
     const struct inventory no_drivers = {0};
     const char *problem = gv_keep_lesson(

@@ -22,6 +22,8 @@ const char *gv_why_no_bench(const struct inquiry *q)
                          "gpuvet cannot run a model through %s; `gpuvet bench --help` says what it "
                          "can time",
                          name);
+    if (!program->model.is_named && q->intent.family->serving->text_api)
+        return gv_format(q->arena, "name the model that %s is to time, with --model NAME", name);
     if (!program->model.is_named)
         return gv_format(q->arena, "%s is given no model to time; see `gpuvet bench --help`", name);
     const char *problem = program->model.problem;
@@ -262,6 +264,12 @@ static struct plan conclude(const struct meeting *m)
     struct pace pace = bench->busy.count ? (struct pace){gv_plan_by_kept_bench(*c),
                                                          "figures from a busy card decide nothing"}
                                          : gv_plan_fastest(c, &bench->ranking);
+    if (pace.plan.speed && program->model.stored.count)
+        APPEND(q->arena, bench->remarks,
+               gv_format(q->arena,
+                         "the server gives all its models the same devices, so a launch follows "
+                         "this bench only with --model %s, or while there is no other model",
+                         program->model.name));
     route_list chosen = gv_set_of(c, &pace.plan);
     text_list keys = gv_set_keys(q->arena, chosen);
     bool any_timed = false;

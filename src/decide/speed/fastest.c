@@ -36,7 +36,7 @@ text_list gv_conditions(const struct inquiry *q, bool on_cpu)
     const struct serving *serving = q->intent.family->serving;
     return serving->pace_options
                ? serving->pace_options(q->arena, &q->inventory->program.model, on_cpu)
-               : gv_computing_options(q);
+               : (text_list){0};
 }
 
 /* ---- What the request allows ---- */
@@ -240,8 +240,10 @@ struct plan gv_plan_by_kept_bench(struct contest c)
 {
     const struct inquiry *q = c.q;
     const struct ranking *ranking = NULL;
-    bool applies = q->has_model && q->request->purpose != PURPOSE_MONITOR &&
-                   !gv_intended(&q->intent, MEANS_REMOTE);
+    /* A server with a store gives all its models the same devices. */
+    const struct model *model = &q->inventory->program.model;
+    bool applies = q->has_model && (!model->is_recalled || model->is_only_stored) &&
+                   q->request->purpose != PURPOSE_MONITOR && !gv_intended(&q->intent, MEANS_REMOTE);
     EACH (const struct lesson, lesson, q->survey->lessons)
         if (lesson->ranking && applies) ranking = lesson->ranking;
     struct plan early = ranking ? before_usual_proof(c, ranking) : (struct plan){0};

@@ -243,7 +243,9 @@ void gv_run_model(struct probe *probe)
     }
     struct session session;
     if (gv_open_session(&session, probe))
-        (session.serving->text_api ? gv_ask_in_text : ask)(&session);
+        (!session.serving->text_api ? ask
+         : probe->order->run.moment ? gv_time_in_text
+                                    : gv_ask_in_text)(&session);
     gv_close_session(&session);
     probe->answers.layers = session.facts.layers;
     probe->answers.offloaded = session.facts.offloaded;

@@ -3,16 +3,20 @@
 #include "probe/model/timing.h"
 
 #include "os/host.h"
+#include "probe/model/text_questions.h"
+#include "probe/model/texts.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FIRST_PROMPT = 8,
     FIRST_GENERATION = 2,
     /* A lap that would take longer gets fewer tokens. That changes the rate little, except that a
-     * GPU needs a full batch to show its speed. */
+     * GPU may need a large batch to show its speed. */
     LAP_MS = 1000,
     BATCH_LAP_MS = 10000,
+    LEAST_BATCH = 64,
     /* The number of runs gives way to the time that they take, in both directions. */
     LEAST_RUNS = 3,
     USUAL_RUNS = 5,
@@ -23,14 +27,12 @@ enum {
     SHORTEST_CLOCKED_MS = 100,
 };
 
-static const char text[] =
-    "Every spring the river rose over the lower meadows, and the miller moved his sacks, tools and "
-    "ledgers up to the loft. His daughter counted herons from the window while barges waited at "
-    "the lock, loaded with timber, salt or barley for the towns along the coast.";
-
 struct course {
     struct session *session;
-    LIST(int) vocabulary;
+    double tokens_done;   /* in the last lap */
+    LIST(int) vocabulary; /* for a server that takes tokens; for one that takes text: */
+    double tokens_a_character;
+    bool stops_early;
 };
 
 /* What one request did, and how long that took. Zeroed after gv_fail. */
@@ -39,16 +41,29 @@ struct lap {
 };
 typedef struct lap lap_runner(struct course *course, uint32_t tokens);
 
-static const char *any_tokens(struct course *course, uint32_t count)
+static uint32_t at_most(uint32_t value, uint32_t limit)
+{
+    return value < limit ? value : limit;
+}
+
+static size_t any_below(struct course *course, size_t limit)
 {
     struct probe *probe = course->session->probe;
+    probe->random = gv_hash_number(probe->random, limit);
+    return (size_t)(probe->random >> 32) % limit;
+}
+
+/* ---- A server that takes tokens ---- */
+
+static const char *any_tokens(struct course *course, uint32_t count)
+{
+    struct arena *arena = course->session->probe->arena;
     text_list numbers = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        probe->random = gv_hash_number(probe->random, i);
-        int token = course->vocabulary.at[(probe->random >> 32) % course->vocabulary.count];
-        APPEND(probe->arena, numbers, gv_format(probe->arena, "%d", token));
-    }
-    return gv_join(probe->arena, numbers, ",");
+    for (uint32_t i = 0; i < count; i++)
+        APPEND(arena, numbers,
+               gv_format(arena, "%d",
+                         course->vocabulary.at[any_below(course, course->vocabulary.count)]));
+    return gv_join(arena, numbers, ",");
 }
 
 /* The cheapest sampling that there is. The bias keeps the end of the text and half characters away.
@@ -94,6 +109,59 @@ static struct lap encode(struct course *course, uint32_t tokens)
     return lap;
 }
 
+/* ---- A server that takes text ---- */
+
+/* Never the same, since the server does not read again what it has just read. */
+static const char *any_text(struct course *course, uint32_t tokens)
+{
+    struct arena *arena = course->session->probe->arena;
+    text_list all = gv_split(arena, gv_continuation, ' '), words = {0};
+    for (size_t size = 0; all.count && (double)size * course->tokens_a_character < tokens;) {
+        const char *word = all.at[any_below(course, all.count)];
+        size += strlen(word) + 1;
+        APPEND(arena, words, word);
+    }
+    return gv_join(arena, words, " ");
+}
+
+static struct lap read_text(struct course *course, uint32_t tokens)
+{
+    struct text_reply reply =
+        gv_query(course->session,
+                 (struct query){QUERY_CONTINUE, .text = any_text(course, tokens), .generated = 1});
+    return (struct lap){reply.prompt_tokens, reply.prompt_ms};
+}
+
+/* Nothing keeps the model from ending its text, and the server drops the figures of an answer that
+ * repeats one token 30 times. */
+static struct lap continue_text(struct course *course, uint32_t tokens)
+{
+    enum { TRIES = 8, SAFE_TOKENS = 24, LEAD_TOKENS = 6 };
+    for (int i = 0; i < TRIES; i++) {
+        if (course->stops_early && tokens > SAFE_TOKENS) tokens = SAFE_TOKENS;
+        struct text_reply reply = gv_query(
+            course->session, (struct query){QUERY_CONTINUE, .text = any_text(course, LEAD_TOKENS),
+                                            .generated = tokens + 1});
+        if (reply.generated > 1) return (struct lap){reply.generated - 1, reply.generation_ms};
+        course->stops_early |= !reply.generated;
+    }
+    return (struct lap){0};
+}
+
+static struct lap encode_text(struct course *course, uint32_t tokens)
+{
+    struct lap lap = {0};
+    for (uint64_t began = gv_now_ms(); lap.milliseconds < SHORTEST_CLOCKED_MS;) {
+        struct query query = {QUERY_EMBED, .text = any_text(course, tokens)};
+        uint32_t done = gv_query(course->session, query).prompt_tokens;
+        if (!done) return (struct lap){0};
+        lap = (struct lap){lap.tokens + done, (double)(gv_now_ms() - began)};
+    }
+    return lap;
+}
+
+/* ---- Any server ---- */
+
 /* In tokens a second; 0 after gv_fail. */
 static double speed_of(struct course *course, lap_runner *run, uint32_t tokens)
 {
@@ -101,34 +169,39 @@ static double speed_of(struct course *course, lap_runner *run, uint32_t tokens)
     if (probe->failed || probe->arena->failed) return 0;
     gv_enter(probe, STAGE_COMPUTE, CHECK_MODEL);
     struct lap lap = run(course, tokens);
+    course->tokens_done = lap.tokens;
     if (lap.tokens >= 1 && lap.tokens <= MILLION && lap.milliseconds >= 0.001)
         return lap.tokens * 1000 / lap.milliseconds;
     return gv_fail(probe, STATUS_UNTESTED, "its server does not tell how long it took");
 }
 
-/* Finds how many tokens fit into a lap, and so warms the server up for that many. A first lap may
+/* Finds how many tokens a lap is to have, and so warms the server up for that many. A first lap may
  * have compiled kernels, so only a second one ends the growth. */
 static uint32_t warm_up(struct course *course, lap_runner *run, uint32_t first, uint32_t most,
-                        double lap_ms)
+                        bool likes_batches)
 {
-    uint32_t tokens = first < most ? first : most;
+    uint32_t tokens = at_most(first, most);
+    double with_fewer = 0;
     for (int laps = 1;; laps++) {
-        double fitting = speed_of(course, run, tokens) * lap_ms / 1000;
+        double speed = speed_of(course, run, tokens);
         uint32_t before = tokens;
-        while (tokens < most && 2.0 * tokens <= fitting)
-            tokens = 2 * tokens < most ? 2 * tokens : most;
+        while (tokens < most && 2.0 * tokens <= speed * LAP_MS / 1000)
+            tokens = at_most(2 * tokens, most);
+        bool still_gains = likes_batches && (tokens < LEAST_BATCH || speed > with_fewer * 1.25);
+        if (tokens == before && still_gains && 2.0 * tokens <= speed * BATCH_LAP_MS / 1000)
+            tokens = at_most(2 * tokens, most);
         if (tokens > before)
-            laps = 0;
-        else if (laps == 2 || (tokens == most && fitting < 4.0 * tokens))
+            laps = 0, with_fewer = speed;
+        else if (laps == 2 || (tokens == most && speed * LAP_MS / 1000 < 4.0 * tokens))
             return tokens;
     }
 }
 
 static struct rate measure(struct course *course, lap_runner *run, uint32_t first, uint32_t most,
-                           double lap_ms)
+                           bool likes_batches)
 {
-    struct rate rate = {.tokens = warm_up(course, run, first, most, lap_ms)};
-    double sum = 0, squares = 0;
+    struct rate rate = {.tokens = warm_up(course, run, first, most, likes_batches)};
+    double sum = 0, squares = 0, most_done = 0;
     for (uint64_t began = gv_now_ms(); rate.runs < MOST_RUNS; rate.runs++) {
         uint64_t taken = gv_now_ms() - began;
         if (rate.runs >= (taken > MOST_MS ? LEAST_RUNS : USUAL_RUNS) && taken > LEAST_MS) break;
@@ -136,41 +209,53 @@ static struct rate measure(struct course *course, lap_runner *run, uint32_t firs
         if (speed <= 0) return (struct rate){0};
         sum += speed;
         squares += speed * speed;
+        most_done = fmax(most_done, course->tokens_done);
     }
     double mean = sum / rate.runs;
+    rate.tokens = at_most(rate.tokens, (uint32_t)most_done);
     rate.mean = (uint64_t)fmax(mean * 1000, 1);
     rate.spread = (uint64_t)(sqrt(fmax(squares - sum * mean, 0) / (rate.runs - 1)) * 1000);
     return rate;
 }
 
-static uint32_t at_most(uint32_t value, uint32_t limit)
+/* A model that does not generate has no `write`. A request may have `room` tokens. */
+static void time_with(struct course *course, lap_runner *read, lap_runner *write, uint32_t room)
 {
-    return value < limit ? value : limit;
+    struct probe *probe = course->session->probe;
+    const struct model_run *run = &probe->order->run;
+    probe->answers.prompt =
+        measure(course, read, FIRST_PROMPT, at_most(FULL_PROMPT, room), !run->is_reference);
+    if (write)
+        probe->answers.generation =
+            measure(course, write, FIRST_GENERATION, at_most(FULL_GENERATION, room), false);
 }
 
 void gv_time_model(struct session *session)
 {
     struct probe *probe = session->probe;
-    const struct model_run *run = &probe->order->run;
     struct course course = {.session = session};
-    yyjson_val *tokens = yyjson_obj_get(
-        gv_ask(session, "/tokenize", gv_format(probe->arena, "{\"content\":\"%s\"}", text)),
-        "tokens");
-    for (size_t i = 0; i < yyjson_arr_size(tokens) && i < sizeof text; i++)
+    const char *body = gv_format(probe->arena, "{\"content\":\"%s\"}", gv_second_text);
+    yyjson_val *tokens = yyjson_obj_get(gv_ask(session, "/tokenize", body), "tokens");
+    for (size_t i = 0; i < yyjson_arr_size(tokens) && i < FULL_PROMPT; i++)
         APPEND(probe->arena, course.vocabulary, yyjson_get_int(yyjson_arr_get(tokens, i)));
-    if (course.vocabulary.count < 2) {
-        gv_fail(probe, STATUS_UNTESTED, "gpuvet does not understand its server's answers");
-        return;
-    }
-    uint32_t room = probe->answers.context - SPARE_TOKENS, prompt = at_most(FULL_PROMPT, room);
-    double lap_ms = run->is_reference ? LAP_MS : BATCH_LAP_MS;
-    if (probe->inventory->program.model.task != TASK_GENERATE) {
-        /* An encoder's input has to fit into one micro-batch. */
-        probe->answers.prompt =
-            measure(&course, encode, FIRST_PROMPT, at_most(prompt, run->batch), lap_ms);
-        return;
-    }
-    probe->answers.prompt = measure(&course, read_prompt, FIRST_PROMPT, prompt, lap_ms);
-    probe->answers.generation =
-        measure(&course, generate, FIRST_GENERATION, at_most(FULL_GENERATION, room), LAP_MS);
+    if (!gv_has_enough(probe, course.vocabulary.count, 2)) return;
+    uint32_t room = probe->answers.context - SPARE_TOKENS;
+    if (probe->inventory->program.model.task == TASK_GENERATE)
+        time_with(&course, read_prompt, generate, room);
+    else /* its input has to fit into one micro-batch */
+        time_with(&course, encode, NULL, at_most(room, probe->order->run.batch));
+}
+
+void gv_time_in_text(struct session *session)
+{
+    struct probe *probe = session->probe;
+    enum model_task task = probe->inventory->program.model.task;
+    struct course course = {session, .tokens_a_character = gv_load_stored(session, 0, task)};
+    if (probe->failed) return;
+    /* A text's tokens are only an estimate. */
+    uint32_t room = probe->answers.context - probe->answers.context / 4;
+    if (task == TASK_GENERATE)
+        time_with(&course, read_text, continue_text, room);
+    else
+        time_with(&course, encode_text, NULL, room);
 }

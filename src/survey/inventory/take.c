@@ -56,7 +56,7 @@ static void add_model(struct finder *finder, const struct request *request,
         if (library->presence == LIBRARY_FOUND &&
             gv_matches(gv_base_name(library->path), serving->parser_library))
             APPEND(finder->arena, program->model.parsers, library->path);
-    if (!program->model.is_named) return;
+    if (!program->model.is_named && !request->benches) return;
     EACH (const struct library, library, finder->loaded)
         if (library->presence == LIBRARY_FOUND)
             APPEND(finder->arena, program->model.files, library->path);
