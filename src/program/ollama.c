@@ -2,15 +2,23 @@
  * Since then they are a llama-server in its library folder. */
 #include "program/ollama.h"
 
+#include "os/file.h"
 #include "program/family.h"
 #include "program/serving.h"
 
+/* A script of that name may start an Ollama anywhere, unless it has the libraries beside it. */
 static bool recognises(const struct traits *traits)
 {
+    bool is_named_so = false;
     EACH_WORD (name, WORDS("ollama", "ollama.exe", "ollama-linux*", "ollama-darwin*",
                            "ollama-windows*", ".ollama-wrapped"))
-        if (traits->is_native && gv_matches(gv_base_name(traits->path), *name)) return true;
-    return false;
+        is_named_so |= gv_matches(gv_base_name(traits->path), *name);
+    if (!is_named_so || traits->is_native) return is_named_so;
+    struct arena scratch = {0};
+    bool has_libraries =
+        gv_quick_file_facts(gv_format(&scratch, "%s/../lib/ollama", traits->folder)).is_folder;
+    gv_arena_free(&scratch);
+    return has_libraries;
 }
 
 /* Every other command only talks to a server that is running already. */

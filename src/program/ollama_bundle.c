@@ -122,7 +122,7 @@ struct bundle gv_find_ollama_bundle(struct arena *arena, const char *program_fol
     text_list names = gv_list_folder(arena, bundle.folder);
     bool has_server = has(names, "llama-server") || has(names, "llama-server.exe");
     /* Releases before 0.5.8 have whole runners, and those before 0.30 have Metal built in. */
-    if (has(names, "runners") || (gv_same(gv_os_names.os, "macos") && !has_server))
+    if (has(names, "runners") || (gv_same(gv_os_names.os, "macos") && !(has_server && has(names, "*ggml-base*"))))
         return (struct bundle){0};
 
     bool has_base = add_parts(arena, names, environment, &bundle) || has(names, "*ggml-base*");
@@ -133,6 +133,8 @@ struct bundle gv_find_ollama_bundle(struct arena *arena, const char *program_fol
         flaw = "lacks ggml-base, so none of Ollama's backends can load";
     else if (!has_server && (has(names, "libllama.*") || has(names, "llama.dll")))
         flaw = "lacks llama-server, so Ollama can run no model";
+    else if (has_server && !has(names, "libggml.*") && !has(names, "ggml.dll"))
+        flaw = "lacks the ggml library of its llama-server, so Ollama can run no model";
     if (flaw) {
         bundle.parts.count = 0;
         APPEND(arena, bundle.flaws, gv_format(arena, "%s %s; " REINSTALL, bundle.folder, flaw));

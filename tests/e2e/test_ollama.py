@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rig import runtimes
+from rig import REPOSITORY, need_program, runtimes
 from rig.ollama import NewOllama, Ollama, patched_standin
 
 A, B = "0000:03:00.0", "0000:0e:00.0"
@@ -73,6 +73,14 @@ def test_folder_that_crashes_costs_only_itself(ollama):
         "gpuvet: skipping libggml-cuda.so",
         "gpuvet: using Good",
     ]
+
+
+def test_folder_for_another_vendor_is_no_failure(ollama):
+    needs_driver = "-Wl,--no-as-needed", runtimes.cuda(ollama.machine, BIG)
+    ollama.backend("cuda_v13", BIG, built=patched_standin(*needs_driver))
+    ollama.backend("rocm", GOOD)
+    shutil.rmtree(ollama.machine.root / runtimes.FOLDER)
+    assert edits(ollama) == ({}, ["gpuvet: using Good (hip, 16 GiB)"])
 
 
 def test_cure_is_ollamas_own_variable(ollama):
@@ -148,6 +156,7 @@ def remove(folder, pattern):
             "hip.so is damaged",
         ),
         (NewOllama, lambda folder: remove(folder, "llama-server"), "lacks llama-server"),
+        (NewOllama, lambda folder: remove(folder, "libggml.*"), "lacks the ggml library"),
     ],
 )
 def test_half_installed_ollama_is_named_and_starts(machine, layout, damage, words):
@@ -162,6 +171,21 @@ def test_half_installed_ollama_is_named_and_starts(machine, layout, damage, word
     if damage is shutil.rmtree:
         with ollama.serving(machine.executable, "run", "--") as log:
             assert words in log.read_text()
+
+
+def test_service_drop_in_is_valid_and_starts_ollama(ollama):
+    machine, unit = ollama.machine, ollama.machine.root / "ollama.service"
+    unit.write_text(f"[Service]\nExecStart={ollama.program} serve\nRestart=always\n")
+    drop_in = machine.install(REPOSITORY / "examples/ollama/gpuvet.conf", f"{unit}.d/gpuvet.conf")
+    result = machine.execute(need_program("systemd-analyze"), "verify", "--man=no", unit)
+    assert (result.status, "ollama.service" in result.out + result.err) == (0, False), result.err
+
+    ollama.backend("rocm", GOOD)
+    *launcher, program, action = drop_in.read_text().split("ExecStart=")[-1].split()
+    assert (program, action) == ("ollama", "serve")
+    path = {"PATH": f"{machine.executable.parent}:{machine.env['PATH']}"}
+    with ollama.serving(*launcher, env=path) as log:
+        assert "gpuvet: using Good" in log.read_text()
 
 
 def test_client_is_left_alone(ollama):

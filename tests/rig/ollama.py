@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import urllib.request
+from pathlib import Path
 
 from . import parts
 from .background import eventually
@@ -66,6 +67,14 @@ class Ollama:
 
     def plan(self, *options, env=None):
         return self.machine.scan("--for", self.program, *options, env=env)
+
+    def processes(self):
+        """The ids of this install's servers and runners."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*/exe"):
+            with contextlib.suppress(OSError):
+                found += [entry.parent.name] * (entry.readlink() == self.program.resolve())
+        return found
 
     def ask(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()

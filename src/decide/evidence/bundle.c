@@ -39,23 +39,47 @@ static bool is_newer(const struct standing *a, const struct standing *b)
     return strcmp(a->driver->library, b->driver->library) > 0;
 }
 
+/* A failure in `own` that `better` is without. The program sees only that a device is listed. */
+static struct verdict failure_beside(const struct exam *own, const struct exam *better)
+{
+    EACH (const struct finding, sound, better->findings) {
+        if (gv_failed(sound->verdict.outcome.status)) continue;
+        if (!own->findings.count && gv_hung(&own->verdict)) return own->verdict;
+        EACH (const struct finding, finding, own->findings)
+            if (finding->position == sound->position && gv_failed(finding->verdict.outcome.status))
+                return finding->verdict;
+    }
+    return (struct verdict){0};
+}
+
 struct standing gv_among_parts(const struct evidence *e, const struct exam *exams,
                                struct standing backend)
 {
-    const struct exam *own = &exams[backend.number];
-    size_t mine = merit(&backend, own);
+    const struct standing *best = &backend;
     EACH (const struct standing, rival, e->standings) {
         if (!gv_is_backend(rival->driver) || !gv_same(rival->driver->api, backend.driver->api))
             continue;
-        size_t theirs = merit(rival, &exams[rival->number]);
-        backend.outscored |= theirs > mine || (theirs == mine && is_newer(rival, &backend));
+        size_t most = merit(best, &exams[best->number]), its = merit(rival, &exams[rival->number]);
+        if (its > most || (its == most && is_newer(rival, best))) best = rival;
     }
-    /* The program sees that it lists a device, and never what it computes. */
-    const struct verdict *worst = gv_worst(own);
-    if (backend.outscored && gv_failed(worst->outcome.status) &&
-        (own->findings.count || gv_hung(worst)))
-        backend.lure = *worst;
+    backend.outscored = best != &backend;
+    backend.lure = failure_beside(&exams[backend.number], &exams[best->number]);
     return backend;
+}
+
+struct outcome gv_outcome_given_vendors(const struct inquiry *q, const struct evidence *e,
+                                        const struct standing *backend)
+{
+    struct outcome outcome = backend->verdict.outcome;
+    if (outcome.status != STATUS_ERROR || outcome.stage != STAGE_LOAD || !backend->api->vendor ||
+        !gv_part_of(q, backend))
+        return outcome;
+    bool has_others = false;
+    EACH (const struct device, device, e->devices) {
+        if (device->facts.vendor == backend->api->vendor) return outcome;
+        has_others |= device->facts.kind != KIND_SOFTWARE;
+    }
+    return has_others ? (struct outcome){.status = STATUS_NO_DEVICES} : outcome;
 }
 
 struct admission gv_admission(const struct inquiry *q, const struct route *route)

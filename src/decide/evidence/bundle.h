@@ -15,6 +15,9 @@ rule_list gv_translated_rules(const struct inquiry *q);
  * standing. */
 struct standing gv_among_parts(const struct evidence *e, const struct exam *exams,
                                struct standing backend);
+/* The backend's outcome. A bundle has parts for every vendor, which load only beside its driver. */
+struct outcome gv_outcome_given_vendors(const struct inquiry *q, const struct evidence *e,
+                                        const struct standing *backend);
 /* Has no variable if the program takes the route unasked. */
 struct admission gv_admission(const struct inquiry *q, const struct route *route);
 /* The route, masked if the user has told the program to pass over its kind. */

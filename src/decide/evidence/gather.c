@@ -87,6 +87,8 @@ static struct evidence *gather(const struct inquiry *q)
     EACH (struct standing, standing, e->standings)
         standing->verdict.outcome = gv_outcome_given_permissions(q, e, standing);
     EACH (struct device, device, e->devices) device->facts = gv_settled_facts(q, device);
+    EACH (struct standing, standing, e->standings)
+        standing->verdict.outcome = gv_outcome_given_vendors(q, e, standing);
     EACH (struct route, route, e->routes) *route = gv_as_admitted(q, gv_with_denials(q, *route));
     apply_user_masks(q, e);
     return gv_waiting(q) ? NULL : e;
