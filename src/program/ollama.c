@@ -110,7 +110,7 @@ static const struct bundling bundling = {
                        OLLAMA_CACHE_TYPE),
     .sole_part = OLLAMA_LIBRARY,
     .no_part = "cpu",
-    .placing = "Ollama spreads a model only if it does not fit on one",
+    .placing = "Ollama spreads a model over several GPUs only if it does not fit on one",
     .admission = admission,
     .switch_off = switch_off,
     .translate = translate,

@@ -122,7 +122,8 @@ struct bundle gv_find_ollama_bundle(struct arena *arena, const char *program_fol
     text_list names = gv_list_folder(arena, bundle.folder);
     bool has_server = has(names, "llama-server") || has(names, "llama-server.exe");
     /* Releases before 0.5.8 have whole runners, and those before 0.30 have Metal built in. */
-    if (has(names, "runners") || (gv_same(gv_os_names.os, "macos") && !(has_server && has(names, "*ggml-base*"))))
+    if (has(names, "runners") ||
+        (gv_same(gv_os_names.os, "macos") && !(has_server && has(names, "*ggml-base*"))))
         return (struct bundle){0};
 
     bool has_base = add_parts(arena, names, environment, &bundle) || has(names, "*ggml-base*");

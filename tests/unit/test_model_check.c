@@ -11,10 +11,11 @@
 struct illness {
     const char *cards; /* "Name api" patterns */
     enum status status;
-    const char *cures;  /* "NAME=VALUE NAME=VALUE" */
-    bool needs_company; /* only beside another card */
-    enum status on_cpu; /* untested for sound */
-    bool is_large;      /* and trained */
+    const char *cures;    /* "NAME=VALUE NAME=VALUE" */
+    const char *hopeless; /* the name of one of them that no cure mends */
+    bool needs_company;   /* only beside another card */
+    enum status on_cpu;   /* untested for sound */
+    bool is_large;        /* and trained */
     bool is_trained;
     const char *switches; /* that the build has */
     uint32_t wobble;      /* in millionths: of every GPU's answers */
@@ -68,7 +69,8 @@ static struct trial serve(const struct machine *m, const struct illness *illness
     EACH (struct gpu *, gpu, cards)
         if (gv_matches(gv_format(m->arena, "%s %s", (*gpu)->seen.name, (*gpu)->seen.api),
                        gv_text_or(illness->cards, "")) &&
-            !is_cured(m->arena, order, illness->cures) &&
+            (!is_cured(m->arena, order, illness->cures) ||
+             gv_same((*gpu)->seen.name, illness->hopeless)) &&
             (!illness->needs_company || cards.count > 1))
             status = illness->status;
     uint32_t off = !order->run.is_reference                                 ? illness->wobble
@@ -321,9 +323,22 @@ static void a_token_that_just_misses_a_list_is_a_small_difference(void **state)
     assert_int_equal(gv_distance(&a, &(struct answers){.context = 0}), MILLION);
 }
 
+static void a_curable_card_does_not_go_with_a_hopeless_one(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A B");
+    prove(m, "",
+          (struct illness){.cards = "*",
+                           .status = STATUS_WRONG_RESULT,
+                           .cures = "LLAMA_ARG_FLASH_ATTN=off",
+                           .hopeless = "A"});
+    assert_string_equal(chosen(m), "cuda:B");
+    assert_string_equal(edit_of(m, "LLAMA_ARG_FLASH_ATTN"), "off");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ARENA_TEST(a_curable_card_does_not_go_with_a_hopeless_one),
         ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
         ARENA_TEST(the_limit_follows_the_models_own_noise),
         ARENA_TEST(a_small_trained_model_meets_the_cpu_only_on_several_cards),

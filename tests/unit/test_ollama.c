@@ -127,7 +127,7 @@ static void a_card_that_fails_in_every_folder_pins_none(void **state)
 static void a_remedy_without_a_variable_of_its_own_is_not_set(void **state)
 {
     struct machine *m = with_ollama(*state, NEW_LAYOUT, "rocm/hip");
-    add_rules(m, "[small]\napi = hip\nremedy = LLAMA_ARG_UBATCH=8\nreason = none\n");
+    add_rules(m, "[small]\napi = hip\nremedy = LLAMA_ARG_UBATCH=8\nreason = x\nsource = y\n");
     struct gpu *gpu = add_gpu(m, add_driver(m, "hip", "libamdhip64.so.7"), AMD_CARD);
     gpu->failure = MISCOMPUTES;
     gpu->cured_by = "LLAMA_ARG_UBATCH";

@@ -2,7 +2,6 @@
 
 #include "decide/explain/packages.h"
 #include "decide/explain/wording.h"
-#include "program/bundle.h"
 
 /* gpuvet found no engine in the program, so cannot tell which API it will take. */
 static bool is_opaque(const struct account *a)
@@ -142,8 +141,6 @@ void gv_tell_of_use(const struct account *a, notice_list *notices)
                gv_format(a->arena, "a program that has no API for that gets %s",
                          gv_join(a->arena, others, " or ")));
     if (a->workload->caveat) APPEND(a->arena, parts, a->workload->caveat);
-    if (a->q->bundling && a->selection->picks.count > 1 && a->selection->picks.at[1].route)
-        APPEND(a->arena, parts, a->q->bundling->placing);
     if (a->workload->has_remote) APPEND(a->arena, parts, "remote devices may get work too");
     const text_list caveats = gv_package_caveats(a);
     EACH (const char *, caveat, caveats) APPEND(a->arena, parts, *caveat);

@@ -9,22 +9,28 @@ struct prover {
     struct proof proof;
 };
 
-static struct step run(struct proof *proof, const struct route *alone)
+static struct step run_with(struct proof *proof, const struct route *alone, cure_list cures)
 {
     const struct stand *stand = proof->stand;
     const char *label = alone ? stand->decision.rehearsal.view.routes[alone->number].label : NULL;
-    struct step step = {.stand = stand, .alone = alone};
+    struct step step = {.stand = stand, .alone = alone, .cures = cures};
     if (gv_waiting(proof->bench.q) || (alone && !label)) return step;
-    variable_list edits = stand->plan.setup.edits;
+    struct stand narrowed = *stand;
     if (alone && proof->bench.q->bundling) { /* which only masks keep to one device */
         struct proposal only = stand->decision.proposal;
         only.selection = gv_choose_only(only.q, only.e, alone);
-        edits = gv_hide(&only).setup.edits;
+        narrowed.plan.setup.edits = gv_hide(&only).setup.edits;
         if (gv_waiting(only.q)) return step;
     }
-    step.judgement = gv_judge_model(&proof->bench, stand, stand->plan.command, edits, label);
-    APPEND(proof->bench.q->arena, proof->steps, step);
+    struct cured_command cured = gv_under_cures(&proof->bench, &narrowed, cures);
+    step.judgement = gv_judge_model(&proof->bench, stand, cured.command, cured.edits, label);
+    if (step.judgement.trial || !cures.count) APPEND(proof->bench.q->arena, proof->steps, step);
     return step;
+}
+
+static struct step run(struct proof *proof, const struct route *alone)
+{
+    return run_with(proof, alone, (cure_list){0});
 }
 
 /* What running each device by itself shows. */
@@ -87,6 +93,21 @@ static struct route blamed(struct arena *arena, const struct route *route,
     return revised;
 }
 
+/* No cure mends all of several guilty devices. Those that one mends get another turn. */
+static struct revision incurable(struct proof *proof, struct revision guilty)
+{
+    struct revision lost = {0};
+    EACH (const struct route, route, guilty.routes) {
+        const struct route *own = &proof->stand->decision.proposal.e->routes.at[route->number];
+        cure_list cures = gv_cures_for(&proof->bench, proof->stand, (route_list){&own, 1, 1},
+                                       route->verdict.outcome);
+        if (!cures.count || proof->steps.count >= MOST_RUNS ||
+            run_with(proof, own, cures).judgement.kind != FOUND_CORRECT)
+            APPEND(proof->bench.q->arena, lost.routes, *route);
+    }
+    return lost.routes.count ? lost : guilty;
+}
+
 /* Gives the routes to give up; none if the stand is to stay. */
 static struct revision after_fault(struct proof *proof, route_list routes)
 {
@@ -113,7 +134,7 @@ static struct revision after_fault(struct proof *proof, route_list routes)
     if (!suspects.count &&
         APPEND(arena, revision.routes, blamed(arena, routes.at[routes.count - 1], &judgement)))
         revision.routes.at->clashes = routes.count > 1;
-    return revision;
+    return suspects.count > 1 ? incurable(proof, revision) : revision;
 }
 
 static uint64_t room_of(const struct route *route)
