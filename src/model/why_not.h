@@ -15,13 +15,13 @@ enum cause {
     CAUSE_MASKED,
     CAUSE_SHADOWED,
     CAUSE_OLD_DRIVER,
-    CAUSE_ASKED, /* by an option of gpuvet's or the program's */
     CAUSE_DRIVER_FAILED,
     CAUSE_MISSING_LIBRARY,
     CAUSE_UNTESTED,
     CAUSE_NOT_LISTED, /* by the program's backend, though the driver lists it */
     CAUSE_NO_DRIVER,
     CAUSE_DRIVER_LIST, /* a variable takes the place of the installed drivers */
+    CAUSE_ASKED,       /* by an option of gpuvet's or the program's */
     CAUSE_NO_BACKEND,
     CAUSE_NO_LAYERS,
     CAUSE_NO_GPU,

@@ -194,6 +194,17 @@ static void drivers_are_told_apart(void **state)
     assert_mentions(refusal_for(m, "failed"), "through cuda it gave wrong results");
 }
 
+static void an_api_that_is_ruled_out_is_blamed_last(void **state)
+{
+    struct machine *m = with_build(*state, "cuda,vulkan");
+    add_adapter(m, VENDOR_NVIDIA, "nvidia");
+    add_card(m, "vulkan", VENDOR_NVIDIA);
+    APPEND(m->arena, m->request.apis, "cuda");
+    assert_mentions(refusal_for(m, "no-driver"), "libcuda.so.1 is not installed");
+    m->request.apis.at[0] = "opencl";
+    assert_mentions(refusal_for(m, "asked"), "ruled out by --api");
+}
+
 static void an_option_that_keeps_the_model_off_the_gpu_is_named(void **state)
 {
     struct machine *m = with_build(*state, "cuda");
@@ -243,6 +254,7 @@ int main(void)
         ARENA_TEST(a_container_is_told_the_node_and_its_own_option),
         ARENA_TEST(only_the_nodes_of_the_builds_api_count),
         ARENA_TEST(drivers_are_told_apart),
+        ARENA_TEST(an_api_that_is_ruled_out_is_blamed_last),
         ARENA_TEST(an_option_that_keeps_the_model_off_the_gpu_is_named),
         ARENA_TEST(a_card_is_missed_though_an_integrated_gpu_works),
     };

@@ -154,15 +154,12 @@ static struct obstacle without_route(const struct way *way)
     const struct obstacle none = {0}, drivers = of_drivers(way),
                           nodes = adapter ? gv_node_trouble(q, adapter, way->api) : none,
                           driverless = without_driver(way);
-    bool is_unwanted = backend && backend->unwanted, is_present = backend != NULL;
-    EACH (const struct standing, native, way->e->standings) {
-        is_unwanted |= is_native(way, native) && native->unwanted;
-        is_present |= is_native(way, native);
-    }
+    if (!gv_is_wanted(q->request, &(struct driver){.api = way->name})) return ruled_out();
+    bool is_present = backend != NULL;
+    EACH (const struct standing, native, way->e->standings) is_present |= is_native(way, native);
     bool nodes_may_come = nodes.cause == CAUSE_MISSING_NODE && gv_makes_own_nodes(q, adapter);
     const struct obstacle candidates[] = {
         nodes_may_come ? none : nodes,
-        is_unwanted ? ruled_out() : none,
         is_masked(backend) ? gv_hidden_by(q, backend->driver->problem.detail) : none,
         backend ? gv_unloadable(q, backend) : none,
         drivers.cause == CAUSE_SHADOWED ? drivers : none,
@@ -221,6 +218,11 @@ struct obstacle gv_explain_absence(const struct inquiry *q, const struct evidenc
         }
         return obstacle;
     }
+    /* To a monitor, a card whose driver it must leave alone is no fault. */
+    EACH (const struct standing, native, e->standings)
+        if (!for_program && native->unwanted &&
+            could_drive(&(struct way){q, e, device, native->api, NULL, NULL}))
+            return ruled_out();
     const text_list imported = q->inventory->program.apis;
     api_list apis = gv_apis();
     EACH (const struct api, api, apis)
