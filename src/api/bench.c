@@ -7,7 +7,10 @@
 static text_list basis_of(struct arena *arena, const struct inventory *inventory)
 {
     text_list files = {0};
-    EACH (const char *, file, inventory->program.model.files) gv_add_once(arena, &files, *file);
+    const struct model *model = &inventory->program.model;
+    /* Pulling a stored model writes its manifest anew, even if nothing has changed. */
+    EACH (const char *, file, model->files)
+        if (!gv_list_has(model->stored, *file)) gv_add_once(arena, &files, *file);
     EACH (const struct driver, driver, inventory->drivers)
         gv_add_once(arena, &files, driver->library);
     return files;

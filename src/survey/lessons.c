@@ -73,7 +73,8 @@ static const char *audience(struct arena *arena, const struct inventory *invento
     EACH (const char *, word, inventory->program.model.server)
         hash = gv_hash(
             hash, gv_text_or(gv_is_absolute(*word) ? gv_real_path(arena, *word) : NULL, *word));
-    EACH (const char *, path, inventory->program.model.stored) hash = gv_hash(hash, *path);
+    EACH (const char *, path, inventory->program.model.stored)
+        hash = gv_hash_number(gv_hash(hash, *path), inventory->program.model.bytes);
     return gv_format(arena, "-%016" PRIx64 "-", hash);
 }
 

@@ -16,7 +16,7 @@ TWO_CARDS = 44  # a seed on which llama.cpp uses two
 def test_ollama_leaves_its_larger_but_slower_card_for_a_benched_model(machine):
     machine.env.update(GPUVET_QUICK="yes", GPUVET_MODEL_CHECK="yes")
     ollama = Ollama(machine)
-    slow = f"name=Slow,uuid=b0,pci={B},mem=24000,slow=40"
+    slow = f"name=Slow,uuid=b0,pci={B},mem=24000,slow=12"
     ollama.backend("rocm", f"name=Fast,uuid=a0,pci={A},mem=16384", slow)
     ollama.add_model("served-f32")
     assert "--model NAME" in machine.gpuvet("bench", "--for", ollama.program).err
@@ -30,8 +30,8 @@ def test_ollama_leaves_its_larger_but_slower_card_for_a_benched_model(machine):
     assert "times as fast" in ollama.run({f"hip {A}"})
 
     ollama.add_model("another")
-    assert "gpuvet bench" not in ollama.run({f"hip {B}"})
-    assert "times as fast" in ollama.run({f"hip {A}"}, "--model=served-f32")
+    assert "speed" not in ollama.plan("--no-model-check")
+    assert "times as fast" in ollama.plan("--model=served-f32")["speed"]
 
 
 @pytest.mark.parametrize("forgets", [False, True])
