@@ -175,7 +175,9 @@ static bool holds_just_one(struct arena *arena, const char *store)
 struct model gv_find_ollama_models(struct arena *arena, const struct program *program,
                                    text_list names, variable_list environment)
 {
-    struct model model = {.is_named = true, .name = gv_join(arena, names, " with ")};
+    struct model model = {.is_named = true,
+                          .name = gv_format(arena, "%s%s", names.count > 1 ? "the set of " : "",
+                                            gv_join(arena, names, " and "))};
     const char *store = gv_ollama_value(arena, environment, "OLLAMA_MODELS");
     if (!store)
         store = gv_format(arena, "%s/.ollama/models",

@@ -8,6 +8,7 @@ import pytest
 
 from rig import CACHE, REPOSITORY, docs, llama_prefix
 from rig.docs import BLOCK, PAGES, blocks
+from rig.ollama import NewOllama
 
 
 @pytest.fixture
@@ -35,6 +36,11 @@ def desktop(machine):
 
 @pytest.mark.parametrize("page", [*filter(docs.quick_script, PAGES)], ids=lambda page: page.name)
 def test_commands_succeed(desktop, page):
+    if " ollama" in docs.quick_script(page):  # one whose server ends at once
+        ollama = NewOllama(desktop)
+        ollama.backend("rocm_v7_2", "name=AMD Radeon RX 9070 XT,pci=0000:03:00.0")
+        ollama.add_model("gemma3:4b")
+        (desktop.root / "bin/ollama").symlink_to(ollama.program)
     docs.run(desktop, "set -x\n" + docs.quick_script(page))
 
 
