@@ -250,6 +250,16 @@ static void a_small_or_doubtful_gain_changes_nothing(void **state)
     }
 }
 
+static void a_clear_gain_is_taken_where_a_larger_one_is_doubtful(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda,vulkan", "A");
+    const struct world world = {.speeds = "A-cuda=100 A-vulkan=150 cpu=200"};
+    bench(m, "", world);
+    EACH (struct contender, one, m->survey.lessons.at->ranking->contenders)
+        if (!one->routes.count) one->overall.spread = one->overall.mean;
+    assert_string_equal(launch(m, "", world), "A-vulkan");
+}
+
 static void a_fast_set_that_fails_never_wins(void **state)
 {
     const char *speeds = "A-cuda=100 A-vulkan=300";
@@ -377,6 +387,7 @@ int main(void)
         ARENA_TEST(every_route_all_together_and_the_cpu_are_timed),
         ARENA_TEST(the_fastest_set_is_used_and_says_why),
         ARENA_TEST(a_small_or_doubtful_gain_changes_nothing),
+        ARENA_TEST(a_clear_gain_is_taken_where_a_larger_one_is_doubtful),
         ARENA_TEST(a_fast_set_that_fails_never_wins),
         ARENA_TEST(a_usual_set_that_fails_in_the_longer_run_is_left),
         ARENA_TEST(a_set_is_timed_and_launched_with_its_cure),

@@ -29,7 +29,7 @@ const char *gv_why_no_bench(const struct inquiry *q)
     const char *problem = program->model.problem;
     if (gv_intended(&q->intent, MEANS_REMOTE)) problem = "part of it is for other machines";
     if (!problem && !q->has_model)
-        problem = "the command uses no GPU, so there is no choice to make";
+        problem = "the command rules out every GPU; leave that option out";
     return problem ? gv_format(q->arena, "%s cannot be timed: %s",
                                gv_text_or(program->model.name, "the model"), problem)
                    : NULL;
@@ -259,6 +259,8 @@ static struct plan conclude(const struct meeting *m)
                                  .model = program->model.name,
                                  .ranking = {m->contenders, gv_computing_options(q)}};
     tell_of_other_work(m, bench);
+    if (gv_is_placed_by_hand(c))
+        APPEND(q->arena, bench->remarks, "to compare devices, leave out the options that name or count them");
     if (program->model.traits.count)
         APPEND(q->arena, bench->remarks, "a draft model or a projector is checked, but not timed");
     struct pace pace = bench->busy.count ? (struct pace){gv_plan_by_kept_bench(*c),

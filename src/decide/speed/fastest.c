@@ -127,6 +127,18 @@ static const char *gain_words(struct arena *arena, struct rate faster, struct ra
                      (unsigned)(tenths % 10));
 }
 
+/* Why a faster set does not win, or NULL. */
+static const char *doubt_about(struct arena *arena, const struct contender *faster,
+                               const struct contender *usual)
+{
+    if (!usual->overall.mean) return NULL;
+    const char *gain = gain_words(arena, faster->overall, usual->overall);
+    if (!gains_enough(faster->overall, usual->overall))
+        return gv_format(arena, "%s is only %s that, and it takes more than %d%%", faster->name, gain, LEAST_GAIN_PERCENT);
+    if (stands_out(faster->overall, usual->overall)) return NULL;
+    return gv_format(arena, "%s seems %s that, but the runs vary by more", faster->name, gain);
+}
+
 /* Whether the plan is what was measured, and no less safe than the usual one. */
 static bool holds(const struct contest *c, const struct plan *plan, route_list set,
                   const struct contender *measured)
@@ -199,25 +211,23 @@ struct pace gv_plan_fastest(const struct contest *c, const struct ranking *ranki
         !gv_same_texts(usual->conditions, gv_conditions(c->q, !usual_set.count)))
         return stay(c, "it was not timed, so nothing can be held against it");
 
-    for (int tried = 0; tried < MOST_TRIED; tried++) {
+    const char *doubt = NULL;
+    for (int tried = 0; tried < MOST_TRIED;) {
         best = fastest_below(c, ranking, usual_set, best);
         if (!best || best == usual || best->overall.mean <= usual->overall.mean) break;
-        const char *gain = gain_words(arena, best->overall, usual->overall);
-        if (!gains_enough(best->overall, usual->overall))
-            return stay(c, gv_format(arena, "%s is only %s that, and it takes more than %d%%",
-                                     best->name, gain, LEAST_GAIN_PERCENT));
-        if (usual->overall.mean && !stands_out(best->overall, usual->overall))
-            return stay(c, gv_format(arena, "%s seems %s that, but the runs vary by more",
-                                     best->name, gain));
+        const char *its_doubt = doubt_about(arena, best, usual);
+        doubt = gv_text_or(doubt, its_doubt);
+        if (its_doubt) continue;
         route_list set;
         gv_find_set(c, best->routes, &set);
         struct plan plan = gv_plan_for_set(c, set);
         if (gv_waiting(c->q)) break;
+        tried++;
         if (!holds(c, &plan, set, best)) continue;
         const char *reason = why_it_wins(c, ranking, best, usual);
         return (struct pace){with_reason(c, plan, !set.count, reason), reason};
     }
-    return stay(c, "nothing that is correct and allowed is faster");
+    return stay(c, gv_text_or(doubt, "nothing that is correct and allowed is faster"));
 }
 
 /* The usual set may be slow indeed, so it runs the model only if it is not beaten beforehand. */
