@@ -260,7 +260,8 @@ static struct plan conclude(const struct meeting *m)
                                  .ranking = {m->contenders, gv_computing_options(q)}};
     tell_of_other_work(m, bench);
     if (gv_is_placed_by_hand(c))
-        APPEND(q->arena, bench->remarks, "to compare devices, leave out the options that name or count them");
+        APPEND(q->arena, bench->remarks,
+               "to compare devices, leave out the options that name or count them");
     if (program->model.traits.count)
         APPEND(q->arena, bench->remarks, "a draft model or a projector is checked, but not timed");
     struct pace pace = bench->busy.count ? (struct pace){gv_plan_by_kept_bench(*c),

@@ -134,7 +134,8 @@ static const char *doubt_about(struct arena *arena, const struct contender *fast
     if (!usual->overall.mean) return NULL;
     const char *gain = gain_words(arena, faster->overall, usual->overall);
     if (!gains_enough(faster->overall, usual->overall))
-        return gv_format(arena, "%s is only %s that, and it takes more than %d%%", faster->name, gain, LEAST_GAIN_PERCENT);
+        return gv_format(arena, "%s is only %s that, and it takes more than %d%%", faster->name,
+                         gain, LEAST_GAIN_PERCENT);
     if (stands_out(faster->overall, usual->overall)) return NULL;
     return gv_format(arena, "%s seems %s that, but the runs vary by more", faster->name, gain);
 }
