@@ -4,9 +4,13 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import http.client
 import json
 import os
+import re
 import shutil
+import socket
 import statistics
 import subprocess
 import sys
@@ -287,6 +291,82 @@ def many_devices(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"120 / 12 devices, {name}: largest process", growth, sizes, most=10)
 
 
+def complete(port: int) -> float:
+    """The seconds that a short request takes, which makes the server log most for its work."""
+    question = {"prompt": "Hello", "n_predict": 16, "ignore_eos": True, "temperature": 0}
+    began = time.monotonic()
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST", "/completion", json.dumps(question))
+        reply = connection.getresponse()
+        if reply.status == http.HTTPStatus.SERVICE_UNAVAILABLE:
+            raise ConnectionError("it is still loading")
+        reply.read()
+    return time.monotonic() - began
+
+
+@contextlib.contextmanager
+def serving(bench: Bench, *options: str) -> Iterator[tuple[int, int]]:
+    """Gives the process that was started, and the server's port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    _, _, model, *_ = next(iter(bench.completions().values()))
+    server = bench.program().with_name("llama-server"), "-m", model, "--port", port, "-t", 1
+    words = [str(word) for word in (bench.gpuvet, "run", *options, "--", *server, "-c", 512)]
+    with (bench.folder / f"{port}.log").open("w") as log:
+        process = subprocess.Popen(words, env=bench.env, stdout=subprocess.DEVNULL, stderr=log)
+    try:
+        while process.poll() is None:
+            with contextlib.suppress(ConnectionError):
+                complete(port)
+                break
+            time.sleep(0.1)
+        else:
+            raise Unavailable(f"`{' '.join(words)}` fails")
+        yield process.pid, port
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def counted(process: int, file: str, keys: str) -> int:
+    text = Path(f"/proc/{process}/{file}").read_text()
+    return sum(map(int, re.findall(rf"^(?:{keys}):\s*(\d+)", text, re.M)))
+
+
+def nanoseconds_run(process: int) -> int:
+    tasks = Path(f"/proc/{process}/task").iterdir()
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks)
+
+
+def watch(bench: Bench) -> Iterator[Figure]:
+    """A watched server and a plain one take turns at the same request."""
+    with serving(bench, "--watch") as (watcher, ours), serving(bench) as (_, theirs):
+        children = Path(f"/proc/{watcher}/task/{watcher}/children").read_text()
+        guard, server = map(int, children.split())
+        before = nanoseconds_run(watcher), nanoseconds_run(server)
+        costs = []
+        for turn in range(max(2, round(200 * bench.effort))):
+            seconds = {port: complete(port) for port in (ours, theirs)[:: -1 if turn % 2 else 1]}
+            costs.append(100 * (seconds[ours] / seconds[theirs] - 1))
+        own, servers = nanoseconds_run(watcher) - before[0], nanoseconds_run(server) - before[1]
+        time.sleep(0.5)
+        quiet = nanoseconds_run(watcher) + nanoseconds_run(guard)
+        time.sleep(5 * bench.effort)
+        quiet = nanoseconds_run(watcher) + nanoseconds_run(guard) - quiet
+        resident = counted(watcher, "smaps_rollup", "Rss") / 1024
+        more = counted(guard, "smaps_rollup", "Private_Clean|Private_Dirty") / 1024
+
+    basis = f"{resident:.2f} resident + {more:.2f} of the guard's own"
+    yield Figure("`--watch`: memory in MiB", resident + more, basis, most=3)
+    yield Figure("`--watch`: ms of a processor while the server is quiet", quiet / 1e6, "", most=0)
+    basis = f"{own / 1e6:.1f} ms / {servers / 1e9:.1f} s"
+    yield Figure("`--watch`: % of a busy server's processor time", 100 * own / servers, basis)
+    # About 95% of such medians lie this near the truth.
+    low, middle, high = statistics.quantiles(costs)
+    basis = f"{middle:+.2f} \N{PLUS-MINUS SIGN} {1.58 * (high - low) / len(costs) ** 0.5:.2f}"
+    yield Figure("`--watch`: % of throughput lost", max(middle, 0), basis, most=1)
+
+
 CASES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     case.__name__.replace("_", "-"): case
     for case in (
@@ -299,6 +379,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
         cold_model,
         hung,
         many_devices,
+        watch,
     )
 }
 

@@ -93,6 +93,8 @@ int gv_cache_command(struct invocation *invocation)
     if (!invocation->request) return gv_request_status(invocation, GPUVET_NO_MEMORY);
     if (gv_same(action, "show")) return show_cache(invocation);
     int status = gv_request_status(invocation, gpuvet_cache_clear(invocation->request));
-    if (!status) gv_say(invocation, GPUVET_INFO, "the cache is cleared");
+    if (!status)
+        gv_say(invocation, GPUVET_INFO,
+               "the cache is cleared; `gpuvet forget` clears what outlasts it");
     return status;
 }

@@ -20,6 +20,7 @@ from .. import users
 from ..background import processes_in
 from ..machine import Machine
 from .harm import pass_through_a_fault, try_command
+from .late_deaths import try_late_death
 from .model_faults import try_model_fault
 from .oracle import Oracle
 from .random_machine import RandomMachine
@@ -105,7 +106,7 @@ def try_machine(gpuvet, seed, folder):
     if suits_llama and not faults and not limits:
         said, faults = try_command(machine, oracle)
         more = []
-        for step in try_slow_card, try_model_fault:  # at most one has its turn
+        for step in try_slow_card, try_model_fault, try_late_death:  # at most one has its turn
             if not faults and not more:
                 more, faults = step(machine, oracle)
         said += more

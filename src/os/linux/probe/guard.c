@@ -4,7 +4,9 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <link.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -47,4 +49,24 @@ void gv_take_guards_name(struct arena *arena)
         size < sizeof name || !gv_same(line, program_invocation_name))
         return;
     memcpy(memset(program_invocation_name, 0, size), name, sizeof name);
+}
+
+static int shed_library(struct dl_phdr_info *library, size_t size, void *user)
+{
+    (void)size, (void)user;
+    const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (const ElfW(Phdr) *part = library->dlpi_phdr;
+         part < library->dlpi_phdr + library->dlpi_phnum; part++) {
+        uintptr_t start = library->dlpi_addr + part->p_vaddr, end = start + part->p_filesz;
+        start = (start + page - 1) / page * page;
+        if (part->p_type != PT_LOAD || part->p_flags & PF_W || start + page > end) continue;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
+        madvise((void *)start, (end - start) / page * page, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+void gv_shed_code(void)
+{
+    dl_iterate_phdr(shed_library, NULL);
 }

@@ -12,3 +12,7 @@ void gv_take_guards_name(struct arena *arena)
 {
     (void)arena;
 }
+
+void gv_shed_code(void)
+{
+}

@@ -55,6 +55,7 @@ static _Noreturn void stand_guard(struct arena *arena, int socket, const char *m
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) close(stream);
     gv_take_guards_name(arena);
+    gv_shed_code();
     pid_t program = 0;
     struct errand errand;
     for (ssize_t size; (size = recv(socket, &errand, sizeof errand, MSG_WAITALL)) != 0;) {

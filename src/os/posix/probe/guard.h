@@ -29,5 +29,7 @@ void gv_kill_marked(pid_t program, const char *mark);
 pid_list gv_marked_processes(struct arena *arena, const char *mark);
 /* Where the system can: keeps a signal that is sent to gpuvet by its name from this process. */
 void gv_take_guards_name(struct arena *arena);
+/* Where the system can: unmaps the code that has run so far, which comes back as it is needed. */
+void gv_shed_code(void);
 
 #endif

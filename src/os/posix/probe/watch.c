@@ -264,6 +264,7 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
     watcher->program = program;
     watcher->last_bytes = 0;
     if (!watcher->hooks.starts_again) let_go_of_streams(watcher);
+    gv_shed_code(); /* most of it was for planning */
     return NULL;
 }
 
