@@ -9,13 +9,13 @@ static const struct family *const families[] = {
     &gv_python_family, &gv_ollama_family, &gv_rpc_server_family, &gv_whisper_family,
     &gv_llama_family,  &gv_ggml_family,   &gv_plain_family};
 
-struct installed gv_find_installed(struct arena *arena, text_list command,
-                                   variable_list environment)
+struct installed gv_find_installed(struct arena *arena, const struct traits *traits,
+                                   text_list command, variable_list environment)
 {
     struct installed installed = {0};
     for (size_t i = 0; i < COUNT(families) && !installed.interpreter && !installed.problem; i++)
         if (families[i]->find_installed)
-            installed = families[i]->find_installed(arena, command, environment);
+            installed = families[i]->find_installed(arena, traits, command, environment);
     return installed;
 }
 

@@ -81,8 +81,8 @@ struct family {
 
     const struct bundling *bundling; /* in place of that, if its ggml is a bundle */
     /* For an interpreter: what the command's environment holds. Zeroed for any other command. */
-    struct installed (*find_installed)(struct arena *arena, text_list command,
-                                       variable_list environment);
+    struct installed (*find_installed)(struct arena *arena, const struct traits *traits,
+                                       text_list command, variable_list environment);
     /* What probe/framework.c has that interpreter run, and patterns for the variables it heeds. */
     const char *check_script;
     const char *const *check_variables;
@@ -126,8 +126,8 @@ extern const struct family gv_rpc_server_family, gv_llama_family, gv_ggml_family
 extern const struct family gv_ollama_family;
 extern const struct family gv_python_family, gv_whisper_family;
 
-struct installed gv_find_installed(struct arena *arena, text_list command,
-                                   variable_list environment);
+struct installed gv_find_installed(struct arena *arena, const struct traits *traits,
+                                   text_list command, variable_list environment);
 const struct family *gv_recognise(const struct traits *traits);
 /* The family of a program that has no ggml to open, as far as its name tells; or NULL. */
 const struct family *gv_static_family(const struct traits *traits);

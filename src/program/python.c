@@ -214,9 +214,16 @@ static bool is_named(const struct imports *imports, const struct found *found)
            gv_list_has(imports->required, found->package.name);
 }
 
-static struct installed find_installed(struct arena *arena, text_list command,
-                                       variable_list environment)
+static struct installed find_installed(struct arena *arena, const struct traits *traits,
+                                       text_list command, variable_list environment)
 {
+    /* Most binaries are spared a second search of PATH. */
+    bool may_lead_there =
+        !traits->is_binary || gv_same_any_case(gv_base_name(traits->folder), "Scripts");
+    EACH_WORD (name, WORDS("*python*", "pypy*", "uv", "uv.exe", "conda*", "mamba*"))
+        may_lead_there |= gv_matches(gv_base_name(traits->path), *name);
+    if (!may_lead_there) return (struct installed){0};
+
     const struct python_command python = gv_python_command(arena, command, environment);
     struct installed installed = {.problem = python.problem};
     if (!python.interpreter) return installed;

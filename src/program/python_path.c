@@ -16,7 +16,8 @@ struct builder {
 
 static bool add_folder(struct builder *b, const char *path, struct module_folder folder)
 {
-    folder.path = b->path.count < MOST_FOLDERS ? gv_real_path(b->arena, path) : NULL;
+    if (b->path.count == MOST_FOLDERS || !gv_quick_file_facts(path).is_folder) return false;
+    folder.path = gv_real_path(b->arena, path);
     EACH (const struct module_folder, known, b->path)
         if (gv_same(known->path, folder.path)) return false;
     if (folder.path) folder.names = gv_list_folder(b->arena, folder.path);

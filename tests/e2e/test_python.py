@@ -85,6 +85,12 @@ def test_the_best_good_card_comes_first_unless_the_user_gave_an_order(
     assert " " not in seen or said.endswith(f"device 0 of torch is {seen.split()[0]}")
 
 
+def test_a_failed_card_that_the_user_names_is_said_to_be_used(machine, site):
+    python.cuda_torch(machine, site, WRONG, GOOD)
+    out, said = run(machine, options=["--device", "Bad"])
+    assert out == "Bad" and said.endswith("using Bad (cuda, 16 GiB)")
+
+
 def test_vllm_gets_a_mask_of_numbers(machine, site):
     python.cuda_torch(machine, site, WRONG, GOOD, BIG)
     write(site / "vllm/__init__.py", "import os; print(os.environ['CUDA_VISIBLE_DEVICES'])")
@@ -118,10 +124,16 @@ def test_an_xpu_card_is_masked_as_level_zero_counts_it(machine, site):
     assert run(machine)[0] == ""  # nor does it fall back on a device that it was not checked on
 
 
-def test_a_variable_that_spoils_pytorch_is_told_from_its_absence(machine, site):
-    python.cuda_torch(machine, site, f"{WRONG},unless=TORCH_MENDED")
-    assert run(machine)[0] == ""
-    assert run(machine, env={"TORCH_MENDED": 1})[0] == "Bad"
+def test_a_verdict_holds_only_under_pytorchs_own_variables(machine, site):
+    python.cuda_torch(machine, site, f"{WRONG},when=TORCH_ODD")
+    assert run(machine)[0] == "Bad"
+    assert run(machine, env={"TORCH_ODD": 1})[0] == ""
+
+
+def test_a_variable_of_the_drivers_that_spoils_pytorch_is_unset(machine, site):
+    python.cuda_torch(machine, site, f"{GOOD},matmul=no kernel image,when=CUDA_FORCE_PTX_JIT")
+    out, said = run(machine, env={"CUDA_FORCE_PTX_JIT": 1, "CUDA_MODULE_LOADING": "LAZY"})
+    assert out == "Good" and "it passes with CUDA_FORCE_PTX_JIT unset" in said
 
 
 def test_a_repeat_launch_starts_no_interpreter_until_pytorch_changes(machine, site):

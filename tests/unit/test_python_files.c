@@ -19,7 +19,8 @@ static void put_environment(struct arena *arena)
 
 static struct installed installed_for(struct arena *arena, const char *command)
 {
-    return gv_find_installed(arena, gv_split(arena, command, ' '), (variable_list){0});
+    return gv_find_installed(arena, &(struct traits){0}, gv_split(arena, command, ' '),
+                             (variable_list){0});
 }
 
 static const char *used_by(struct arena *arena, const char *text)

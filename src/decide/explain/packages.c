@@ -21,12 +21,17 @@ static const struct route *first_of(const struct account *a, const struct packag
     if (!package->is_framework && !package->is_its_ggml) return NULL;
     const enum engine engine = package->is_framework ? ENGINE_FRAMEWORK : ENGINE_GGML;
     const struct route *best = gv_route_of_engine(a->proposal, engine), *first = NULL;
-    if (!package->is_framework || !best || a->view->routes[best->number].is_moved_first)
+    if (best && (!package->is_framework || a->view->routes[best->number].is_moved_first))
         return best;
-    EACH (const struct route, route, a->e->routes)
-        if (route->framework_tag && !a->view->routes[route->number].hidden &&
+    /* That may be one which failed, and which the user has named or no mask hides. */
+    EACH (const struct route, route, a->e->routes) {
+        bool is_its = package->is_framework ? route->framework_tag != NULL
+                                            : route->backend && !gv_is_framework(route->backend) &&
+                                                  gv_is_selected(a->selection, route);
+        if (is_its && !a->view->routes[route->number].hidden &&
             (!first || route->position < first->position))
             first = route;
+    }
     return first;
 }
 

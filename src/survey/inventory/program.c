@@ -272,7 +272,7 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
     text_list folders = {0}, beside = {0};
     if (!request->ggml && !imports_ggml)
         program->installed =
-            gv_find_installed(finder->arena, request->command, finder->environment);
+            gv_find_installed(finder->arena, &traits, request->command, finder->environment);
     traits.has_packages = program->installed.packages.count > 0;
     if (traits.has_packages) {
         folders = gv_take_packages(finder, &program->installed);

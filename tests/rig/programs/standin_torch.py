@@ -5,7 +5,7 @@ A tensor is one number. cards.txt beside this file has a line for each card:
   name=TEXT  pci=ADDRESS  uuid=TEXT  mem=MIB  arch=90|gfx1100  integrated=1
   old=1            its properties have no address, as before PyTorch 2.8
   OPERATION=FAULT  for matmul, bfloat16 (a matmul), conv2d, attention, or listing
-  unless=VARIABLE  it has no faults while this is set
+  when=VARIABLE    it has its faults only while this is set
 
 FAULT is wrong (5% off), nan, abort, hang, full, or the words of a RuntimeError. Each import is
 logged in imports.log.
@@ -55,7 +55,7 @@ def visible():
 
 
 def factor(card, operation):
-    fault = card and card.get("unless", "") not in os.environ and card.get(operation)
+    fault = card and card.get("when", "PATH") in os.environ and card.get(operation)
     if fault == "abort":
         os.abort()
     if fault == "hang":
