@@ -78,6 +78,7 @@ static gpuvet_cause follow(struct watch *watch)
 static bool pause_for_restart(struct watch *watch)
 {
     struct invocation *invocation = watch->invocation;
+    if (gv_watch_told_to_stop(watch->watcher)) return false;
     if (watch->count == MOST_RESTARTS) {
         gv_say(invocation, GPUVET_WARNING, "giving up after %d restarts; see `gpuvet explain`",
                MOST_RESTARTS);
@@ -124,7 +125,8 @@ static int64_t run_watched(struct watch *watch)
             watch->watcher, gpuvet_item_number(invocation->item, "engines_use_stdout") != 0);
         if (problem) return gv_gave_up(invocation, "cannot start the program: %s", problem);
         cause = follow(watch);
-        if (!cause || !watch->restarts || !pause_for_restart(watch))
+        if (!cause || !watch->restarts) return gv_watch_status(watch->watcher);
+        if (!pause_for_restart(watch) && !gv_watch_told_to_stop(watch->watcher))
             return gv_watch_status(watch->watcher);
     }
 }

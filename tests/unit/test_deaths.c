@@ -140,7 +140,7 @@ static void the_ladder_is_the_likely_cure_then_all_then_the_end(void **state)
 {
     struct machine *m = with_cards(*state, "cuda", "A");
     name_model(m, "", NULL);
-    die(m, ON(0));
+    die(m, "[41234] 0.10.636.514 E " ON(0));
     assert_string_equal(edit_of(m, "GGML_CUDA_DISABLE_GRAPHS"), "1");
     assert_string_equal(edit_of(m, "GGML_CUDA_DISABLE_FUSION"), "(none)");
     assert_warns(m, "llama-cli has died once on it (CUDA error: unspecified launch failure)");
@@ -194,6 +194,7 @@ static void deaths_that_name_no_card_cost_only_the_guilty_of_two(void **state)
             die(m, ABORT);
         }
         assert_string_equal(chosen(m), cards[i][1]);
+        assert_warns(m, "(last: ggml-cuda.cu:102: CUDA error)");
     }
 }
 

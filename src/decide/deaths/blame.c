@@ -164,7 +164,7 @@ static used_route_list as_suspects(struct arena *arena, candidate_list candidate
     return suspects;
 }
 
-/* Without colours, and without the folders of whoever built the program. */
+/* Without colours, a log's stamps, and the folders of whoever built the program. */
 static const char *as_evidence(struct arena *arena, const char *line)
 {
     text_list parts = gv_split(arena, line, '\033');
@@ -173,7 +173,13 @@ static const char *as_evidence(struct arena *arena, const char *line)
         parts.at[i] += code + (parts.at[i][code] == 'm');
     }
     line = gv_trim(arena, gv_join(arena, parts, ""));
-    if (*line == '/') line += strlen(gv_folder_of(arena, gv_split(arena, line, ' ').at[0])) + 1;
+    for (size_t stamp; (stamp = strspn(line, "0123456789.:[]EW")) != 0 && line[stamp] == ' ';)
+        line += stamp + 1;
+    for (size_t i = *line == '/' ? strcspn(line, " ") : 0; i--;) {
+        if (line[i] != '/') continue;
+        line += i + 1;
+        break;
+    }
     size_t size = strlen(line);
     return gv_copy_bytes(arena, line, size < LONGEST_EVIDENCE ? size : LONGEST_EVIDENCE);
 }

@@ -22,7 +22,7 @@ struct ending gv_read_ending(struct arena *arena, int64_t status)
     if (status > SHELLS_SIGNALS && status <= SHELLS_SIGNALS + LAST_SIGNAL)
         number = (int)status - SHELLS_SIGNALS;
     struct ending ending = {ENDING_FAILURE,
-                            is_signal ? gv_ending_text(arena, W_EXITCODE(0, number))
+                            is_signal ? gv_ending_text(arena, number)
                                       : gv_format(arena, "exit status %lld", (long long)status)};
     if (number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGILL ||
         number == SIGFPE || number == SIGTRAP)

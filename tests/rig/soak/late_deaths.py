@@ -6,7 +6,7 @@ from ..machine import completion_arguments
 from .harm import event_of
 from .model_faults import add_setting
 
-SHARE = 0.1  # each costs up to six seconds of pauses
+SHARE = 0.05  # each costs up to six seconds of pauses
 LATE = "/graphs:400"  # more than any check gives a device
 TRAPS = "abort", "abort/says:unknown error", "abort/op:FLASH_ATTN_EXT"
 LONG_RUN = "-n", 450, "-c", 512, "--ignore-eos"

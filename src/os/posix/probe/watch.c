@@ -45,6 +45,9 @@ static volatile sig_atomic_t caught[NSIG], bell = -1;
 static void note_signal(int number)
 {
     int error = errno;
+    /* Stopping and continuing cancel each other, as they do while the kernel holds them. */
+    if (number == SIGCONT) caught[SIGTSTP] = caught[SIGTTIN] = caught[SIGTTOU] = 0;
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) caught[SIGCONT] = 0;
     caught[number] = 1;
     if (write(bell, "", 1) < 0) errno = error;
 }
@@ -110,6 +113,7 @@ static void pass_signal(struct watcher *watcher, int number)
         was_shared = true;
         caught[number] = 0;
     }
+    if (!was_shared && !caught[number]) return;
     if (!was_shared) caught[number] = 0;
 
     bool asks_to_end =
