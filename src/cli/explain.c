@@ -261,10 +261,10 @@ static void print_answer(struct invocation *invocation)
     struct arena *arena = invocation->arena;
     const gpuvet_item *why_not = gpuvet_item_get(invocation->item, "why_not");
     const char *name = gv_printable_text(arena, why_not, "name");
-    const char *title = !why_not ? "A GPU is used"
+    const char *title = !why_not ? "A device is chosen"
                         : name   ? gv_format(arena, "Why %s is not used", name)
                         : gpuvet_item_number(why_not, "on_cpu") ? "Why no GPU is used"
-                                                                : "A GPU may not be used";
+                                                                : "No GPU is sure to be used";
     size_t start = gv_open_section(invocation, title);
     gv_print_why_not(invocation, INDENT);
     if (!gpuvet_item_number(why_not, "on_cpu"))

@@ -105,13 +105,18 @@ def test_a_folder_that_anyone_can_fill_is_not_searched(machine):
     assert why_not(machine)["reason"].endswith("which was not found")
 
 
-def test_a_program_that_cannot_start_is_told_so_and_then_started(machine):
-    backend = backend_that_needs(machine, GOOD, library(CUDART))
+def program_linked_to_backend(machine, needed):
+    backend = backend_that_needs(machine, GOOD, library(needed))
     lib, program = parts.llama_prefix() / "lib", machine.root / "bin/app"
     link = f"-L{lib}", "-lggml", f"-Wl,-rpath,{lib}:{backend.parent},--allow-shlib-undefined"
     source = parts.source("hollow.c")
     needs = "-Wl,--no-as-needed", f"-L{backend.parent}", "-lggml-cuda"
     parts.call("cc", "-DPROGRAM", source, *needs, *link, "-o", program)
+    return program
+
+
+def test_a_program_that_cannot_start_is_told_so_and_then_started(machine):
+    program = program_linked_to_backend(machine, CUDART)
     result = machine.gpuvet("run", "--", program)
     assert result.status == 127 and len(result.said) == 1
     assert f"needs {CUDART}, which was not found, so the program cannot start" in result.said[0]
@@ -170,13 +175,15 @@ def test_a_mask_in_quotation_marks_gets_a_command_that_mends_it(machine):
     assert "why_not" not in json.loads(machine.execute("sh", "-c", mended, env=env).out)
 
 
-def test_a_container_without_the_node_is_told_the_option(machine):
+def in_container(machine, vendor, driver):
     card = f"sys/bus/pci/devices/{ADDRESS}"
-    files = {"class": "0x030000", "vendor": "0x1002", "uevent": "DRIVER=amdgpu"}
+    files = {"class": "0x030000", "vendor": vendor, "uevent": f"DRIVER={driver}"}
     for name, text in {**{f"{card}/{k}": v for k, v in files.items()}, ".dockerenv": ""}.items():
-        path = machine.root / "system" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"{text}\n")
+        python.write(machine.root / "system" / name, f"{text}\n")
+
+
+def test_a_container_without_the_node_is_told_the_option(machine):
+    in_container(machine, "0x1002", "amdgpu")
     machine.ggml("hip")
     (line,) = machine.generate(set()).said
     assert "this container has no /dev/kfd" in line and "docker run --device /dev/kfd" in line
@@ -215,3 +222,22 @@ def test_llama_cpp_python_is_told_of_its_layers_only_where_that_is_sure(machine)
         answer = why_not(machine, "python", *(word.format(filling) for word in words)) or {}
         assert answer.get("cause") == cause, (words, filling)
         assert cause != "no-layers" or "n_gpu_layers=-1" in answer["next_step"]
+
+
+def test_a_cuda_build_in_a_container_without_the_gpu_is_told_of_library_and_node(machine):
+    in_container(machine, "0x10de", "nvidia")
+    answer = why_not(machine, program_linked_to_backend(machine, "libcuda.so.1"))
+    assert "libcuda.so.1" in answer["reason"] and "/dev/nvidiactl" in answer["reason"]
+    assert answer["command"] == "docker run --gpus all ..."
+
+
+def test_a_static_llama_gets_its_library_too(machine):
+    machine.env["REAL_TOOLS"] = str(machine.llama("llama-server").parent)
+    machine.env["SEALED_LOG"] = str(machine.root / "starts")
+    machine.ggml("cuda", GOOD)
+    built = parts.compile_program("sealed.c", "-DMARKED", "-Wl,--no-as-needed", library(CUDART))
+    program = machine.install(built, "opt/llama-server")
+    assert why_not(machine, program)["reason"].startswith(f"llama-server needs {CUDART}")
+    found = machine.install(library(CUDART), f"opt/lib/{CUDART}").parent
+    plan = machine.scan("--for", program)
+    assert plan["env"]["LD_LIBRARY_PATH"] == str(found) and "why_not" not in plan

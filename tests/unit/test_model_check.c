@@ -17,6 +17,7 @@ struct illness {
     enum status on_cpu;   /* untested for sound */
     bool is_large;        /* and trained */
     bool is_trained;
+    bool takes_no_layer;
     const char *switches; /* that the build has */
     uint32_t wobble;      /* in millionths: of every GPU's answers */
     uint32_t noise;       /* and of the CPU's second way */
@@ -83,6 +84,7 @@ static struct trial serve(const struct machine *m, const struct illness *illness
     else
         trial.answers = answers_off_by(m->arena, wrong ? 400000 : off,
                                        (illness->is_large || illness->is_trained) && !wrong);
+    trial.answers.layers = illness->takes_no_layer ? 12 : 0;
     return trial;
 }
 
@@ -335,9 +337,22 @@ static void a_curable_card_does_not_go_with_a_hopeless_one(void **state)
     assert_string_equal(edit_of(m, "LLAMA_ARG_FLASH_ATTN"), "off");
 }
 
+static void a_model_with_no_layer_on_the_gpu_is_on_the_cpu(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    use_llama(m, "cuda");
+    add_gpu(m, add_driver(m, "cuda", "libcuda.so"), card("RTX", "0000:01:00.0", VENDOR_NVIDIA));
+    prove(m, "", (struct illness){.takes_no_layer = true});
+    assert_warns(m, "using the CPU, not RTX: the program puts no layer of m.gguf on it");
+    m->request.require_gpu = true;
+    prove(m, "", (struct illness){.takes_no_layer = true});
+    assert_mentions(m->plan.refusal, "no layer");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ARENA_TEST(a_model_with_no_layer_on_the_gpu_is_on_the_cpu),
         ARENA_TEST(a_curable_card_does_not_go_with_a_hopeless_one),
         ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
         ARENA_TEST(the_limit_follows_the_models_own_noise),

@@ -2,6 +2,7 @@
 
 #include "decide/explain/absence.h"
 #include "decide/explain/bad_masks.h"
+#include "decide/explain/nodes.h"
 #include "decide/explain/runtimes.h"
 
 #include <string.h>
@@ -237,6 +238,30 @@ static struct answer with_device(const struct account *a, const struct pick *fir
     return (struct answer){best, false};
 }
 
+/* A library of a driver's is missing with good reason where its GPU or that GPU's nodes are. */
+static struct obstacle with_root_cause(const struct account *a, struct obstacle obstacle)
+{
+    const struct api *api = gv_api(obstacle.api);
+    const struct device *own = NULL, *other = NULL;
+    EACH (const struct pick, pick, a->selection->picks) {
+        const struct device **found = pick->device->facts.vendor == api->vendor ? &own : &other;
+        if (!*found && pick->device->adapter) *found = pick->device;
+    }
+    struct obstacle root = {0};
+    if (own) root = gv_node_trouble(a->q, own->adapter, api);
+    if (own && root.cause == CAUSE_MISSING_NODE && gv_makes_own_nodes(a->q, own->adapter))
+        root = (struct obstacle){0};
+    if (!own && other && api->vendor && own_apis(a).count == 1) root = no_backend(a, other);
+    obstacle.device = own;
+    if (!root.cause) return obstacle;
+    root.reason = gv_format(a->arena, "%s; %s: %s", obstacle.reason,
+                            (own ? own : other)->facts.name, root.reason);
+    root.device = own ? own : other;
+    root.driver = obstacle.driver;
+    root.stops_program = true;
+    return root;
+}
+
 /* No device matters to a program that the dynamic loader will not start. */
 static struct obstacle unstartable(const struct account *a)
 {
@@ -245,7 +270,8 @@ static struct obstacle unstartable(const struct account *a)
     EACH (const struct standing, backend, a->e->standings) {
         struct obstacle obstacle = gv_unloadable(a->q, backend);
         obstacle.api = backend->driver->api;
-        if (obstacle.stops_program && backend->driver->lacks.count) return obstacle;
+        if (obstacle.stops_program && backend->driver->lacks.count)
+            return with_root_cause(a, obstacle);
     }
     return (struct obstacle){0};
 }
@@ -290,7 +316,7 @@ struct plan gv_answered(const struct inquiry *q, struct plan plan, struct answer
     plan.refusal = gv_format(q->arena, "--require-gpu forbids the CPU, and %s be used: %s",
                              facts           ? gv_format(q->arena, "%s would not", facts->name)
                              : answer.on_cpu ? "no GPU would"
-                                             : "no GPU may",
+                                             : "no GPU is sure to",
                              gv_why_not_words(q->arena, why_not));
     return plan;
 }

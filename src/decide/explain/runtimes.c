@@ -43,6 +43,10 @@ struct obstacle gv_lacking(const struct inquiry *q, const struct driver *driver,
                                    : names.count > 1      ? "were not found"
                                                           : "was not found",
                                    stops_program ? ", so the program cannot start" : "");
+    /* Without the driver's own library, no other would help. */
+    const char *first = names.at[0];
+    EACH_WORD (file, gv_api_files(gv_api(driver->api), q->inventory->os))
+        if (gv_list_has(names, *file)) first = *file;
     /* That has been tried. */
     if (driver->found_in.count)
         reason = gv_format(arena, "%s, and no GPU passes with the copy in %s", reason,
@@ -50,7 +54,7 @@ struct obstacle gv_lacking(const struct inquiry *q, const struct driver *driver,
     return (struct obstacle){CAUSE_MISSING_LIBRARY, reason,
                              gv_format(arena, "install it, or add its folder to %s",
                                        q->speller.on_windows ? "PATH" : "LD_LIBRARY_PATH"),
-                             .stops_program = stops_program, .library = names.at[0]};
+                             .stops_program = stops_program, .library = first};
 }
 
 struct obstacle gv_unloadable(const struct inquiry *q, const struct standing *standing)
