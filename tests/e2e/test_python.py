@@ -222,7 +222,7 @@ def test_each_place_of_a_package(machine, place):
 def test_what_the_interpreter_would_not_find_is_not_checked(machine, site):
     folder = python.cuda_torch(machine, machine.root / ".local" / SITE, WRONG)
     for command in ["python"], [BASE, "-S"], [BASE, "-I"]:
-        assert "skipping" not in run(machine, *command, "-c", "pass")[1]
+        assert "torch" not in run(machine, *command, "-c", "pass")[1]
     assert python.imports(folder) == []
 
 
