@@ -47,6 +47,7 @@ struct api {
 
     /* The files of its loader or runtime, newest first. */
     const char *const *linux_files, *const *windows_files, *const *macos_files;
+    const char *const *npu_files;   /* on Linux, the drivers that its loader opens for NPUs */
     const char *const *entry_stems; /* patterns for the same, under any version or wheel's name */
     const char *const *user_stems;  /* and for libraries on top of them */
     const char *const *variables;   /* patterns for those that its drivers read */

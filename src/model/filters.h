@@ -5,7 +5,7 @@
 
 #define HIDDEN_VULKAN "GPUVET_HIDDEN_VULKAN"       /* devices, as filter/tokens.h spells them */
 #define HIDDEN_OPENCL "GPUVET_HIDDEN_OPENCL"       /* the same */
-#define HIDDEN_LIBRARIES "GPUVET_HIDDEN_LIBRARIES" /* paths */
+#define HIDDEN_LIBRARIES "GPUVET_HIDDEN_LIBRARIES" /* paths, or names in any folder */
 
 /* The drivers that the OpenCL filter loads, or "none". */
 #define OPENCL_FILTER_VARIABLE "GPUVET_OPENCL_DRIVERS"

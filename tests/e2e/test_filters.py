@@ -203,6 +203,14 @@ def test_a_program_that_links_that_runtime_still_starts(machine):
     )
 
 
+def test_a_bad_npu_goes_and_the_gpu_of_its_api_stays(machine):
+    runtimes.level_zero(machine, f"name=Bad,pci={B},npu=1,context=abort", f"name=Good,pci={A}")
+    program = users.native(machine)
+    assert machine.execute(program).status < 0
+    result = run(machine, program)
+    assert users.told(result.out, "sees") == [("level-zero", A, "Good")] and not confessions(result)
+
+
 APPLY = """
 import ctypes as c, sys
 gpuvet, plan = c.CDLL(sys.argv[1]), c.c_void_p()

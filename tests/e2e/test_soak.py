@@ -29,7 +29,11 @@ def quick_seeds(feature):
         ('exec "$program"', "=wrong", "bad device offered"),
         ('exec "$program"', "with ggml", "one device too many"),
         ('exec "$program"', "cuda load=", "died while listing"),
-        ('exec "$gpuvet" "$@" 2>/dev/null', "context=719 (npu)", "no warning that"),
+        (
+            'exec "$gpuvet" "$@" 2>/dev/null',
+            "hexagon Card D fault=context:abort",
+            "no warning that",
+        ),
         ('CUDA_VISIBLE_DEVICES=-1 exec "$gpuvet" "$@"', "cuda", "good device lost"),
         ('unset HIP_VISIBLE_DEVICES; exec "$gpuvet" "$@"', "HIP_VISIBLE", "mask widened"),
         ('shift; exec "$gpuvet" run --fresh "$@"', "", "in a repeat launch"),

@@ -43,6 +43,8 @@ def hip(machine, *devices, driver="", version=(6, 3), hiprtc=True, rocblas=True)
 def level_zero(machine, *devices, driver=""):
     """Add or replace Level Zero's loader, and return its path."""
     driver += ",version=0x01037000"
+    if any("npu=1" in device for device in devices):
+        _add(machine, "part.c", "libze_intel_npu.so.1")
     return _install(machine, "standin_level_zero.c", "libze_loader.so.1", driver, devices)
 
 

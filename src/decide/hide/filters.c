@@ -1,6 +1,7 @@
-/* Hiding what no mask reaches: single devices of a Vulkan or OpenCL driver that has to stay, and a
- * runtime that kills whoever opens it. A filter is used only if a listing under it shows that it
- * works, since the rehearsal cannot always be held, and since ggml's mask counts what it leaves. */
+/* Hiding what no mask reaches: single devices of a Vulkan or OpenCL driver that has to stay, a
+ * runtime that kills whoever opens it, and NPUs. A filter is used only if a listing under it shows
+ * that it works, since the rehearsal cannot always be held, and since ggml's mask counts what it
+ * leaves. */
 #include "decide/evidence/loaders.h"
 #include "decide/hide/means.h"
 
@@ -304,5 +305,46 @@ void gv_filter_runtimes(const struct proposal *p, struct view *view)
             continue;
         view->setup = without_library(q, view->setup, library);
         view->hidden_drivers[runtime->number] = true;
+    }
+}
+
+/* ---- NPUs ---- */
+
+/* The API's NPUs if all of them are to go, since they share one driver. */
+static route_list going_npus(const struct proposal *p, const struct view *view,
+                             const struct standing *runtime)
+{
+    route_list npus = {0};
+    EACH (const struct route, route, p->e->routes) {
+        const struct route_view *its = &view->routes[route->number];
+        if (route->native != runtime || route->native_kind != KIND_NPU || its->hidden) continue;
+        if (its->hiding != HIDE || !route->reachable) return (route_list){0};
+        APPEND(p->q->arena, npus, route);
+    }
+    return npus;
+}
+
+static bool shows_no_npu(const struct trial *trial)
+{
+    if (!trial) return false;
+    EACH (const struct sighting, seen, trial->sightings)
+        if (seen->kind == KIND_NPU) return false;
+    return trial->outcome.status == STATUS_OK || trial->outcome.status == STATUS_NO_DEVICES;
+}
+
+void gv_filter_npus(const struct proposal *p, struct view *view)
+{
+    const struct inquiry *q = p->q;
+    EACH (const struct standing, runtime, p->e->standings) {
+        if (!runtime->api->npu_files || !gv_same(q->inventory->os, "linux")) continue;
+        route_list npus = going_npus(p, view, runtime);
+        if (!npus.count) continue;
+        struct order order = {.action = ACTION_LIST, .setup = view->setup};
+        EACH_WORD (file, runtime->api->npu_files)
+            order.setup = without_library(q, order.setup, *file);
+        APPEND(q->arena, order.drivers, runtime->driver->id);
+        if (!shows_no_npu(gv_need(q, order))) continue;
+        view->setup = order.setup;
+        EACH_ROUTE (route, npus) view->routes[route->number].hidden = true;
     }
 }

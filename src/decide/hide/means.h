@@ -7,9 +7,9 @@
 /* Adds its edits to the view that is being made, and marks what they hide. */
 typedef void means(const struct proposal *p, struct view *view);
 
-means gv_hide_vulkan_drivers, gv_hide_opencl_drivers, gv_withhold_backends; /* drivers.c */
-means gv_filter_vulkan, gv_filter_opencl, gv_filter_runtimes;               /* filters.c */
-means gv_mask_ggml_vulkan;                                                  /* vulkan_mask.c */
+means gv_hide_vulkan_drivers, gv_hide_opencl_drivers, gv_withhold_backends;   /* drivers.c */
+means gv_filter_vulkan, gv_filter_opencl, gv_filter_runtimes, gv_filter_npus; /* filters.c */
+means gv_mask_ggml_vulkan;                                                    /* vulkan_mask.c */
 means gv_mask_vendor_apis, gv_mask_amd_opencl, gv_shield_fallbacks,
     gv_follow_shared_masks; /* vendor_masks.c */
 

@@ -16,6 +16,7 @@ static means *const all_means[] = {
     gv_follow_shared_masks, /* OpenCL drivers that obey their vendor's mask */
     gv_filter_opencl,       /* the filter, for single devices */
     gv_filter_runtimes,     /* a library that the dynamic loader does not find */
+    gv_filter_npus,         /* likewise, their driver */
     gv_leave_one_part,      /* its variable for one subfolder alone */
     gv_admit_devices,       /* and those without which it would pass over a chosen device */
 };

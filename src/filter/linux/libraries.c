@@ -19,7 +19,8 @@ static bool is_hidden(const char *path)
         char name[PATH_MAX] = "";
         size_t length = strcspn(entry, ";");
         if (length < sizeof name) memcpy(name, entry, length);
-        if (stat(name, &hidden) == 0 && hidden.st_dev == file.st_dev &&
+        if (strcmp(name, strrchr(path, '/') + 1) == 0) return true;
+        if (strchr(name, '/') && stat(name, &hidden) == 0 && hidden.st_dev == file.st_dev &&
             hidden.st_ino == file.st_ino)
             return true;
         entry += length;

@@ -1,6 +1,7 @@
 /* A stand-in for Level Zero's loader, with one driver for NPUs and then one for GPUs. See
  * standin_runtime.h. A card with tiles= is listed whole, as in the composite hierarchy;
- * for flat tiles, give several devices one address. */
+ * for flat tiles, give several devices one address. As with the real loader, there are no NPUs
+ * unless the library of their driver opens. */
 #define IS_RUNTIME
 #include "standin_runtime.h"
 
@@ -47,9 +48,11 @@ int zeInit(uint32_t flags)
     const char *mask = getenv("ZE_AFFINITY_MASK");
     char padded[MOST_LINE], entry[32];
     snprintf(padded, sizeof padded, ",%s,", mask ? mask : "");
+    bool has_npu_driver = dlopen("libze_intel_npu.so.1", RTLD_LAZY) != NULL;
     standin.visible_count = 0;
     for (int i = 0, gpus = 0; i < standin.count; i++) {
         bool npu = number(&standin.all[i], "npu");
+        if (npu && !has_npu_driver) continue;
         if (!npu) snprintf(entry, sizeof entry, ",%d,", gpus++);
         if (npu || !mask || !*mask || strstr(padded, entry))
             standin.visible[standin.visible_count++] = &standin.all[i];

@@ -60,7 +60,8 @@ class Oracle:
         """Whether some lever hides this route and costs no other that works."""
         driver = route.driver
         if driver.api in MASKED_APIS:
-            return route.card.kind != "npu"
+            npus = [r for r in driver.routes if r.card.kind == "npu"]  # they share a library
+            return route not in npus or self.harmful(npus) == npus
         # The stand-in for ggml's OpenCL backend asks no driver for its devices.
         if driver.api == "vulkan" or not driver.is_backend:
             return True
