@@ -3,7 +3,7 @@
 #include "model/checks.h"
 #include "program/serving.h"
 
-enum { LEAST_GAIN_PERCENT = 10, MOST_TRIED = 3 };
+enum { LEAST_GAIN_PERCENT = 10, MOST_WEIGHED = 64, MOST_TRIED = 3 };
 
 struct rate gv_overall_rate(struct rate prompt, struct rate generation)
 {
@@ -213,7 +213,7 @@ struct pace gv_plan_fastest(const struct contest *c, const struct ranking *ranki
         return stay(c, "it was not timed, so nothing can be held against it");
 
     const char *doubt = NULL;
-    for (int tried = 0; tried < MOST_TRIED;) {
+    for (int weighed = 0, tried = 0; weighed < MOST_WEIGHED && tried < MOST_TRIED; weighed++) {
         best = fastest_below(c, ranking, usual_set, best);
         if (!best || best == usual || best->overall.mean <= usual->overall.mean) break;
         const char *its_doubt = doubt_about(arena, best, usual);
