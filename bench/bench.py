@@ -293,7 +293,7 @@ def many_devices(bench: Bench) -> Iterator[Figure]:
 
 def complete(port: int) -> float:
     """The seconds that a short request takes, which makes the server log most for its work."""
-    question = {"prompt": "Hello", "n_predict": 16, "ignore_eos": True, "temperature": 0}
+    question = {"prompt": "Hello", "n_predict": 8, "ignore_eos": True, "temperature": 0}
     began = time.monotonic()
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         connection.request("POST", "/completion", json.dumps(question))
@@ -345,7 +345,7 @@ def watch(bench: Bench) -> Iterator[Figure]:
         guard, server = map(int, children.split())
         before = nanoseconds_run(watcher), nanoseconds_run(server)
         costs = []
-        for turn in range(max(2, round(200 * bench.effort))):
+        for turn in range(max(2, round(100 * bench.effort))):
             seconds = {port: complete(port) for port in (ours, theirs)[:: -1 if turn % 2 else 1]}
             costs.append(100 * (seconds[ours] / seconds[theirs] - 1))
         own, servers = nanoseconds_run(watcher) - before[0], nanoseconds_run(server) - before[1]
