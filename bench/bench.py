@@ -347,7 +347,7 @@ def watch(bench: Bench) -> Iterator[Figure]:
         costs = []
         for turn in range(max(2, round(100 * bench.effort))):
             seconds = {port: complete(port) for port in (ours, theirs)[:: -1 if turn % 2 else 1]}
-            costs.append(100 * (seconds[ours] / seconds[theirs] - 1))
+            costs.append(seconds[ours] / seconds[theirs])
         own, servers = nanoseconds_run(watcher) - before[0], nanoseconds_run(server) - before[1]
         time.sleep(0.5)
         quiet = nanoseconds_run(watcher) + nanoseconds_run(guard)
@@ -360,11 +360,12 @@ def watch(bench: Bench) -> Iterator[Figure]:
     yield Figure("`--watch`: memory in MiB", resident + more, basis, most=3)
     yield Figure("`--watch`: ms of a processor while the server is quiet", quiet / 1e6, "", most=0)
     basis = f"{own / 1e6:.1f} ms / {servers / 1e9:.1f} s"
-    yield Figure("`--watch`: % of a busy server's processor time", 100 * own / servers, basis)
-    # About 95% of such medians lie this near the truth.
+    share = 100 * own / servers
+    yield Figure("`--watch`: % of a busy server's processor time", share, basis, most=1)
     low, middle, high = statistics.quantiles(costs)
-    basis = f"{middle:+.2f} \N{PLUS-MINUS SIGN} {1.58 * (high - low) / len(costs) ** 0.5:.2f}"
-    yield Figure("`--watch`: % of throughput lost", max(middle, 0), basis, most=1)
+    # About 95% of such medians lie this near the truth.
+    basis = f"give or take {1.58 * (high - low) / len(costs) ** 0.5:.2f}"
+    yield Figure("`--watch`: a request's time / that of a plain server", middle, basis)
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
