@@ -18,7 +18,7 @@ const struct command gv_commands[] = {
      "It warns if variables cannot carry the whole plan. Exit status: 0; 1 if gpuvet fails or "
      "refuses, 2 for bad usage."},
     {"explain", EXPLAIN, "report", 0, 1, 2, 1, "[DEVICE] [-- PROGRAM ARGUMENT...]",
-     "show the evidence, the drivers' last words and the next steps",
+     "say why a GPU is not used, and show the evidence",
      "Tells what was tried with each device and each failed driver, and why it was chosen or "
      "left. DEVICE is an id, a PCI address, a UUID, or part of a device's or a driver's name. "
      "Exit status: as for scan."},

@@ -186,6 +186,7 @@ def test_a_container_without_the_node_is_told_the_option(machine):
     in_container(machine, "0x1002", "amdgpu")
     machine.ggml("hip")
     (line,) = machine.generate(set()).said
+    assert line.startswith("gpuvet: using the CPU, not AMD GPU")
     assert "this container has no /dev/kfd" in line and "docker run --device /dev/kfd" in line
 
 

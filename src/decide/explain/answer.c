@@ -123,7 +123,7 @@ static struct obstacle of_unseen_device(const struct account *a, bool is_other_k
     const char *lead =
         gv_format(a->arena, "no %s was found",
                   is_other_known ? gv_format(a->arena, "%s device", obstacle.api) : "GPU");
-    if (cause == CAUSE_MASKED)
+    if (gv_starts(obstacle.reason, HIDDEN_BY))
         obstacle.reason =
             gv_format(a->arena, "%s under %s", lead, obstacle.reason + strlen(HIDDEN_BY));
     else if (cause == CAUSE_ASKED)
