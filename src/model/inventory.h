@@ -23,6 +23,7 @@ struct driver {
     const char *library;  /* a full path where it was found, else as the manifest spells it */
     const char *manifest; /* Vulkan's .json or OpenCL's .icd */
     enum driver_form form;
+    text_list architectures; /* if there are any, its program takes no other */
     bool listed_again; /* its loader is told of it several times, and lists its devices as often */
     /* Why it is not to be probed: masked (detail: the variable's name), unsupported (another
      * architecture, no loader) or error (a broken manifest, a missing library). Else untested. */

@@ -38,6 +38,7 @@ static const struct field driver_fields[] = {
     FIELD(driver, library, TEXT, .flags = FIELD_REQUIRED),
     FIELD(driver, manifest, TEXT, .flags = 0),
     FIELD(driver, form, WORD, .words = form_words),
+    FIELD(driver, architectures, TEXTS, .flags = 0),
     FIELD(driver, listed_again, BOOL, .flags = 0),
     FIELD(driver, problem, OBJECT, .shape = &gv_outcome_shape),
     FIELD(driver, built_on, TEXT, .flags = 0),

@@ -10,6 +10,7 @@
 struct bundle_part {
     const char *folder;
     const char *ruled_out_by; /* the user's variable */
+    text_list architectures;  /* as in struct driver */
 };
 
 struct bundle {

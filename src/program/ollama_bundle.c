@@ -89,7 +89,8 @@ static bool add_parts(struct arena *arena, text_list names, variable_list enviro
         has_base |= has(files, "*ggml-base*");
         if (files.count)
             APPEND(arena, bundle->parts,
-                   (struct bundle_part){folder, ruled_out_by(arena, *name, environment)});
+                   (struct bundle_part){folder,
+                                        .ruled_out_by = ruled_out_by(arena, *name, environment)});
         else if (gv_starts(*name, "cuda_") || gv_starts(*name, "rocm") || gv_same(*name, "vulkan"))
             APPEND(arena, bundle->flaws,
                    gv_format(arena,
@@ -97,6 +98,18 @@ static bool add_parts(struct arena *arena, text_list names, variable_list enviro
                              folder));
     }
     return has_base;
+}
+
+/* Since 0.30 it passes over a card for which rocBLAS has no such file. */
+static text_list architectures_in(struct arena *arena, const char *folder)
+{
+    static const char start[] = "TensileLibrary_lazy_", end[] = ".dat";
+    text_list names = gv_list_matching(arena, gv_format(arena, "%s/rocblas/library", folder),
+                                       gv_format(arena, "%sgfx*%s", start, end));
+    EACH (const char *, name, names)
+        *name = gv_copy_bytes(arena, *name + strlen(start),
+                              strlen(*name) - strlen(start) - strlen(end));
+    return names;
 }
 
 static void check_request(struct arena *arena, variable_list environment, struct bundle *bundle)
@@ -140,6 +153,9 @@ struct bundle gv_find_ollama_bundle(struct arena *arena, const char *program_fol
         bundle.parts.count = 0;
         APPEND(arena, bundle.flaws, gv_format(arena, "%s %s; " REINSTALL, bundle.folder, flaw));
     }
+    EACH (struct bundle_part, part, bundle.parts)
+        if (has_server && gv_starts(gv_base_name(part->folder), "rocm"))
+            part->architectures = architectures_in(arena, part->folder);
     check_request(arena, environment, &bundle);
     return bundle;
 }

@@ -138,6 +138,17 @@ def test_new_layout_takes_an_integrated_gpu_unless_told_not_to(machine):
     assert "OLLAMA_IGPU_ENABLE" in said[-1]
 
 
+def test_new_layout_passes_over_a_card_without_rocblas_kernels(machine):
+    ollama = NewOllama(machine)
+    runtimes.hip(machine, f"{BIG},arch=gfx906", f"{GOOD},arch=gfx1100")
+    kernels = ollama.backend("rocm_v7_2", BIG, GOOD).parent / "rocblas/library"
+    kernels.mkdir(parents=True)
+    (kernels / "TensileLibrary_lazy_gfx1100.dat").touch()
+    said = edits(ollama, "--quick")[1]
+    assert "Ollama passes over a gfx906" in said[0]
+    assert said[-1] == "gpuvet: using Good (hip, 16 GiB)"
+
+
 def remove(folder, pattern):
     for path in folder.glob(pattern):
         path.unlink()

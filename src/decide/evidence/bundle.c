@@ -93,8 +93,24 @@ struct admission gv_admission(const struct inquiry *q, const struct route *route
                           facts->kind == KIND_INTEGRATED || route->ggml_kind == KIND_INTEGRATED});
 }
 
+/* An architecture may go on with its features, as in "gfx90a:xnack-". */
+static bool has_kernels(struct arena *arena, const struct route *route)
+{
+    const char *name = route->seen.architecture;
+    if (!name || !route->backend || !route->backend->driver->architectures.count) return true;
+    return gv_list_has(route->backend->driver->architectures,
+                       gv_copy_bytes(arena, name, strcspn(name, ":")));
+}
+
 struct route gv_as_admitted(const struct inquiry *q, struct route route)
 {
+    if (route.verdict.outcome.status == STATUS_OK && !has_kernels(q->arena, &route))
+        route.verdict.outcome = (struct outcome){
+            STATUS_UNSUPPORTED,
+            .detail =
+                gv_format(q->arena, "%s passes over a %s, for which its %s has no BLAS kernels",
+                          q->intent.family->name, route.seen.architecture,
+                          gv_text_or(gv_part_of(q, route.backend), "folder"))};
     struct admission admission = gv_admission(q, &route);
     if (!admission.is_refused) return route;
     route.verdict.outcome = (struct outcome){STATUS_MASKED, .detail = admission.variable};

@@ -20,7 +20,7 @@ struct outcome gv_outcome_given_vendors(const struct inquiry *q, const struct ev
                                         const struct standing *backend);
 /* Has no variable if the program takes the route unasked. */
 struct admission gv_admission(const struct inquiry *q, const struct route *route);
-/* The route, masked if the user has told the program to pass over its kind. */
+/* The route, ruled out if the program would pass it over whatever gpuvet sets. */
 struct route gv_as_admitted(const struct inquiry *q, struct route route);
 
 #endif

@@ -41,6 +41,7 @@ static void add_part(struct finder *finder, struct bundle_part part, struct inve
     gv_add_plugins_in(finder, &runner, part.folder, inventory);
     for (size_t i = first; i < inventory->drivers.count; i++) {
         struct driver *driver = &inventory->drivers.at[i];
+        driver->architectures = part.architectures;
         if (part.ruled_out_by)
             driver->problem = (struct outcome){STATUS_MASKED, .detail = part.ruled_out_by};
         else if (driver->problem.status != STATUS_UNTESTED)
