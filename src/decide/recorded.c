@@ -39,13 +39,26 @@ static bool is_cure(const struct search *search, const struct variable *edit)
     return false;
 }
 
+/* Whether it is for OpenCL's loader, which the model's server has no backend for. */
+static bool is_unread(const struct search *search, const char *name)
+{
+    const struct inventory *inventory = &search->survey->inventory;
+    if (search->order->action != ACTION_MODEL || !inventory->program.ggml_base ||
+        !gv_starts(name, "OCL_ICD_"))
+        return false;
+    EACH (const struct driver, driver, inventory->drivers)
+        if (gv_is_backend(driver) && gv_api(driver->api)->loader == LOADER_OPENCL) return false;
+    return true;
+}
+
 /* Counts the edits that `others` lacks. False if one of them matters. */
 static bool count_extra(const struct search *search, variable_list edits, variable_list others,
                         bool cures_matter, size_t *count)
 {
     EACH (const struct variable, edit, edits) {
         const struct variable *other = gv_variable(others, edit->name);
-        if (other && gv_same(other->value, edit->value)) continue;
+        if ((other && gv_same(other->value, edit->value)) || is_unread(search, edit->name))
+            continue;
         if (hides_something(search, edit->name) || (cures_matter && is_cure(search, edit)))
             return false;
         ++*count;

@@ -126,6 +126,9 @@ static void a_library_is_offered_once(void **state)
     vet(m);
     assert_string_equal(edit_of(m, "OCL_ICD_VENDORS"), "libcl.so");
     assert_string_equal(edit_of(m, "VK_DRIVER_FILES"), "first.json");
+    use_llama(m, "vulkan");
+    vet(m);
+    assert_string_equal(edit_of(m, "OCL_ICD_VENDORS"), "(none)");
 }
 
 /* ---- The user's variables ---- */

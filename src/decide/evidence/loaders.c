@@ -30,10 +30,14 @@ driver_list gv_staying_icds(const struct inquiry *q, const struct evidence *e,
 struct setup gv_without_icds(const struct inquiry *q, const struct evidence *e, struct setup setup,
                              enum loader_kind loader, const bool *hidden, bool with_mirror)
 {
-    EACH (const struct standing, icd, e->standings)
-        if (gv_is_icd(icd, loader) && hidden && (hidden[icd->number] || icd->driver->listed_again))
+    EACH (const struct standing, icd, e->standings) {
+        if (!gv_is_icd(icd, loader) || !hidden) continue;
+        /* An edit costs a rehearsal, so a repeat is left where the program will not meet it. */
+        bool may_use = !q->has_ggml || gv_backend_for(e, icd->api->name);
+        if (hidden[icd->number] || (icd->driver->listed_again && may_use))
             return gv_with_icds(q, setup, loader, gv_staying_icds(q, e, loader, hidden),
                                 with_mirror);
+    }
     return setup;
 }
 
