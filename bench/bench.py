@@ -147,6 +147,10 @@ class Bench:
         if model.get("status") != "ok":
             raise Unavailable(model.get("summary", "no device checks the model"))
 
+    def require_gpu(self) -> None:
+        if all(kind == "software" for kind, _ in self.working_routes()):
+            raise Unavailable("it needs a GPU")
+
     def llama_has_cuda(self) -> bool:
         command = [str(self.program()), "--list-devices"]
         listing = subprocess.run(command, capture_output=True, check=False)
@@ -214,6 +218,7 @@ def fresh_llama(bench: Bench) -> Iterator[Figure]:
 
 
 def model_launch(bench: Bench) -> Iterator[Figure]:
+    bench.require_gpu()
     for name, command in bench.completions().items():
         bench.require_proof(command, bench.env)
         ours, theirs = bench.compare(5, [bench.gpuvet, "run", "--fresh", "--", *command], command)
@@ -226,6 +231,7 @@ def model_launch(bench: Bench) -> Iterator[Figure]:
 
 def cold_model(bench: Bench) -> Iterator[Figure]:
     """Once, and side by side, since the driver's compiler takes minutes on one processor."""
+    bench.require_gpu()
     # A full micro-batch, or the program would leave most of its kernels for later.
     prompt = "\n".join(str(number) for number in range(1, 151))
     name, command = next(iter(bench.completions(prompt, 8).items()))

@@ -3,6 +3,7 @@
 Only some of them come with a GPU backend, so each gets one of the tests' own, built against it.
 """
 
+import json
 import shutil
 import signal
 import struct
@@ -102,7 +103,10 @@ def test_whisper_is_rescued(machine):
 
 def test_every_check_holds_on_ggmls_vulkan_backend(machine):
     machine.vulkan("vk", f"name=Good,uuid=a0,pci={A}", f"name=Wrong,uuid=b0,pci={B},fault=wrong")
-    found = verdicts(machine.scan("--deep", "--for", machine.program))
+    # With a cold cache, lavapipe compiles these shaders for many minutes.
+    result = machine.gpuvet("scan", "--json", "--deep", "--for", machine.program, limit=1800)
+    assert result.status == 0, result.err
+    found = verdicts(json.loads(result.out))
     assert found == {"Good": ("ok", None), "Wrong": ("wrong-result", "multiply-f16-64")}
 
 

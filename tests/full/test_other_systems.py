@@ -50,7 +50,10 @@ def aarch64():
 
 
 def emulated(*command, cwd=None):
-    env = {**os.environ, "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
+    # Debian's C library for cross builds comes without iconv's modules.
+    sysroot = rig.conda_prefix("glibc-aarch64", "sysroot_linux-aarch64 2.28.*")
+    modules = next(sysroot.glob("*/sysroot/usr/lib64/gconv"))
+    env = {**os.environ, "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu", "GCONV_PATH": str(modules)}
     result = rig.execute(command, env, cwd, limit=900)
     assert result.status == 0, result.out + result.err
     return result.out

@@ -153,7 +153,8 @@ class Machine:
         """Install one of llama.cpp's programs in bin/, where ggml plugins also go."""
         path = self.root / "bin" / name
         if not path.exists():
-            shutil.copy(parts.llama_prefix() / "bin" / name, path)
+            # Were it open for writing here, another thread's child could keep it from being run.
+            parts.call("cp", parts.llama_prefix() / "bin" / name, path)
         if not (self.root / "lib").exists():
             (self.root / "lib").symlink_to(parts.llama_prefix() / "lib")
         return path
