@@ -82,7 +82,9 @@ size_t gv_advance_relay(struct relay *relay)
     ssize_t size = read(relay->source, relay->bytes, sizeof relay->bytes);
     if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) gv_close_relay(relay);
     relay->sent = 0;
-    return relay->size = size > 0 ? (size_t)size : 0;
+    relay->size = size > 0 ? (size_t)size : 0;
+    if (relay->is_file && relay->size) send_some(relay); /* which is always ready */
+    return relay->size;
 }
 
 void gv_close_relay(struct relay *relay)
