@@ -123,11 +123,9 @@ static void a_fresh_check_tells_which_card_and_whether_it_is_only_full(void **st
     const struct {
         struct outcome failure;
         const char *words, *blamed;
-    } cases[] = {{MISCOMPUTES, NULL, "B"},
-                 {MISCOMPUTES, ON(0), "B"},
-                 {busy, ABORT, "full B"},
-                 {busy, ON(0), "A"},
-                 {busy, NULL, "nothing"}};
+    } cases[] = {{MISCOMPUTES, NULL, "B"}, {MISCOMPUTES, ON(0), "B"},
+                 {busy, ABORT, "full B"},  {busy, ON(0), "A"},
+                 {busy, NULL, "full B"},   {busy, "error: invalid argument: --x", "nothing"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct machine *m = with_cards(*state, "cuda", "A B");
         m->drivers.at[0]->gpus.at[1]->failure = cases[i].failure;

@@ -249,18 +249,27 @@ struct blame gv_blame_after_check(struct arena *arena, const struct testimony *t
     const candidate_list all = at_work(arena, t->plan, NULL);
     candidate_list broken = {0}, busy = {0};
     const char *fault = NULL;
+    bool has_filled = false;
     for (size_t i = 0; fresh && i < all.count; i++) {
         const struct plan_route *now = same_route(fresh, all.at[i]);
         const char *its = new_fault(fresh, all.at[i]);
         if (its) APPEND(arena, broken, all.at[i]);
-        if (now && now->outcome.status == STATUS_BUSY) APPEND(arena, busy, all.at[i]);
+        if (now && now->outcome.status == STATUS_BUSY) {
+            APPEND(arena, busy, all.at[i]);
+            has_filled |= all.at[i].route->outcome.status != STATUS_BUSY;
+        }
         fault = gv_text_or(fault, its);
     }
     if (fresh && !blame.sign && !broken.count && !busy.count && needs_new_cure(t->plan, fresh))
         broken = all, fault = "runs the model only with a cure";
 
     struct death *death = &blame.death;
-    if (blame.sign == SIGN_FULL || (blame.sign == SIGN_ABORT && busy.count && !broken.count)) {
+    /* With no memory free, a load can fail in words that name none. But a program that lives on
+     * may have filled the card itself. */
+    bool is_unexplained = !blame.sign && has_filled && t->ending.kind != ENDING_ENGINE;
+    bool lacks_room = (is_unexplained || blame.sign == SIGN_ABORT) && busy.count && !broken.count;
+    if (blame.sign == SIGN_FULL || lacks_room) {
+        if (!blame.sign) death->evidence = "a fresh check finds it full or busy";
         blame.sign = SIGN_FULL;
         death->is_full = true;
         if (busy.count) death->suspects = as_suspects(arena, busy);
