@@ -8,6 +8,11 @@
 #define CUDA_FAULT "CUDA error: unspecified launch failure\n"
 #define ON(number) CUDA_FAULT "  current device: " #number ", in function synchronize\n"
 #define ABORT "/build/ggml/src/ggml-cuda/ggml-cuda.cu:102: CUDA error\n"
+/* PyTorch ends every CUDA error so, as seen on an H200. */
+#define TORCH(error)                                                                               \
+    "torch.AcceleratorError: CUDA error: " error "\nCUDA kernel errors might be "                  \
+    "asynchronously reported\nCompile with `TORCH_USE_CUDA_DSA` to enable device-side "            \
+    "assertions.\n"
 #define LOST "  what():  vk::Queue::submit: ErrorDeviceLost\n"
 
 /* CUDA cards on the buses from 1 up, each also under Vulkan if the build has that. */
@@ -89,7 +94,9 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         {"cuda", "error loading model: unable to allocate CUDA_Host buffer\n", NULL, "nothing"},
         {"cuda", "ggml_cuda_host_malloc: failed to allocate 9 MiB: out of memory\n", NULL,
          "nothing"},
-        {"cuda", "RuntimeError: CUDA error: device-side assert triggered\n", NULL, "nothing"},
+        {"cuda", TORCH("device-side assert triggered"), NULL, "nothing"},
+        {"cuda", TORCH("out of memory"), NULL, "full A B"},
+        {"cuda", TORCH("unspecified launch failure"), NULL, "A B"},
         {"cuda", CUDA_FAULT "srv start: couldn't bind HTTP server socket\n", NULL, "nothing"},
         {"cuda", "instance name=a exited with status 0\n" ON(1), NULL, "B"},
         {"cuda", "cudaMalloc failed\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n" ON(1), NULL, "B"},
