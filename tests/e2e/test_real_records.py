@@ -77,3 +77,11 @@ def test_a_sound_card_passes_with_the_model_that_strays_furthest_from_the_cpu(ma
     (run,) = model["attempts"]
     assert model["status"] == "ok"
     assert 100_000 < run["distance"] < 0.75 * run["limit"]
+
+
+@pytest.mark.parametrize("name", ["h200-torch.json", "h200-torch-no-jit.json"])
+def test_pytorch_gets_an_h200_without_the_variable_that_spoils_it(machine, name):
+    report = machine.scan("--replay", RECORDS / name)
+    assert routes(report["devices"][0])[0] == ("cuda", "ok", True)
+    assert ("CUDA_FORCE_PTX_JIT" in report["env"]) == ("no-jit" in name)
+    assert "CUDA_VISIBLE_DEVICES" not in report["env"]
