@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TypedDict, Union
 
@@ -166,7 +166,7 @@ def _spelt(options: Mapping[str, object]) -> list[tuple[bytes, bytes]]:
     for name, value in options.items():
         if value is None:
             continue
-        if not isinstance(value, (Sequence, set, frozenset)) or isinstance(value, (str, bytes)):
+        if not isinstance(value, Iterable) or isinstance(value, (str, bytes)):
             pairs.append((name, text(value)))
         elif name == "rules":
             pairs += [(name, text(file)) for file in value]

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import signal
 import struct
 import sys
 import tarfile
@@ -13,7 +14,7 @@ import pytest
 
 import rig
 from rig import CACHE, REPOSITORY, conda_prefix, docs, parts, python
-from rig.machine import reference_text
+from rig.machine import PROMPT, reference_text
 from rig.parts import call
 from rig.report import BAD, GOOD, A
 
@@ -43,7 +44,8 @@ def dist(tmp_path_factory, worker_id):
     with parts.locked("release"):
         if not (folder / "SHA256SUMS").exists():
             env = {**os.environ, **UNOPTIMISED, "DIST": str(folder)}
-            call(REPOSITORY / shown("scripts/release"), env=env)
+            result = rig.execute([REPOSITORY / shown("scripts/release")], env, None, limit=3600)
+            assert result.status == 0, result.err[-5000:]
     return folder
 
 
@@ -203,3 +205,23 @@ def test_pip_builds_from_git_what_the_source_package_holds(machine, install, dis
     install(f"git init -q && git add . && {commit} && " + shown('pip install "git'), cwd=checkout)
     shutil.rmtree(checkout)
     passes_its_checks(machine)
+
+
+def test_apply_rescues_the_real_llama_cpp_python(machine, install):
+    install(shown("pip install dist"))
+    plugin = machine.ggml("hip", f"{BAD},fault=mulmat:abort,fault=poison", GOOD, folder="plugins")
+    flags = f"-I{parts.llama_cpp_python()}/include", f"-L{parts.llama_cpp_python()}/llama_cpp/lib"
+    built = parts.compile_library(*parts.standin_sources(), *flags, "-lggml-base", name="hip.so")
+    machine.env.update(PYTHONPATH=parts.llama_cpp_python(), GGML_BACKEND_PATH=plugin)
+    shutil.copy(built, plugin)
+    chat = f"""import llama_cpp
+llama_cpp.llama_cpp._lib.ggml_backend_load_all()
+model = llama_cpp.Llama("{rig.model()}", n_gpu_layers=-1, verbose=False)
+print(model("{PROMPT}", max_tokens=8, temperature=0)["choices"][0]["text"])
+"""
+    assert machine.execute("python", "-c", chat).status == -signal.SIGABRT
+    machine.log.unlink()
+    script = python.write(machine.root / "chat.py", f"import gpuvet\ngpuvet.apply()\n{chat}")
+    result = machine.execute("python", script)
+    assert (result.status, result.out.strip("\n")) == (0, reference_text()), result.err[-2000:]
+    assert machine.used(python.BASE.name) == {f"hip {A}"}
