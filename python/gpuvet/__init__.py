@@ -51,6 +51,7 @@ class Options(TypedDict, total=False):
     max_devices: int | None
     require_gpu: bool | None
     allow_software: bool | None
+    model: str | None
     model_check: bool | None
     quick: bool | None
     deep: bool | None
@@ -180,9 +181,10 @@ def _device(found: dict[str, Any]) -> Device:
     chosen = (route["api"] for route in found["routes"] if found["selected"] and route["selected"])
     given = {each.name: found.get(each.name) for each in fields(Device)}
     values: dict[str, Any] = {**given, "api": next(chosen, None)}
-    if not found["selected"] and all(route["status"] != "ok" for route in found["routes"]):
-        faults = [f"{route['api']}: {route['summary']}" for route in found["routes"]]
-        values["reason"] += f" ({'; '.join(faults)})" if faults else ""
+    tried = [route for route in found["routes"] if route["status"] != "untested"]
+    if tried and not found["selected"] and all(route["status"] != "ok" for route in tried):
+        faults = "; ".join(f"{route['api']}: {route['summary']}" for route in tried)
+        values["reason"] += f" ({faults})"
     return Device(**values)
 
 

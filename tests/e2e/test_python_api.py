@@ -123,7 +123,7 @@ def test_every_setting_is_a_typed_option(machine, site):
     names = value(machine, "[*gpuvet.Options.__annotations__]")
     write(machine.root / "config/gpuvet/settings.ini", "?=1")
     settings = machine.gpuvet().err.split("choose from ")[1].strip().replace("-", "_").split(", ")
-    assert set(names) == set(settings) - {"for", "probe"}
+    assert set(settings) - set(names) == {"for", "probe"}
 
 
 def test_a_plan_starts_llama_cpp_on_what_works(machine, site):
