@@ -11,6 +11,8 @@ import tarfile
 import zipfile
 
 import pytest
+import test_windows_python as windows
+from windows_pc import PC, Wine, windows_path
 
 import rig
 from rig import CACHE, REPOSITORY, conda_prefix, docs, parts, python
@@ -225,3 +227,31 @@ print(model("{PROMPT}", max_tokens=8, temperature=0)["choices"][0]["text"])
     result = machine.execute("python", script)
     assert (result.status, result.out.strip("\n")) == (0, reference_text()), result.err[-2000:]
     assert machine.used(python.BASE.name) == {f"hip {A}"}
+
+
+@pytest.fixture
+def pc(dist, tmp_path):
+    wine = Wine(tmp_path / "wine")
+    try:
+        yield PC(wine, unpacked(dist, "windows-amd64", tmp_path) / "bin", tmp_path / "pc")
+    finally:
+        wine.close()
+
+
+def test_the_wheel_for_windows_under_wine(dist, pc):
+    base = parts.cached_folder("python-for-windows", windows.install) / "python.exe"
+    windows.run(pc, base, "-m", "venv", "--without-pip", pc.folder / "env")
+    scripts, site = pc.folder / "env/Scripts", pc.folder / "env/Lib/site-packages"
+    zipfile.ZipFile(only(dist, "*win_amd64.whl")).extractall(site)
+    only(site, "*.data/scripts/gpuvet.exe").rename(scripts / "gpuvet.exe")
+
+    python.torch(site, "cuda", BAD, GOOD)
+    python.torch(pc.folder / "vendored", "cuda", f"{BAD},matmul=wrong", GOOD)
+    early = "import gpuvet, sys\nsys.path.insert(0, 'vendored')\ngpuvet.apply()\n"
+    python.write(pc.folder / "app.py", f"{early}{python.TORCH_APP}gpuvet.apply()")
+    output = windows.run(pc, scripts / "python.exe", "app.py")
+    assert "Good" in output.splitlines() and "app.py:6: RuntimeWarning" in output
+
+    shutil.rmtree(site / "torch")
+    pc.env["WINEPATH"] += f";{windows_path(scripts)}"
+    assert "\nOK\n" in windows.run(pc, scripts / "python.exe", CHECK)
