@@ -15,6 +15,8 @@ function(gpuvet_configure target)
   else()
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
+      # An enum here is often just a named number.
+      $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion>
       $<$<BOOL:${GPUVET_WERROR}>:-Werror>)
   endif()
 endfunction()

@@ -29,7 +29,7 @@ TARGETS = {
     "windows-arm64": ("win_arm64", b"MZ", 0xAA64),
     "macos-arm64": ("macosx_13_0_arm64", MACH_O, 0x0C),
 }
-UNOPTIMISED = {"SKBUILD_CMAKE_BUILD_TYPE": "None", "CMAKE_ARGS": "-DGPUVET_WERROR=ON"}
+UNOPTIMISED = {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
 CHECK = REPOSITORY / "tests/installed/check.py"
 
 
@@ -48,6 +48,7 @@ def dist(tmp_path_factory, worker_id):
             env = {**os.environ, **UNOPTIMISED, "DIST": str(folder)}
             result = rig.execute([REPOSITORY / shown("scripts/release")], env, None, limit=3600)
             assert result.status == 0, result.err[-5000:]
+            folder.with_suffix(".log").write_text(result.err)
     return folder
 
 
@@ -65,6 +66,10 @@ def processor(image):
     if image.startswith(b"MZ"):
         return struct.unpack_from("<H", image, struct.unpack_from("<I", image, 0x3C)[0] + 4)[0]
     return struct.unpack_from("<H", image, 18 if image.startswith(ELF) else 4)[0]
+
+
+def test_no_compiler_warns(dist):
+    assert re.findall(r".*: warning: .*", dist.with_suffix(".log").read_text()) == []
 
 
 def test_every_file_has_its_checksum(dist):
