@@ -110,6 +110,7 @@ def test_the_executable_alone_rescues_llama_cpp_on_glibc_2_28(machine, dist, tmp
     call(
         *(zig, "cc", "-target", "x86_64-linux-gnu.2.28", "-O1", "-shared", "-fvisibility=hidden"),
         *(f"-I{parts.DRIVERS}", f"-I{llama}/include", *parts.standin_sources()),
+        "-Dclosefrom=exit",  # which that glibc lacks, and these faults do not use
         *(f"-L{llama}/lib", "-lggml-base", "-o"),
         machine.ggml("hip", f"{BAD},fault=mulmat:abort,fault=poison", GOOD),
     )
@@ -150,7 +151,9 @@ def installers():
 def install(machine, dist):
     """Runs a line of the manual in a new virtual environment, with the host's package index."""
     (machine.root / "dist").symlink_to(dist)
-    call(python.BASE, "-m", "venv", machine.root / ".venv")
+    python.venv(machine)
+    pip = f'exec "{installers()}/pip" --python "{machine.root}/.venv/bin/python" "$@"'
+    docs.write_script(machine.root / ".venv/bin/pip", pip)  # sooner than installing one
     own = f"{machine.root}/.venv/bin:{machine.root}/.local/bin"
     machine.env["PATH"] = f"{own}:{os.environ['PATH']}:{installers()}"
     env = {**os.environ, **UNOPTIMISED, "PATH": machine.env["PATH"]}
@@ -218,7 +221,8 @@ def test_apply_rescues_the_real_llama_cpp_python(machine, install):
     install(shown("pip install dist"))
     plugin = machine.ggml("hip", f"{BAD},fault=mulmat:abort,fault=poison", GOOD, folder="plugins")
     flags = f"-I{parts.llama_cpp_python()}/include", f"-L{parts.llama_cpp_python()}/llama_cpp/lib"
-    built = parts.compile_library(*parts.standin_sources(), *flags, "-lggml-base", name="hip.so")
+    flags = *flags, "-DBACKEND_API_3", "-fvisibility=hidden", "-lggml-base"
+    built = parts.compile_library(*parts.standin_sources(), *flags, name="hip.so")
     machine.env.update(PYTHONPATH=parts.llama_cpp_python(), GGML_BACKEND_PATH=plugin)
     shutil.copy(built, plugin)
     chat = f"""import llama_cpp

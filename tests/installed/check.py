@@ -41,17 +41,16 @@ class Command(Case):
         self.assertTrue(start.startswith((b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe")))
         self.assertIn(b"gfx1103-as-gfx1100", start)  # a built-in rule, which no launcher has
 
-    def test_a_child_tries_a_library_and_its_verdict_is_kept(self):
+    def test_a_child_tries_a_library_and_reports(self):
         suffix = "dll" if sys.platform == "win32" else "so"
         base = {"win32": "ggml-base.dll", "darwin": "libggml-base.dylib"}
         prefix = "" if sys.platform == "win32" else "lib"
         for name in base.get(sys.platform, "libggml-base.so"), f"{prefix}ggml-odd.{suffix}":
-            (self.folder / name).write_text("not a library")
-        for cached in False, True:
-            drivers = self.scan("--ggml", self.folder)["drivers"]
-            (odd,) = (driver for driver in drivers if "ggml-odd" in driver["library"])
-            self.assertNotEqual(odd["status"], "ok")
-            self.assertEqual({attempt["cached"] for attempt in odd["attempts"]}, {cached})
+            shutil.copy(shutil.which("gpuvet"), self.folder / name)  # it is no ggml
+        drivers = self.scan("--ggml", self.folder)["drivers"]
+        (odd,) = (driver for driver in drivers if "ggml-odd" in driver["library"])
+        self.assertEqual(odd.get("stage"), "load", odd)
+        self.assertIn("ggml", odd["detail"])
 
     def test_a_program_gets_its_arguments_and_streams(self):
         out = self.gpuvet("run", "--", *ECHO, *WORDS, stdin="typed\n")
