@@ -183,6 +183,7 @@ def test_other_threads_run_while_it_waits(machine, site):
     code = f"""import gpuvet, os, threading, time
 def open_gate():
     while not os.path.exists({str(machine.log)!r}): time.sleep(0.01)
+    for _ in range(2000): time.sleep(1e-4)  # minutes, if only callbacks let go of the GIL
     open("open", "w").close()
 threading.Thread(target=open_gate).start()
 print(gpuvet.scan(timeout=60).devices[0].selected)
