@@ -25,7 +25,7 @@ static const struct trial *need_run(const struct bench *bench, const struct stan
     struct order order = {.action = ACTION_MODEL,
                           .setup = stand->plan.setup,
                           .run = {parts.arguments, bench->serving->micro_batch(bench->model),
-                                  is_reference, is_reference ? NULL : bench->room}};
+                                  is_reference, is_reference ? NULL : bench->room, NULL}};
     order.setup.edits = parts.variables;
     EACH (const struct standing, standing, p->e->standings) {
         bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);
