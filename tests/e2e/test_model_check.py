@@ -13,6 +13,18 @@ A, B = "0000:03:00.0", "0000:0e:00.0"
 GOOD, BAD = f"name=Good,pci={A}", f"name=Bad,pci={B}"
 ON_GOOD = {f"cuda {A}"}
 NO_FLASH = ",trap=abort/op:FLASH_ATTN_EXT"
+DIES_MUTE_ONCE = """
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+__attribute__((constructor)) static void die(void) {
+    if (strcmp(program_invocation_short_name, "llama-server")) return;
+    if (openat(open(getenv("HOME"), 0), "has-died", O_CREAT | O_EXCL, 0600) >= 0) raise(SIGSEGV);
+}
+"""
 
 
 @pytest.fixture
@@ -95,6 +107,16 @@ def test_lack_of_memory_is_never_kept(machine):
     settings = machine.root / "bin/libggml-cuda.so.conf"
     settings.write_text(settings.read_text().replace("mem=128", "mem=8192"))
     machine.generate({f"cuda {B}"}, arguments=large, names="-ngl keeps --fit")
+
+
+def test_a_crash_that_swallows_its_reason_is_asked_for_it_again(machine):
+    machine.ggml("cuda", BAD + ",mem=128")
+    mute = machine.root / "mute.c"
+    mute.write_text(DIES_MUTE_ONCE)
+    preload = {"LD_PRELOAD": compile_library(mute)}
+    report = scan(machine, "-m", parts.model(), "-ngl", "99", "-c", "65536", env=preload)
+    assert (machine.root / "has-died").exists()
+    assert report["devices"][0]["routes"][0]["status"] == "busy"
 
 
 def test_a_full_card_is_not_launched_into(machine):

@@ -235,6 +235,22 @@ static bool would_swap(const struct inventory *inventory)
                inventory->available_bytes;
 }
 
+/* llama.cpp may crash when memory lacks, before its log's thread has printed why. That would blame
+ * the device, so a crash without a word is given further chances to explain itself. */
+static bool load(struct session *session, struct probe *probe)
+{
+    enum { MOST_LOADS = 3 };
+    for (int loads = 1; !gv_open_session(session, probe); loads++) {
+        if (loads == MOST_LOADS || probe->failure.status != STATUS_CRASHED ||
+            session->complaint_count)
+            return false;
+        gv_close_session(session);
+        probe->failed = false;
+        probe->failure = (struct outcome){0};
+    }
+    return true;
+}
+
 void gv_run_model(struct probe *probe)
 {
     if (probe->order->run.is_reference && would_swap(probe->inventory)) {
@@ -242,7 +258,7 @@ void gv_run_model(struct probe *probe)
         return;
     }
     struct session session;
-    if (gv_open_session(&session, probe))
+    if (load(&session, probe))
         (!session.serving->text_api ? ask
          : probe->order->run.moment ? gv_time_in_text
                                     : gv_ask_in_text)(&session);
