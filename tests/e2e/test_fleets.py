@@ -206,6 +206,7 @@ def test_node_exporter_serves_the_metrics(machine):
     assert any(re.fullmatch(r"gpuvet_route_failed.*0000:04:00.0.*} 1", line) for line in served)
 
     names = set(re.findall(r"^# TYPE (\w+)", path.read_text(), re.M))
+    names |= {"gpuvet_device_deaths", "gpuvet_device_set_aside"}  # test_deaths.py has those
     assert names == set(re.findall(r"`(gpuvet_\w+)`", (REPOSITORY / "docs/fleets.md").read_text()))
     assert set(re.findall(r"gpuvet_\w+", (EXAMPLES / "alerts.yml").read_text())) <= names
 

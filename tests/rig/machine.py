@@ -268,14 +268,16 @@ class Machine:
         """Have llama.cpp generate text, on its own or behind a launcher. Clears the events."""
         wanted = reference_text(model, prompt)
         command = [*launcher, self.program, *completion_arguments(model, prompt), *arguments]
+        first = None
         for _ in range(TRIES):
             self.log.unlink(missing_ok=True)
             with self._turn_to_compile():
                 result = self.execute(*command, env=env)
-            text = result.out.strip("\n")
+            first, text = first or result, result.out.strip("\n")
             if result.status != 0 or text == wanted or not wanted.startswith(text[:-1]):
                 break
-        return result
+        # gpuvet may say something else to a repeat launch.
+        return result._replace(err=first.err) if result.status == 0 else result
 
     @contextlib.contextmanager
     def _turn_to_compile(self):
