@@ -124,7 +124,8 @@ static bool can_matter(gpuvet_request *request, const char *name, const char *va
     struct variable variable = {.name = name, .value = gv_text_or(value, "")};
     const struct inventory no_layers = {0};
     variable_list one = {&variable, 1, 1};
-    return gv_relevant_variables(&request->arena, one, &no_layers, request->rules).count > 0;
+    return gv_is_bundle_variable(name) ||
+           gv_relevant_variables(&request->arena, one, &no_layers, request->rules).count > 0;
 }
 
 /* The others, such as TMPDIR, may name what the script has yet to make. */
@@ -173,6 +174,10 @@ gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *co
         arena, words, gv_text_or(gv_copy(arena, program), NULL), gv_host_environment(arena));
     restore_names(arena, line.vetted);
     struct script script = gv_read_script(arena, &line, environment_behind(arena, &line));
+    if (script.server && gv_empty(program) && !line.warning) {
+        line = gv_read_command_line(arena, words, script.server, gv_host_environment(arena));
+        script = gv_read_script(arena, &line, environment_behind(arena, &line));
+    }
     request->way_in = (struct way_in){line, with_relevant_variables(request, script)};
     request->request.command = line.vetted;
     if (line.warning) log_warnings(request, (text_list){&line.warning, 1, 1});

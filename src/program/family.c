@@ -1,6 +1,7 @@
 #include "program/family.h"
 
 #include "base/spelling.h"
+#include "program/bundle.h"
 
 #include <string.h>
 
@@ -96,6 +97,24 @@ const struct option_row *gv_program_option(struct arena *arena, const char *argu
         if (option) return option;
     }
     return NULL;
+}
+
+bool gv_is_server(const char *path, const char *argument)
+{
+    for (size_t i = 0; i < COUNT(families); i++)
+        EACH_WORD (word, families[i]->serves_on)
+            if (gv_same(gv_base_name(path), *families[i]->tools) &&
+                (!argument || gv_same(argument, *word)))
+                return true;
+    return false;
+}
+
+bool gv_is_bundle_variable(const char *name)
+{
+    for (size_t i = 0; i < COUNT(families); i++)
+        EACH_WORD (each, families[i]->bundling ? families[i]->bundling->variables : NULL)
+            if (gv_same(name, *each)) return true;
+    return false;
 }
 
 text_list gv_program_names(struct arena *arena)

@@ -99,6 +99,9 @@ struct family {
     const char *runs_each_value;
     /* A tool that, given no model, starts engines and writes their words to its standard output. */
     const char *router;
+    /* The first arguments that start its server, if a plan for an unknown program can harm that.
+     * A script that starts it is then planned for as if --for had named it. */
+    const char *const *serves_on;
     /* Tools that use no device. */
     const char *const *idle_tools;
     /* The files from which some builds read options before any others, and a text in those builds.
@@ -144,6 +147,10 @@ const char *gv_public_value(struct arena *arena, const struct option_row *option
                             const char *value);
 /* The option of any family that an argument gives, or NULL. */
 const struct option_row *gv_program_option(struct arena *arena, const char *argument);
+/* Whether a file of this name has `serves_on`, with this argument among them unless it is NULL. */
+bool gv_is_server(const char *path, const char *argument);
+/* Whether it is among the `variables` of any family's bundling. */
+bool gv_is_bundle_variable(const char *name);
 /* The `tools` of all families. */
 text_list gv_program_names(struct arena *arena);
 /* The option of a family that an argument gives, or NULL. */

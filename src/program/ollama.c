@@ -21,13 +21,15 @@ static bool recognises(const struct traits *traits)
     return has_libraries;
 }
 
-/* Every other command only talks to a server that is running already. */
+/* These only talk to a server that is running already. Any other word may be a wrapper's own. */
 static const char *tool_of(struct arena *arena, text_list command)
 {
     (void)arena;
-    EACH_WORD (word, WORDS("serve", "start", "runner"))
-        if (command.count < 2 || gv_same(command.at[1], *word)) return "ollama";
-    return "ollama-client";
+    EACH_WORD (word, WORDS("run", "stop", "ps", "list", "ls", "show", "pull", "push", "create",
+                           "cp", "rm", "launch", "signin", "signout", "login", "logout", "help",
+                           "-v", "--version"))
+        if (command.count > 1 && gv_same(command.at[1], *word)) return "ollama-client";
+    return "ollama";
 }
 
 static bool runs_llama_server(const struct bundle_user *user)
@@ -89,9 +91,10 @@ static variable_list translate(const struct bundle_user *user, variable_list rem
 static void warn(const struct bundle_user *user, text_list command, notice_list *notices)
 {
     if (command.count > 1 && gv_same(command.at[1], "run"))
-        gv_warn(user->arena, notices,
-                "`ollama run` only talks to the server, so gpuvet changes nothing here; start the "
-                "server with `gpuvet run -- ollama serve`");
+        gv_warn(
+            user->arena, notices,
+            "`ollama run` only talks to the server, which gpuvet cannot steer from here; start the "
+            "server with `gpuvet run -- ollama serve`");
     if (!runs_llama_server(user)) return;
     if (given(user, "LLAMA_ARG_DEVICE"))
         gv_warn(user->arena, notices,
@@ -130,5 +133,6 @@ const struct family gv_ollama_family = {
     .serving = &gv_ollama_serving,
     .options = options,
     .tool_of = tool_of,
+    .serves_on = WORDS("serve", "start"),
     .idle_tools = WORDS("ollama-client"),
 };

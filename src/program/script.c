@@ -57,9 +57,12 @@ struct script gv_read_script(struct arena *arena, const struct command_line *lin
                             .sure = walked.sure,
                             .yielding = walked.yielding,
                             .unsure = walked.unsure,
-                            .unread = walked.unread};
+                            .unread = walked.unread,
+                            .server = walked.server};
     EACH (const char *, text, walked.texts) add_lines(arena, &script, *text);
     if (holds(&script, "gpuvet run")) return (struct script){0};
+    /* The command may be that very file, or a launcher that was looked through. */
+    if (!walked.first_file && gv_is_server(line->vetted.at[0], NULL)) script.server = NULL;
     EACH (const char *, each, script.lines)
         add_seeming_assignments(arena, &script, *each, walked.assigned);
     return script;

@@ -13,6 +13,7 @@ struct script {
     text_list yielding; /* those of them that keep an inherited value */
     text_list unsure;   /* the names of other variables that it may get */
     const char *unread; /* something in it that may set any variable */
+    const char *server; /* a file that it starts, and that the plan must be for */
 };
 
 /* Zeroed if the script runs gpuvet itself. `environment` is the one that it starts in. */

@@ -1,6 +1,7 @@
 #include "program/shell_walk.h"
 
 #include "os/file.h"
+#include "program/family.h"
 #include "program/launchers.h"
 #include "program/shell_syntax.h"
 
@@ -363,6 +364,21 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
     return false;
 }
 
+static void note_server(struct walk *walk, text_list words, size_t first)
+{
+    const char *search_path = NULL;
+    for (size_t i = first; i + 1 < words.count && !walk->result.server; i++) {
+        const char *word = value_at(walk, words, i);
+        if (!word || !gv_is_server(word, NULL) ||
+            (walk->has_moved && strchr(word, '/') && !gv_is_absolute(word)))
+            continue;
+        look_up(walk, "PATH", &search_path);
+        if (gv_same(words.at[i + 1], "\"$@\"") ||
+            gv_is_server(word, gv_text_or(value_at(walk, words, i + 1), "")))
+            walk->result.server = gv_launched_file(walk->arena, word, search_path);
+    }
+}
+
 static void walk_start(struct walk *walk, text_list words, size_t first, size_t reach)
 {
     size_t depth = walk->depth++;
@@ -379,6 +395,7 @@ static void walk_start(struct walk *walk, text_list words, size_t first, size_t 
         if (is_likely) note_start(walk, LIKELY_STARTS);
         note_start(walk, ALL_STARTS);
     }
+    note_server(walk, words, first);
     leave_blocks(walk, depth);
 }
 

@@ -13,6 +13,7 @@ struct walk_result {
     text_list unsure;       /* the names of other variables that may reach the program */
     text_list assigned;     /* the names of all, even if they do not */
     const char *unread;     /* the first thing that may set any variable: `eval`, or a file */
+    const char *server;     /* the first file that is started as gv_is_server tells */
 };
 
 /* `program` is what the user says that the command leads to, or NULL. */

@@ -7,6 +7,7 @@ import pytest
 
 from rig import REPOSITORY, need_program, runtimes
 from rig.ollama import NewOllama, Ollama, patched_standin
+from rig.python import write
 
 A, B = "0000:03:00.0", "0000:0e:00.0"
 GOOD, BIG = f"name=Good,uuid=a0,pci={A},mem=16384", f"name=Big,uuid=b0,pci={B},mem=24576"
@@ -197,6 +198,29 @@ def test_service_drop_in_is_valid_and_starts_ollama(ollama):
     path = {"PATH": f"{machine.executable.parent}:{machine.env['PATH']}"}
     with ollama.serving(*launcher, env=path) as log:
         assert "gpuvet: using Good" in log.read_text()
+
+
+def test_server_behind_a_script_gets_ollamas_own_mask(ollama):
+    """HIP's own mask, which an unknown program gets, puts it on the CPU."""
+    machine, program = ollama.machine, ollama.program
+    runtimes.hip(machine, f"{BIG},arch=gfx1036,integrated=1", f"{GOOD},arch=gfx1100")
+    ollama.backend("rocm", f"{BIG},type=igpu", GOOD)
+    write(machine.root / "start.sh", f"PATH={program.parent}\nollama serve >log 2>&1 &\nwait\n")
+    write(machine.root / "wrap/ollama", f'#!/bin/sh\nexec {program} "$@"\n')
+    write(machine.root / "entry", '#!/bin/sh\nexec "$@"\n')
+    for words, mask in [
+        (["--", "sh", "start.sh"], "ROCR"),
+        (["--", "sh", "-c", f"{program} serve"], "ROCR"),
+        (["--", "wrap/ollama", "serve"], "ROCR"),
+        (["--", "./entry", program, "serve"], "ROCR"),
+        (["--", "sh", "-c", f"echo {program} serve; {program} list"], "HIP"),
+    ]:
+        result = machine.gpuvet("env", "--shell", "file", *words)
+        assert result.out.splitlines()[1:] == [f"{mask}_VISIBLE_DEVICES=1"], words
+    words = "run", "--for", program, "--", "./entry", "printenv", "ROCR_VISIBLE_DEVICES"
+    assert machine.gpuvet(*words).out == "1\n"
+    text = f"OLLAMA_LLM_LIBRARY=cpu {program} serve"
+    assert "using the CPU" in machine.gpuvet("env", "--", "sh", "-c", text).said[-1]
 
 
 def test_client_is_left_alone(ollama):
