@@ -1,29 +1,16 @@
 """Each way of adopting gpuvet ends in a rescue, away from the checkout and after a move."""
 
-import os
 import re
 import shlex
 import shutil
 
 import pytest
 
-import rig
 from rig import REPOSITORY, need, need_program
-from rig.machine import reference_text
+from rig.adoption import LAUNCHER, build_project, rescues
 from rig.parts import call
-from rig.report import BAD, GOOD, A
 
-LAUNCHER = rig.source("launcher.c")
 STRICT = "-Wall", "-Wextra", "-Wconversion", "-pedantic-errors", "-Werror"
-
-
-def rescues(machine, *launcher):
-    machine.ggml("hip", BAD + ",fault=mulmat:abort", GOOD)
-    machine.env["PATH"] = os.devnull  # so that no other gpuvet can serve as the probe
-    result = machine.complete(*launcher)
-    print(result.err[-2000:])
-    right = result.status == 0 and result.out.strip("\n") == reference_text()
-    return right and machine.used() == {f"hip {A}"}
 
 
 @pytest.fixture(scope="module")
@@ -114,21 +101,6 @@ def test_pkg_config_static(machine, prefix):
     assert rescues(machine, prefix / "bin/launcher")
 
 
-def build_project(folder, lines, *options, target="gpuvet::gpuvet"):
-    """Build the launcher in a CMake project that gets gpuvet through `lines`."""
-    project = f"""
-        cmake_minimum_required(VERSION 3.19)
-        project(user C)
-        {lines}
-        add_executable(launcher "{LAUNCHER}")
-        target_link_libraries(launcher PRIVATE {target})
-    """
-    (folder / "CMakeLists.txt").write_text(project)
-    call("cmake", "-S", folder, "-B", folder / "build", *options)
-    call("cmake", "--build", folder / "build", "-j", 2, "--target", "launcher")
-    return next((folder / "build").rglob("launcher"))
-
-
 def test_find_package(machine, prefix, tmp_path):
     lines, where = "find_package(gpuvet 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}"
     assert rescues(machine, build_project(tmp_path, lines, where))
@@ -141,23 +113,6 @@ def test_find_package_static(machine, prefix, tmp_path):
     launcher = build_project(tmp_path, lines, where, target="gpuvet::static")
     shutil.copy((launcher.parent / "probe.txt").read_text(), launcher.parent)
     assert rescues(machine, launcher)
-
-
-def test_fetch_content_in_a_project_with_its_own_layout(machine, tmp_path):
-    """FetchContent ends in add_subdirectory, so one build shows both."""
-    ignored = shutil.ignore_patterns("build", "build-*", ".*", "tests", "__pycache__")
-    source = shutil.copytree(REPOSITORY, tmp_path / "origin", ignore=ignored)
-    author = "-c", "user.name=test", "-c", "user.email=test@example.org"
-    for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]:
-        assert machine.execute("git", *author, *command, cwd=source).status == 0
-    lines = f"""set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${{CMAKE_BINARY_DIR}}/programs")
-        set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${{CMAKE_BINARY_DIR}}/deep/libraries")
-        set(BUILD_SHARED_LIBS ON)
-        include(FetchContent)
-        FetchContent_Declare(gpuvet GIT_REPOSITORY "{source.as_uri()}" GIT_TAG main
-                             SOURCE_DIR "{tmp_path}/third party/gpuvet")
-        FetchContent_MakeAvailable(gpuvet)"""
-    assert rescues(machine, build_project(tmp_path, lines))
 
 
 def package(build, generator, folder, pattern):
