@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Prints the margins of the model check: how near sound devices come to its limit, and how far
-planted faults pass it. docs/models.md has the method.
+planted faults pass it. docs/internals/checks.md has the method.
 
 The models are made as in trained.py, unless the folder has them. Faults are planted in the tests'
 stand-in for a ggml backend, which needs a C compiler and ggml's headers.

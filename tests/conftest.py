@@ -1,4 +1,4 @@
-"""Fixtures for every test written in Python. docs/testing.md describes them."""
+"""Fixtures for every test written in Python. docs/internals/testing.md describes them."""
 
 import os
 import resource

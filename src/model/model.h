@@ -41,7 +41,7 @@ struct model_run {
     const char *moment;
 };
 
-/* Trained models reach CONFIDENT. docs/models.md has the measurements. */
+/* Trained models reach CONFIDENT. docs/internals/checks.md has the measurements. */
 enum { MILLION = 1000000, CONFIDENT = 700000 };
 
 /* A row that only parts those of two models. */

@@ -30,6 +30,8 @@ def desktop(machine):
     docs.write_script(root / "start-server.sh", "exec llama-server -m model.gguf")
     run = shlex.quote(str(REPOSITORY / "scripts/run"))
     docs.write_script(root / "scripts/run", f'exec {run} "$@"')
+    (root / "build").mkdir()
+    (root / "build/gpuvet").symlink_to(machine.executable)
     machine.env.update(LLAMA_ARG_N_PREDICT="2", LLAMA_ARG_THREADS="1")
     return machine
 
@@ -44,9 +46,18 @@ def test_commands_succeed(desktop, page):
     docs.run(desktop, "set -x\n" + docs.quick_script(page))
 
 
+def test_the_bench_times_a_model(machine):
+    (line,) = {line for line in docs.commands("sh") if docs.starts(line, docs.BENCH)}
+    machine.ggml("hip", "name=Good,pci=0000:03:00.0")
+    docs.fit_out(machine).llama("llama-server")
+    del machine.env["GPUVET_MODEL_CHECK"]
+    machine.env.update(LLAMA_ARG_THREADS="1", LLAMA_ARG_CTX_SIZE="128", GPUVET_COMPUTE="gpu")
+    assert re.search(r"Good \(hip\) +yes +yes +\d", docs.run(machine, line).out)
+
+
 def test_the_example_of_a_test_passes(machine):
     names = {}
-    exec(blocks(REPOSITORY / "docs/testing.md", "python")[0], names)
+    exec(blocks(REPOSITORY / "docs/internals/testing.md", "python")[0], names)
     names["test_card_that_aborts_in_blas"](machine)
 
 

@@ -83,13 +83,14 @@ def test_help_man_page_and_docs_agree(machine):
 
 
 @pytest.mark.parametrize(
-    ("text", "page", "docs"),
-    [("?=1", "gpuvet-settings.5", "settings.md"), ("[a]\n?=1", "gpuvet-rules.5", "rules.md")],
+    ("text", "kind", "docs"),
+    [("?=1", "settings", "commands.md"), ("[a]\n?=1", "rules", "rules.md")],
 )
-def test_every_key_of_a_file_is_documented(machine, text, page, docs):
+def test_every_key_of_a_file_is_documented(machine, text, kind, docs):
+    page = f"gpuvet-{kind}.5"
     folder = machine.root / "config/gpuvet"
     folder.mkdir()
-    (folder / docs.replace(".md", ".ini")).write_text(text)
+    (folder / f"{kind}.ini").write_text(text)
     keys = machine.gpuvet().err.split("choose from ")[1].strip().split(", ")
     manual = (REPOSITORY / "docs" / docs).read_text()
     assert [

@@ -212,6 +212,6 @@ except KeyboardInterrupt:
 def test_the_manuals_examples_run(machine, site):
     python.cuda_torch(machine, site, WRONG, GOOD)
     write(machine.root / "bin/llama-server", "#!/bin/sh\necho started under $GPUVET_ORIGINAL\n")
-    code = "".join(blocks(REPOSITORY / "docs/embedding.md", "python"))
+    code = "".join(blocks(REPOSITORY / "docs/python.md", "python"))
     result = run(machine, code, env={"PATH": machine.root / "bin"})
     assert "Good" in result.out and "started under" in result.out

@@ -54,7 +54,7 @@ if "-c" in sys.orig_argv:
 
 
 def shown(word):
-    (line,) = (line for line in docs.commands("sh") if word in line)
+    (line,) = {line for line in docs.commands("sh") if word in line}
     return line
 
 

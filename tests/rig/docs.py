@@ -5,12 +5,14 @@ import shlex
 
 from .parts import REPOSITORY, model
 
-PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 # These install, build or run for minutes. tests/full/test_slow_commands.py has a test for each.
 ELSEWHERE = "scripts/test", "tests/fuzz/run", "bench/bench.py", "cmake", "pytest"
 # And these make or install a release. tests/full/test_release.py runs them.
 INSTALLERS = "scripts/release", "tar", "pip", "pipx", "uvx"
+# This needs a real server, which would never end under `gpuvet run`, so it has a test of its own.
+BENCH = "gpuvet bench"
 LLAMA_CPP = ".venv/lib/python3.12/site-packages/llama_cpp"
 
 
@@ -30,7 +32,7 @@ def commands(*languages):
 
 def quick_script(page):
     lines = "".join(blocks(page, "sh")).splitlines()
-    slow = *ELSEWHERE, *INSTALLERS
+    slow = *ELSEWHERE, *INSTALLERS, BENCH
     return "\n".join(line for line in lines if not any(starts(line, each) for each in slow))
 
 

@@ -1,4 +1,4 @@
-"""gpuvet.exe under Wine. docs/windows.md says what that shows and what it cannot."""
+"""gpuvet.exe under Wine. docs/support.md says what that shows and what it cannot."""
 
 import pytest
 from windows_parts import mingw_build

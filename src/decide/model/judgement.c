@@ -2,7 +2,7 @@
 
 #include "decide/model/distance.h"
 
-/* In millionths. docs/models.md has the measurements behind them. */
+/* In millionths. docs/internals/checks.md has the measurements behind them. */
 enum {
     LEAST_LIMIT = 12000,
     ENCODERS_LIMIT = 30000,
