@@ -98,6 +98,7 @@ struct installed {
     text_list checker;        /* the command that takes the family's check_script */
     const char *first_folder; /* where it is, if the interpreter alone would not look there */
     text_list files;          /* that change with it */
+    uint64_t named_place;     /* the last of its devices that the program's text names by number */
 };
 
 struct program {

@@ -151,6 +151,7 @@ static const struct field installed_fields[] = {
     FIELD(installed, cpu_only, OBJECT, .shape = &cpu_only_shape),
     FIELD(installed, checker, TEXTS, .flags = 0),
     FIELD(installed, first_folder, TEXT, .flags = 0),
+    FIELD(installed, named_place, U64, .flags = 0),
 };
 static const struct shape installed_shape = SHAPE(installed, installed_fields);
 

@@ -4,6 +4,7 @@
 
 #include "os/file.h"
 #include "os/host.h"
+#include "program/places.h"
 #include "program/python_cpu.h"
 #include "program/python_imports.h"
 
@@ -214,6 +215,17 @@ static bool is_named(const struct imports *imports, const struct found *found)
            gv_list_has(imports->required, found->package.name);
 }
 
+/* A check of PyTorch would hold these up, and they are how a broken package is replaced. */
+static bool uses_no_package(const struct python_command *python)
+{
+    EACH_WORD (tool, WORDS("pip", "pip3", "pip3.*", "ensurepip", "venv", "virtualenv"))
+        if (python->module ? gv_same(python->module, *tool)
+                           : python->script && !gv_ends(python->script, ".py") &&
+                                 gv_matches(gv_base_name(python->script), *tool))
+            return true;
+    return python->only_prints;
+}
+
 static struct installed find_installed(struct arena *arena, const struct traits *traits,
                                        text_list command, variable_list environment)
 {
@@ -226,7 +238,7 @@ static struct installed find_installed(struct arena *arena, const struct traits 
 
     const struct python_command python = gv_python_command(arena, command, environment);
     struct installed installed = {.problem = python.problem};
-    if (!python.interpreter) return installed;
+    if (!python.interpreter || uses_no_package(&python)) return installed;
     installed.interpreter = gv_real_path(arena, python.interpreter);
     const module_path path = gv_import_path(arena, &python, environment);
     found_list all = find_known(arena, path, environment);
@@ -259,6 +271,8 @@ static struct installed find_installed(struct arena *arena, const struct traits 
                     name);
         }
     }
+    if (installed.checker.count)
+        installed.named_place = (uint64_t)gv_last_place_in_source(imports.texts);
     if (installed.packages.count == 1 && !installed.others.count && !imports.is_cut_short &&
         gv_same(installed.packages.at->name, "llama-cpp-python"))
         installed.cpu_only = gv_python_layers(arena, &python, command, imports.texts, environment);

@@ -86,8 +86,10 @@ static struct python_command with_arguments(struct arena *arena, struct python_c
             break;
         }
         if (!word[1]) break;
+        python.only_prints |= gv_same(word, "--version") || gv_starts(word, "--help");
         at += gv_same(word, "--check-hash-based-pycs");
         for (const char *letter = word + 1; *letter && *letter != '-'; letter++) {
+            python.only_prints |= *letter == 'V' || *letter == 'h';
             if (strchr("EIPSs", *letter))
                 python.flags = gv_format(arena, "%s%c", gv_text_or(python.flags, ""), *letter);
             if (!strchr("cmWX", *letter)) continue;

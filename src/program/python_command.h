@@ -11,6 +11,7 @@ struct python_command {
     const char *script, *module, *code; /* one at most */
     const char *folder;                 /* in which it starts, if that is another */
     const char *problem;                /* why its environment cannot be told */
+    bool only_prints;                   /* its version or its help */
 };
 
 struct python_command gv_python_command(struct arena *arena, text_list command,

@@ -85,6 +85,26 @@ def test_the_best_good_card_comes_first_unless_the_user_gave_an_order(
     assert " " not in seen or said.endswith(f"device 0 of torch is {seen.split()[0]}")
 
 
+def test_a_card_that_the_program_names_by_number_stays_that_card(machine, site):
+    python.cuda_torch(machine, site, WRONG, GOOD, BIG)
+    pick = "import sys, torch; print(torch.cuda.get_device_properties(int(sys.argv[-1][-1])).name)"
+    assert run(machine, "python", "-c", pick, "--device", "cuda:1")[0] == "Good"
+    assert run(machine, "python", "-c", pick, "--device=cuda:2")[0] == "Third"
+    out, said = run(machine, "python", "-c", pick, "cuda:2", options=["--exclude", "Third"])
+    assert out == "Good" and "cuda:2 is Third, which is hidden" in said
+    out, said = run(machine, "python", "-c", f"{TORCH_APP}device = 'cuda:1'")
+    assert out == "Good Third" and "names cuda:1, but Good is cuda:0" in said
+
+
+def test_pythons_own_tools_wait_for_no_check_of_pytorch(machine, site):
+    folder = python.cuda_torch(machine, site, GOOD)
+    write(site / "pip/__main__.py")
+    write(machine.root / "bin/pip3", f"#!{machine.root}/.venv/bin/python\n")
+    for command in "python --version", "python -VV", "python -m pip list", "bin/pip3 list":
+        run(machine, *command.split())
+        assert python.imports(folder) == [], command
+
+
 def test_a_failed_card_that_the_user_names_is_said_to_be_used(machine, site):
     python.cuda_torch(machine, site, WRONG, GOOD)
     out, said = run(machine, options=["--device", "Bad"])
@@ -327,7 +347,9 @@ def test_each_engine_keeps_its_own_way_to_a_card(machine, site):
     report = machine.scan("--for", "python")
     assert chosen(report) == {"cuda Good"} and report["rehearsed"]
     assert not route(report, "Good", "vulkan")["hidden"]
-    assert run(machine, "python", "-V")[1].endswith("llama-cpp-python gets Good through vulkan")
+    assert run(machine, "python", "-c", "pass")[1].endswith(
+        "llama-cpp-python gets Good through vulkan"
+    )
 
 
 def test_a_package_that_gpuvet_cannot_see_into_is_still_protected(machine, site):

@@ -112,7 +112,7 @@ def test_the_ggml_in_pywhispercpps_wheel_is_found(machine):
     report = machine.scan("--for", "python")
     assert report["packages"] == ["pywhispercpp 1.4.1"] and "libggml-base-" in report["ggml"]
     assert "no-devices" in {each["status"] for each in report["drivers"] if each["api"] == "cpu"}
-    assert "GGML_CUDA=1 pip install" in machine.gpuvet("run", "--", "python", "-V").err
+    assert "GGML_CUDA=1 pip install" in machine.gpuvet("run", "--", "python", "-c", "pass").err
 
 
 @pytest.fixture

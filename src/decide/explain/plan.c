@@ -4,6 +4,7 @@
 #include "decide/explain/absence.h"
 #include "decide/explain/answer.h"
 #include "decide/explain/notices.h"
+#include "decide/explain/packages.h"
 #include "decide/explain/wording.h"
 
 static attempt_list attempts_of(const struct inquiry *q, struct verdict verdict)
@@ -272,6 +273,8 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
                         .ggml_version = a.q->ggml_version,
                         .rehearsed = a.rehearsal->result == REHEARSAL_PASSED};
     plan.setup.edits = gv_edited(a.arena, plan.setup.edits, steering.rewriting.edits);
+    notice_list of_places = {0};
+    plan.command = gv_with_new_places(&a, plan.command, &of_places);
     plan.unhidden = unhidden(&a, &plan.setup);
     EACH (const struct standing, standing, a.e->standings) {
         if (standing->driver->form != FORM_ADAPTERS)
@@ -285,7 +288,7 @@ struct plan gv_plan_of(const struct evidence *unrehearsed, const struct decision
     const struct answer answer = gv_answer(&a);
     plan = gv_answered(a.q, plan, answer);
     const notice_list parts[] = {a.e->notices, a.wishes->notices, steering.rewriting.notices,
-                                 gv_notices(&a, &plan, &answer.obstacle)};
+                                 of_places, gv_notices(&a, &plan, &answer.obstacle)};
     for (size_t i = 0; i < COUNT(parts); i++)
         EACH (const struct notice, notice, parts[i]) APPEND(a.arena, plan.notices, *notice);
     const struct intent *intent = &a.q->intent;

@@ -1,5 +1,7 @@
 #include "decide/hide/engines.h"
 
+#include "program/places.h"
+
 /* Cards of one size differ by a little, with what their drivers set aside. */
 enum { SAME_SIZE_PART = 16 };
 
@@ -36,6 +38,13 @@ bool gv_is_kept_for_engine(const struct proposal *p, const struct route *route)
     return false;
 }
 
+static bool counts_devices(const struct inquiry *q)
+{
+    EACH (const char *, word, q->intent.command)
+        if (gv_place_in_argument(*word)) return true;
+    return q->inventory->program.installed.named_place > 0;
+}
+
 bool gv_put_best_first(const struct proposal *p, const struct api *api, route_list kept)
 {
     const struct speller *speller = &p->q->speller;
@@ -48,7 +57,8 @@ bool gv_put_best_first(const struct proposal *p, const struct api *api, route_li
     bool is_as_good = gv_serves(first, ENGINE_FRAMEWORK) && a->kind == b->kind &&
                       b->memory_bytes >= a->memory_bytes - a->memory_bytes / SAME_SIZE_PART;
     /* An order that the user has given stands. */
-    bool is_given = gv_user_mask(speller, api) && gv_chosen(&p->selection, first->device);
+    bool is_given = (gv_user_mask(speller, api) || counts_devices(p->q)) &&
+                    gv_chosen(&p->selection, first->device);
     size_t at = 0;
     while (at < kept.count && kept.at[at] != best) at++;
     if (is_as_good || is_given || at == kept.count) return false;
