@@ -374,6 +374,7 @@ def test_a_package_that_gpuvet_cannot_see_into_is_still_protected(machine, site)
             "`import torch` fails: ModuleNotFoundError: No module",
         ),
         ("torch/__init__.py", "", "AttributeError"),
+        ("torch/__init__.py", "import os; os.abort()", "crashes as it loads, also with every GPU"),
         ("torch/version.py", "\0", "has no version.py that names a version"),
         ("sitecustomize.py", "import os, sys\nif '-c' in sys.argv: os._exit(3)", "exit status 3"),
         ("llama_cpp/__init__.py", "", "llama-cpp-python has no libggml-base"),

@@ -8,7 +8,7 @@ enum { SEARCH_BATCH = 4, BATCH_AFTER_HANG = 16, LISTING_HARM = 1 << 20 };
 struct subject gv_subject_of(const struct inquiry *q, const struct standing *standing)
 {
     const struct driver *driver = standing->driver;
-    struct subject subject = {.api = standing->api};
+    struct subject subject = {.api = standing->api, .is_framework = driver->form == FORM_FRAMEWORK};
     APPEND(q->arena, subject.order.drivers, driver->id);
     if (q->intent.computes_nothing) return subject;
     if (gv_is_backend(driver) ? gv_is_host_api(driver->api)
@@ -209,6 +209,21 @@ static void search_under_masks(const struct inquiry *q, struct exam *exam)
     if (exam->verdict.outcome.status != STATUS_OK) exam->findings.count = 0;
 }
 
+/* A framework that dies as it loads, with all devices masked too, says nothing about them. The
+ * program may load it in a way that works, and a mask would then only cost it the GPU. */
+static void excuse_framework(const struct inquiry *q, struct exam *exam)
+{
+    if (!exam->subject.is_framework || exam->mask_cures ||
+        exam->verdict.outcome.stage != STAGE_LOAD || !gv_can_mask(&q->speller, exam->subject.api))
+        return;
+    const struct trial *trial = gv_need(q, under_mask(q, exam, -1));
+    if (!trial || !gv_fatal(trial->outcome.status) || trial->outcome.stage != STAGE_LOAD) return;
+    exam->verdict.outcome = (struct outcome){
+        STATUS_UNTESTED,
+        .detail = gv_format(q->arena, "it %s as it loads, also with every GPU hidden",
+                            gv_hung(&exam->verdict) ? "hangs" : "crashes")};
+}
+
 struct exam gv_examine(const struct inquiry *q, struct subject subject)
 {
     struct exam exam = {.subject = subject};
@@ -228,6 +243,7 @@ struct exam gv_examine(const struct inquiry *q, struct subject subject)
             find_under_mask(gv_after(q, &exam.verdict), &exam, (int)i);
     } else if (gv_failed(status) || status == STATUS_BUSY) {
         search_under_masks(gv_after(q, &exam.verdict), &exam);
+        excuse_framework(gv_after(q, &exam.verdict), &exam);
     }
     return exam;
 }

@@ -23,6 +23,7 @@ struct subject {
     const struct api *api;
     struct order order;
     LIST(struct candidate) candidates;
+    bool is_framework;
 };
 
 struct exam {

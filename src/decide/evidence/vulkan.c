@@ -238,8 +238,8 @@ void gv_add_vulkan_checks(const struct inquiry *q, struct evidence *e)
         add_findings(q, e, backend, &result.exam);
     }
     if (!examined) {
-        struct subject subject = {
-            backend->api, {.drivers = gv_subject_of(q, backend).order.drivers}, {0}};
+        struct subject subject = {.api = backend->api,
+                                  .order.drivers = gv_subject_of(q, backend).order.drivers};
         subject.order.setup =
             gv_with_icds(q, subject.order.setup, LOADER_VULKAN, (driver_list){0}, false);
         struct exam exam = gv_examine(q, subject);

@@ -161,6 +161,7 @@ static const char *why_driver_stays(const struct account *a, const struct standi
         gv_variable(a->view->setup.edits, standing->api->mask.name))
         return "its devices are masked, but that was not tried, since it might spin again";
     if (standing->driver->form == FORM_LINKED) return "the program is linked against it";
+    if (standing->driver->form == FORM_FRAMEWORK) return "the program imports it";
     if (gv_is_backend(standing->driver)) return "no variable stops ggml from loading it from there";
     if (a->q->inventory->elevated && standing->api->loader == LOADER_VULKAN)
         return "the Vulkan loader ignores its variables in an elevated process";
