@@ -147,6 +147,34 @@ def test_with_require_gpu_restarts_never_end_on_the_cpu(machine):
     assert "later launches will not know" in result.err
 
 
+def test_a_restart_reads_a_file_of_input_again(machine):
+    machine.ggml("cuda", GOOD)
+    (machine.root / "input").write_text("the caller's line\nquestion\n")
+    script = f"cat; test -e died && exit; touch died; {FAULT}; exit 1"
+    command = machine.executable, *script_command(machine, script, "--restart")
+    result = machine.execute("sh", "-c", '{ read line; "$@"; } <input', "sh", *command)
+    assert (result.status, result.out) == (0, "question\n" * 2)
+
+
+def test_a_host_reports_a_death_and_asks_for_a_bench(machine):
+    machine.ggml("cuda", GOOD, BAD)
+    yyjson = next(machine.executable.parent.glob("libgpuvet_yyjson.a"), "-lyyjson")
+    flags = f"-I{REPOSITORY}/include", machine.executable.with_name("libgpuvet.a"), yyjson
+    host = parts.compile_program("learning_host.c", *flags, "-ldl")
+    server = machine.llama("llama-server"), "-m", parts.model(), "-c", 128, "-t", 1
+    result = machine.execute(host, machine.executable, *server, env={"MKL_NUM_THREADS": 1})
+    assert result.status == 0, result.err
+    assert result.out.splitlines() == [
+        "cause 0, then Good Bad",
+        "cause 2, then Good Bad",
+        *["cause 1, then Good Bad"] * 2,
+        "cause 1, then Good",
+        "Good (cuda): correct yes, timed 1",
+        "Bad (cuda): correct no, timed 0",
+        "forgot 4, then Good Bad",
+    ]
+
+
 def test_a_signal_ends_the_pause_before_a_restart(machine):
     machine.ggml("cuda", GOOD)
     command = script_command(machine, f"{FAULT}; exit 1", "--restart")
