@@ -17,8 +17,10 @@ enum sign {
     SIGN_FAULT,
     SIGN_FULL,
     SIGN_INNOCENT,
-    SIGN_ENGINE, /* a process of the program's own has ended */
-    SIGN_NUMBER, /* the number of a device follows */
+    SIGN_ENGINE,   /* a process of the program's own has ended */
+    SIGN_NUMBER,   /* the number of a device follows */
+    SIGN_SURVIVED, /* the program went on after the errors above */
+    SIGN_MISUSE,   /* it used the API wrongly, which the errors around it only echo */
 };
 
 /* Every condition that is given must hold. A list holds patterns for gv_matches; one must match. */

@@ -13,6 +13,7 @@
     "torch.AcceleratorError: CUDA error: " error "\nCUDA kernel errors might be "                  \
     "asynchronously reported\nCompile with `TORCH_USE_CUDA_DSA` to enable device-side "            \
     "assertions.\n"
+#define A_SCREEN ".\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n"
 #define LOST "  what():  vk::Queue::submit: ErrorDeviceLost\n"
 
 /* CUDA cards on the buses from 1 up, each also under Vulkan if the build has that. */
@@ -106,6 +107,33 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         {"cuda", NULL, "NVRM: Xid (PCI:0000:02:00): 13, pid=7, name=another", "nothing"},
         {"cuda", "error: invalid argument: --x\n", "Xid (PCI:0000:02:00): 79, ", "nothing"},
         {"vulkan", LOST, "amdgpu 0000:01:00.0: ring comp_1.1.0 timeout, signaled seq=3", "A"},
+        /* Words that are only quoted, or only alike. */
+        {"cuda", "D srv request: {\"prompt\":\"a \\\"b\\\" CUDA error: c\"}\n", NULL, "nothing"},
+        {"cuda", "Received request: prompt: 'it\\'s CUDA out of memory'\n", NULL, "nothing"},
+        {"cuda", "    if \"CUDA error: \" in text:\n", NULL, "nothing"},
+        {"cuda", "worker \"a\" can't go on: " ON(1), NULL, "B"},
+        {"vulkan", "In a long chat the context is lost.\n", NULL, "nothing"},
+        {"cuda", "cv2.error: (-4:Insufficient memory) Failed to allocate\n", NULL, "nothing"},
+        {"cuda", "OSError: the hub is busy or unavailable\n", NULL, "nothing"},
+        {"cuda", TORCH("CUDA-capable device(s) is/are busy or unavailable"), NULL, "full A B"},
+        /* The program's misuse of a sound card. */
+        {"cuda", "CUDA error: driver shutting down\n  current device: 0, in\n" ABORT, NULL,
+         "nothing"},
+        {"cuda",
+         "block: [1,0,0], thread: [2,0,0] Assertion `i < n` failed.\n" A_SCREEN TORCH(
+             "CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm`"),
+         NULL, "nothing"},
+        {"cuda", TORCH("invalid configuration argument"), NULL, "nothing"},
+        {"cuda", TORCH("initialization error"), NULL, "nothing"},
+        /* Errors that it outlived. */
+        {"cuda", "CUDA out of memory, so halving\n" A_SCREEN "KeyError: 'a'\n", NULL, "nothing"},
+        {"cuda", "cudaMalloc failed\nretrying without pipeline parallelism\n" ON(1), NULL, "B"},
+        {"vulkan", "Failed to allocate pinned memory (allocateMemory: ErrorOutOfDeviceMemory)\n",
+         NULL, "nothing"},
+        {"cuda", "instance name=a exited with status 0\n" A_SCREEN, "Xid (PCI:0000:02:00): 79,",
+         "B"},
+        {"cuda", "D:\\a\\ggml-cuda\\mmq.cuh:95: GGML_ASSERT(n) failed\n", NULL, "A B"},
+        {"cuda", "RuntimeError: Triton Error [CUDA]: unspecified launch failure\n", NULL, "A B"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct machine *m = with_cards(*state, cases[i].build, "A B");
@@ -239,7 +267,13 @@ static void an_engines_end_is_news_unless_it_was_meant(void **state)
     assert_true(gv_tells_of_engine(phrases, "srv run: instance name=a exited with status 1"));
     assert_true(gv_tells_of_engine(phrases, "level=ERROR msg=\"llama-server terminated\" exit=2"));
     assert_false(gv_tells_of_engine(phrases, "srv run: instance name=a exited with status 0"));
-    assert_false(gv_tells_of_engine(phrases, "llama runner terminated error=\"signal: killed\""));
+    assert_false(
+        gv_tells_of_engine(phrases, "msg=\"llama runner terminated\" error=\"signal: killed\""));
+    assert_false(
+        gv_tells_of_engine(phrases, "{\"prompt\":\"msg=\\\"llama-server terminated\\\"\"}"));
+    assert_false(
+        gv_tells_of_engine(phrases, "{\"prompt\":\"instance name=a exited with status 1\"}"));
+    assert_false(gv_tells_of_engine(phrases, "The process has terminated, so start it again."));
     assert_false(gv_tells_of_engine(phrases, CUDA_FAULT));
 }
 

@@ -25,10 +25,10 @@ static bool tell(struct hearing *hearing, const char *text)
 static void a_line_may_come_in_pieces_and_is_given_once(void **state)
 {
     struct hearing hearing = begun(*state);
-    assert_false(tell(&hearing, "first\r\nllama runner termi"));
-    assert_true(tell(&hearing, "nated\nlast"));
+    assert_false(tell(&hearing, "first\r\nmsg=\"llama runner termi"));
+    assert_true(tell(&hearing, "nated\"\nlast"));
     assert_string_equal(gv_take_last_words(*state, &hearing, false),
-                        "first\n\nllama runner terminated\nlast");
+                        "first\n\nmsg=\"llama runner terminated\"\nlast");
     assert_string_equal(gv_take_last_words(*state, &hearing, false), "");
 }
 

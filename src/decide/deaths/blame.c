@@ -102,21 +102,33 @@ static const struct rule *sign_in(struct arena *arena, const struct testimony *t
     return rule && at_work(arena, t->plan, rule).count ? rule : NULL;
 }
 
-/* Only the last error counts: the program has survived the others. */
+/* The lines of the last error: the program has survived the others. Where there are none, the
+ * kernel's log and a fresh check decide. */
+static text_list last_error(struct arena *arena, const struct testimony *t, phrase_list phrases)
+{
+    const text_list lines = gv_split(arena, t->last_words, '\n');
+    size_t first = 0, end = 0;
+    bool is_whole = false;
+    for (size_t i = lines.count; i--;) {
+        const struct rule *rule = sign_in(arena, t, phrases, lines.at[i]);
+        if (!rule || rule->means == SIGN_ENGINE) continue;
+        if (rule->means == SIGN_MISUSE) return (text_list){0};
+        bool is_innocent = rule->means == SIGN_INNOCENT;
+        if (rule->means == SIGN_SURVIVED || (is_innocent && lines.count - i > LINES_OF_AN_ERROR))
+            break;
+        is_whole |= end && (is_innocent || end - i > LINES_OF_AN_ERROR);
+        if (!end) end = i + 1;
+        if (!is_whole) first = i;
+    }
+    return end ? (text_list){lines.at + first, end - first, end - first} : (text_list){0};
+}
+
 static struct finding in_last_words(struct arena *arena, const struct testimony *t)
 {
     const phrase_list phrases = gv_phrases(arena, t->rules, SPEAKER_PROGRAM, t->inventory->os);
-    const text_list lines = gv_split(arena, t->last_words, '\n');
-    size_t first = lines.count, end = 0;
-    for (size_t i = lines.count; i-- && (!end || end - i <= LINES_OF_AN_ERROR);) {
-        const struct rule *rule = sign_in(arena, t, phrases, lines.at[i]);
-        if (!rule || rule->means == SIGN_ENGINE) continue;
-        if (end && rule->means == SIGN_INNOCENT) break;
-        if (!end) end = i + 1;
-        first = i;
-    }
+    const text_list lines = last_error(arena, t, phrases);
     struct finding finding = {0};
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.at[i];
         const struct rule *rule = sign_in(arena, t, phrases, line);
         if (!rule || rule->means == SIGN_ENGINE) continue;

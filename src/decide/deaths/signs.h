@@ -7,13 +7,15 @@
 struct phrase {
     const char *pattern;
     const struct rule *rule;
+    bool counts_in_quotes;
 };
 typedef LIST(struct phrase) phrase_list;
 
 enum speaker { SPEAKER_PROGRAM, SPEAKER_KERNEL };
 
 phrase_list gv_phrases(struct arena *arena, rule_list rules, enum speaker speaker, const char *os);
-/* The last rule that fits the line, or NULL. */
+/* The last rule that fits the line, or NULL. Logs quote prompts and source code, so what stands in
+ * quotes fits only a phrase that has a quotation mark itself, or that blames nothing. */
 const struct rule *gv_sign_in(phrase_list phrases, const char *line);
 /* The same question as cheaply as it can be asked of every line. */
 bool gv_tells_of_engine(phrase_list phrases, const char *line);
