@@ -125,7 +125,9 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
          NULL, "nothing"},
         {"cuda", TORCH("invalid configuration argument"), NULL, "nothing"},
         {"cuda", TORCH("initialization error"), NULL, "nothing"},
-        /* Errors that it outlived. */
+        /* Errors that it outlived, and one that it did not. */
+        {"cuda", "unable to allocate CUDA1 buffer\nValueError: Failed to load model\n", NULL,
+         "full B"},
         {"cuda", "CUDA out of memory, so halving\n" A_SCREEN "KeyError: 'a'\n", NULL, "nothing"},
         {"cuda", "cudaMalloc failed\nretrying without pipeline parallelism\n" ON(1), NULL, "B"},
         {"vulkan", "Failed to allocate pinned memory (allocateMemory: ErrorOutOfDeviceMemory)\n",
