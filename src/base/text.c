@@ -27,12 +27,33 @@ const char *gv_copy(struct arena *arena, const char *text)
     return text ? gv_copy_bytes(arena, text, strlen(text)) : NULL;
 }
 
+/* Most formats only join a few texts, at which printf is slow. Gives -1 for any other. */
+static int join_texts(char *out, size_t room, const char *format, va_list values)
+{
+    size_t size = 0;
+    for (; *format && size < room; format++) {
+        if (*format != '%') {
+            out[size++] = *format;
+            continue;
+        }
+        const char *text = *++format == 's' ? va_arg(values, const char *) : NULL;
+        size_t length = text ? strlen(text) : room;
+        if (!text || length >= room - size) return -1;
+        memcpy(out + size, text, length + 1);
+        size += length;
+    }
+    return size < room ? (int)size : -1;
+}
+
 const char *gv_vformat(struct arena *arena, const char *format, va_list values)
 {
     char short_text[256];
     va_list again;
     va_copy(again, values);
-    int size = vsnprintf(short_text, sizeof short_text, format, again);
+    int size = join_texts(short_text, sizeof short_text, format, again);
+    va_end(again);
+    va_copy(again, values);
+    if (size < 0) size = vsnprintf(short_text, sizeof short_text, format, again);
     va_end(again);
     if (size > 0 && (size_t)size < sizeof short_text)
         return gv_copy_bytes(arena, short_text, (size_t)size);
@@ -174,11 +195,6 @@ bool gv_empty(const char *text)
 const char *gv_text_or(const char *text, const char *otherwise)
 {
     return gv_empty(text) ? otherwise : text;
-}
-
-bool gv_same(const char *a, const char *b)
-{
-    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 bool gv_starts(const char *text, const char *prefix)

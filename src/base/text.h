@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__MINGW32__) && !defined(__clang__)
 #define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
@@ -42,7 +43,12 @@ void gv_sort(text_list list);
 bool gv_empty(const char *text);
 const char *gv_text_or(const char *text,
                        const char *otherwise); /* `otherwise` if absent or empty */
-bool gv_same(const char *a, const char *b);    /* absent equals only absent */
+/* Absent equals only absent. Inline, since the first letter settles most of a launch's many calls.
+ */
+static inline bool gv_same(const char *a, const char *b)
+{
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
+}
 bool gv_starts(const char *text, const char *prefix);
 bool gv_ends(const char *text, const char *suffix);
 

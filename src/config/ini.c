@@ -34,8 +34,10 @@ const char *gv_unquoted(struct arena *arena, const char *text)
  * apostrophe inside a word opens no quotation. */
 static const char *find_outside(const char *text, const char *marks)
 {
-    if (!strpbrk(text, marks)) return text + strlen(text);
-    const char *c = text;
+    size_t size = strcspn(text, marks), plain = 0;
+    if (!text[size]) return text + size;
+    while (plain < size && text[plain] != '(' && !is_quote(text[plain])) plain++;
+    const char *c = text + plain;
     for (bool may_close = true; *c && !strchr(marks, *c); c++) {
         const char *end = NULL;
         if (*c == '(' && may_close) may_close = (end = strchr(c, ')')) != NULL;
@@ -45,11 +47,32 @@ static const char *find_outside(const char *text, const char *marks)
     return c;
 }
 
-static const char *trimmed_part(struct arena *arena, const char *start, const char *end)
+/* The built-in rules are read at every launch, so text is copied only once it is to be kept. */
+struct part {
+    const char *start, *end;
+};
+
+static struct part trimmed(const char *start, const char *end)
 {
     while (start < end && is_blank(*start)) start++;
     while (end > start && is_blank(end[-1])) end--;
-    return gv_copy_bytes(arena, start, (size_t)(end - start));
+    return (struct part){start, end};
+}
+
+static struct part unquoted(struct part part)
+{
+    bool is_quoted = part.start < part.end && closing_quote(part.start) == part.end - 1;
+    return is_quoted ? (struct part){part.start + 1, part.end - 1} : part;
+}
+
+static const char *copy_of(struct arena *arena, struct part part)
+{
+    return gv_copy_bytes(arena, part.start, (size_t)(part.end - part.start));
+}
+
+static const char *trimmed_part(struct arena *arena, const char *start, const char *end)
+{
+    return copy_of(arena, trimmed(start, end));
 }
 
 /* The `]` that closes the `[` at `text`, or the end of the text. Device names hold such pairs. */
@@ -67,21 +90,35 @@ bool gv_is_bracketed(const char *text)
     return !*end || !end[1 + strspn(end + 1, " \t,;")];
 }
 
-text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
+static const char *without_brackets(struct arena *arena, const char *text)
 {
-    text_list parts = {0};
-    if (gv_is_bracketed(text)) text = trimmed_part(arena, text + 1, closing_bracket(text));
-    while (!gv_empty(text)) {
-        text += strspn(text, " \t");
+    return gv_is_bracketed(text) ? trimmed_part(arena, text + 1, closing_bracket(text)) : text;
+}
+
+/* Takes the next item that is not empty off the list at `rest`. */
+static bool next_item(const char **rest, const char *separators, struct part *item)
+{
+    while (!gv_empty(*rest)) {
+        const char *text = *rest;
+        while (is_blank(*text)) text++;
         /* Two quotations need no comma between them. */
         const char *quote = closing_quote(text);
         const char *end = quote && is_blank(quote[1]) && closing_quote(quote + 2)
                               ? quote + 1
                               : find_outside(text, separators);
-        const char *part = gv_unquoted(arena, trimmed_part(arena, text, end));
-        if (*part) APPEND(arena, parts, part);
-        text = *end ? end + 1 : end;
+        *item = unquoted(trimmed(text, end));
+        *rest = *end ? end + 1 : end;
+        if (item->start < item->end) return true;
     }
+    return false;
+}
+
+text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
+{
+    text_list parts = {0};
+    text = without_brackets(arena, text);
+    for (struct part item; next_item(&text, separators, &item);)
+        APPEND(arena, parts, copy_of(arena, item));
     return parts;
 }
 
@@ -98,12 +135,15 @@ void gv_ini_fail(struct ini *ini, const char *cause)
         ini->problem = gv_format(ini->arena, "%s:%d: %s", ini->file, ini->line, cause);
 }
 
-/* The built-in rules are read at every launch, so the common case is kept short. */
 static bool is_ascii(const char *bytes, size_t size)
 {
-    unsigned char all = 0;
-    for (size_t i = 0; i < size; i++) all |= (unsigned char)bytes[i];
-    return all < 0x80;
+    uint64_t all = 0, word;
+    for (; size >= sizeof word; size -= sizeof word) {
+        memcpy(&word, bytes + size - sizeof word, sizeof word);
+        all |= word;
+    }
+    while (size) all |= (unsigned char)bytes[--size];
+    return !(all & 0x8080808080808080U);
 }
 
 /* Text pasted from a web page or a word processor has fancy spaces and quotation marks. */
@@ -144,11 +184,18 @@ static void read_section(struct ini *ini, const char *line)
         ini->section = gv_unquoted(ini->arena, trimmed_part(ini->arena, line + 1, end));
 }
 
+static const char *plain_key(struct arena *arena, struct part part)
+{
+    while (part.start < part.end && *part.start == '-') part.start++;
+    const char *key = copy_of(arena, part), *c = key;
+    while ((*c >= 'a' && *c <= 'z') || *c == '-') c++;
+    return *c ? gv_plain_word(arena, key) : key;
+}
+
 static void read_key(struct ini *ini, const char *line)
 {
     const char *end = line + strcspn(line, "=:#;");
-    const char *key = gv_unquoted(ini->arena, trimmed_part(ini->arena, line, end));
-    ini->key = gv_plain_word(ini->arena, key + strspn(key, "-"));
+    ini->key = plain_key(ini->arena, unquoted(trimmed(line, end)));
     if (!*ini->key) gv_ini_fail(ini, "expected a name, as in: name = value");
     if (*end != '=' && *end != ':') return;
 
@@ -178,8 +225,10 @@ static void count_pieces(struct ini *ini, size_t more)
 static const char *next_line(struct ini *ini)
 {
     while (*ini->rest && !ini->problem && !ini->arena->failed) {
-        const char *start = ini->rest + strspn(ini->rest, " \t");
-        size_t size = strcspn(start, "\n");
+        const char *start = ini->rest;
+        while (is_blank(*start)) start++;
+        const char *end = strchr(start, '\n');
+        size_t size = end ? (size_t)(end - start) : strlen(start);
         ini->rest = start + size + (start[size] != '\0');
         ini->line++;
         if (says_nothing(start)) continue;
@@ -229,6 +278,9 @@ static void join_lines_of_list(struct ini *ini)
 void gv_ini_gather_list(struct ini *ini)
 {
     join_lines_of_list(ini);
-    size_t count = gv_ini_list(ini->arena, ini->value, ",;").count;
+    if (!ini->value || !strpbrk(ini->value, ",;\"'")) return;
+    const char *rest = without_brackets(ini->arena, ini->value);
+    size_t count = 0;
+    for (struct part item; next_item(&rest, ",;", &item);) count++;
     if (count > 1) count_pieces(ini, count);
 }

@@ -58,7 +58,12 @@ static const char *read_patterns(struct arena *arena, const char *value, void *f
     text_list parts = gv_ini_list(arena, value, ",;");
     /* Release 0.1 takes "[]" for a name, which matches nothing, as an empty list should. */
     if (!parts.count && gv_is_bracketed(value)) parts = just(arena, value);
-    EACH (const char *, part, parts) APPEND(arena, *(text_list *)field, *part);
+    text_list *known = field;
+    if (known->count) {
+        EACH (const char *, part, parts) APPEND(arena, *known, *part);
+    } else {
+        *known = parts;
+    }
     return parts.count ? NULL : EMPTY_LIST;
 }
 

@@ -145,6 +145,7 @@ struct inventory {
     LIST(struct loader) loaders;
     layer_list layers;
     LIST(struct adapter) adapters;
+    const struct ldcache *ldcache; /* for later searches; absent until read, and in a record */
 };
 
 const struct driver *gv_find_driver(const struct inventory *inventory, const char *id);

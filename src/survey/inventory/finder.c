@@ -98,15 +98,17 @@ static text_list user_folders(struct finder *finder)
 
 static const struct ldcache *ldcache(struct finder *finder)
 {
-    if (finder->has_ldcache) return &finder->ldcache;
-    finder->has_ldcache = true;
+    static const struct ldcache none = {0};
+    if (finder->ldcache) return finder->ldcache;
+    struct ldcache *cache = NEW(finder->arena, struct ldcache);
+    if (!cache) return &none;
     text_list indexes = gv_system_library_indexes(finder->arena);
     const char *bytes;
     size_t size;
     if (indexes.count &&
         !gv_read_file(finder->arena, indexes.at[0], MOST_LDCACHE_BYTES, &bytes, &size))
-        finder->ldcache = gv_parse_ldcache(bytes, size);
-    return &finder->ldcache;
+        *cache = gv_parse_ldcache(bytes, size);
+    return finder->ldcache = cache;
 }
 
 /* ---- One library ---- */
@@ -226,16 +228,26 @@ struct library gv_find_library(struct finder *finder, const struct library *impo
     return find(finder, importer, name, false);
 }
 
-text_list gv_copies_of(struct finder *finder, const char *name)
+/* As /lib and /usr/lib often are. It spares reading one file twice, and resolving its links. */
+static bool in_same_folder(struct arena *arena, const char *a, const char *b)
+{
+    uint64_t identity = gv_quick_file_facts(gv_folder_of(arena, a)).identity;
+    return identity && identity == gv_quick_file_facts(gv_folder_of(arena, b)).identity;
+}
+
+text_list gv_copies_of(struct finder *finder, const char *library)
 {
     struct arena *arena = finder->arena;
+    const char *name = gv_base_name(library);
     text_list on_path = {0}, folders = user_folders(finder), copies = {0};
     EACH (const char *, folder, folders) APPEND(arena, on_path, gv_path_in(arena, *folder, name));
     const text_list lists[] = {on_path, gv_ldcache_paths(arena, ldcache(finder), name),
                                gv_system_library_paths(arena, finder->environment, name)};
     for (size_t i = 0; i < COUNT(lists); i++)
         EACH (const char *const, path, lists[i])
-            if (gv_is_absolute(*path) && try_path(&(struct search){.finder = finder}, *path))
+            if (gv_is_absolute(*path) && !gv_same(*path, library) &&
+                gv_quick_file_facts(*path).exists && !in_same_folder(arena, *path, library) &&
+                try_path(&(struct search){.finder = finder}, *path))
                 gv_add_once(arena, &copies, *path);
     return copies;
 }

@@ -27,9 +27,9 @@ struct finder {
     struct library program;      /* zeroed in a plain scan */
     LIST(struct library) loaded; /* what the process would hold, in loading order */
 
-    bool has_user_folders, has_ldcache;
+    bool has_user_folders;
     text_list user_folders;
-    struct ldcache ldcache;
+    const struct ldcache *ldcache; /* read at first need, unless another finder's is put here */
 };
 
 struct finder gv_finder(struct arena *arena, variable_list environment);
@@ -44,8 +44,9 @@ struct library gv_follow_library(struct finder *finder, const struct library *im
                                  const char *name);
 /* The same for the imports of a file that has been read already. */
 void gv_follow_imports(struct finder *finder, const struct library *importer);
-/* All libraries of this name on the user's path and in the system's places, best first. */
-text_list gv_copies_of(struct finder *finder, const char *name);
+/* The other libraries of this one's name on the user's path and in the system's places, best first.
+ */
+text_list gv_copies_of(struct finder *finder, const char *library);
 /* The first in `loaded` that was found and has this stem; zeroed if there is none. */
 struct library gv_loaded_library(const struct finder *finder, const char *stem);
 

@@ -36,6 +36,7 @@ static struct finder process_under(const struct hunt *hunt, text_list path)
     struct finder finder = gv_finder(
         hunt->arena, gv_edited(hunt->arena, hunt->environment, (variable_list){&edit, 1, 1}));
     finder.thorough = finder.is_literal = true;
+    finder.ldcache = hunt->inventory->ldcache;
     if (hunt->inventory->program.path) gv_set_program(&finder, hunt->inventory->program.path);
     return finder;
 }
@@ -192,7 +193,8 @@ static void add_spares(const struct hunt *hunt, const struct driver *runtime)
 {
     struct arena *arena = hunt->arena;
     struct finder finder = gv_finder(arena, hunt->environment);
-    const text_list copies = gv_copies_of(&finder, gv_base_name(runtime->library));
+    finder.ldcache = hunt->inventory->ldcache;
+    const text_list copies = gv_copies_of(&finder, runtime->library);
     EACH (const char *const, path, copies) {
         if (hunt->inventory->spares.count >= MOST_SPARES || strstr(*path, "/stubs/") ||
             is_known(hunt, runtime->library, *path))

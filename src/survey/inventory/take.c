@@ -99,6 +99,7 @@ const char *gv_take_inventory(struct arena *arena, const struct request *request
             add_runtime(&finder, api, inventory);
         }
     }
+    inventory->ldcache = finder.ldcache;
     return NULL;
 }
 
