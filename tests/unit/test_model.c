@@ -4,12 +4,24 @@
 #include "model/survey.h"
 #include "unit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void control_characters_are_spelt_out(void **state)
 {
     assert_string_equal(gv_printable(*state, "a\x1b[2J\n\xc2\x9b\xff \xc3\xa9"),
                         "a\\x1b[2J\\x0a\\xc2\\x9b\\xff \xc3\xa9");
+}
+
+static void a_format_gives_what_printf_does_at_any_length(void **state)
+{
+    char text[300] = "", expected[400];
+    for (size_t size = 0; size < sizeof text - 1; text[size++] = 'x') {
+        (void)snprintf(expected, sizeof expected, "<%s/%s>", text, "%d");
+        assert_string_equal(gv_format(*state, "<%s/%s>", text, "%d"), expected);
+        (void)snprintf(expected, sizeof expected, "%s %d%% %.1s", text, 7, "ab");
+        assert_string_equal(gv_format(*state, "%s %d%% %.1s", text, 7, "ab"), expected);
+    }
 }
 
 static void patterns_ignore_case_and_backtrack(void **state)
@@ -63,6 +75,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(control_characters_are_spelt_out),
+        ARENA_TEST(a_format_gives_what_printf_does_at_any_length),
         ARENA_TEST(patterns_ignore_case_and_backtrack),
         ARENA_TEST(pci_addresses_have_one_spelling),
         ARENA_TEST(any_bytes_survive_json),
