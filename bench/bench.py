@@ -171,7 +171,7 @@ class Bench:
 
 def cached_run(bench: Bench) -> Iterator[Figure]:
     ours, theirs = bench.compare(300, [bench.gpuvet, "run", "--", "true"], ["env", "true"])
-    yield ratio("Cached `gpuvet run -- true` / `env true`", ours, theirs, most=3)
+    yield ratio("Cached `gpuvet run -- true` / `env true`", ours, theirs, most=1.6)
     yield Figure("Its resident size in MiB", ours.resident_kib / 1024, "", most=5)
 
 
@@ -180,7 +180,7 @@ def cached_env(bench: Bench) -> Iterator[Figure]:
     ours, theirs = bench.compare(
         100, [bench.gpuvet, "env", "--for", llama], [llama, "--list-devices"]
     )
-    least = 100 if bench.llama_has_cuda() else 20
+    least = 200 if bench.llama_has_cuda() else 30
     yield ratio("`--list-devices` / cached `gpuvet env --for`", theirs, ours, least=least)
 
 
