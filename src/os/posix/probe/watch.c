@@ -29,7 +29,7 @@ struct watcher {
     int alarm_clock; /* a pipe that each signal writes to */
     sigset_t inherited_mask, inherited_ignores;
     struct relay relays[RELAYS];
-    off_t input_start; /* negative unless standard input is a file */
+    off_t input_start; /* of the last start; negative unless standard input is a file */
 
     pid_t program;
     int status;
@@ -181,7 +181,7 @@ struct watcher *gv_open_watcher(struct arena *arena, struct watch_hooks hooks, c
     /* A closed stream stays so for the program, and none of the watcher's takes its number. */
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0) (void)open("/dev/null", O_RDWR | O_CLOEXEC);
-    watcher->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    watcher->input_start = -1;
 
     int ends[2];
     block_signals(true, &watcher->inherited_mask);
@@ -260,6 +260,7 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
 
     /* A program that starts again needs the input that it had read. */
     if (watcher->input_start >= 0) lseek(STDIN_FILENO, watcher->input_start, SEEK_SET);
+    watcher->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     pid_t self = getpid();
     block_signals(true, NULL);
     pid_t program = error ? -1 : fork();
