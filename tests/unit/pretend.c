@@ -189,3 +189,20 @@ void assert_warns(const struct machine *machine, const char *text)
 {
     assert_mentions(warnings_of(machine), text);
 }
+
+struct machine *with_cards(struct arena *arena, const char *build, const char *names)
+{
+    struct machine *m = new_machine(arena, "linux");
+    struct pretend_driver *cuda = add_driver(m, "cuda", "libcuda.so"),
+                          *vulkan = add_driver(m, "vulkan", "nvidia.json");
+    text_list list = gv_split(arena, names, ' ');
+    for (size_t i = 0; i < list.count; i++) {
+        struct sighting seen =
+            card(list.at[i], gv_format(arena, "0000:0%zu:00.0", i + 1), VENDOR_NVIDIA);
+        if (gv_same(seen.name, "Shared")) seen.kind = KIND_INTEGRATED;
+        add_gpu(m, cuda, seen);
+        add_gpu(m, vulkan, seen);
+    }
+    use_llama(m, build);
+    return m;
+}

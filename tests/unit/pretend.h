@@ -69,6 +69,8 @@ struct machine {
 
 /* With the built-in rules. */
 struct machine *new_machine(struct arena *arena, const char *os);
+/* A llama.cpp with the APIs in `build`, and a card for each name, under CUDA and Vulkan. */
+struct machine *with_cards(struct arena *arena, const char *build, const char *names);
 /* A driver in the inventory. Its id and library are `name`. */
 struct pretend_driver *add_driver(struct machine *machine, const char *api, const char *name);
 /* Devices that only the program's backend for `api` lists. */

@@ -17,7 +17,7 @@
 #define LOST "  what():  vk::Queue::submit: ErrorDeviceLost\n"
 
 /* CUDA cards on the buses from 1 up, each also under Vulkan if the build has that. */
-static struct machine *with_cards(struct arena *arena, const char *build, const char *names)
+static struct machine *vetted_cards(struct arena *arena, const char *build, const char *names)
 {
     struct machine *m = new_machine(arena, "linux");
     struct pretend_driver *cuda = add_driver(m, "cuda", "libcuda.so"),
@@ -138,7 +138,7 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         {"cuda", "RuntimeError: Triton Error [CUDA]: unspecified launch failure\n", NULL, "A B"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct machine *m = with_cards(*state, cases[i].build, "A B");
+        struct machine *m = vetted_cards(*state, cases[i].build, "A B");
         struct blame blame = end(m, ENDING_CRASH, cases[i].words, cases[i].kernel_log);
         if (!gv_same(verdict(*state, blame), cases[i].blamed))
             fail_msg("case %zu blames %s", i, verdict(*state, blame));
@@ -147,7 +147,7 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
 
 static void a_blameless_end_or_the_cpu_blames_nothing(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     assert_int_equal(end(m, ENDING_BLAMELESS, ON(0), NULL).sign, SIGN_INNOCENT);
     m->request.compute = COMPUTE_CPU;
     vet(m);
@@ -164,7 +164,7 @@ static void a_fresh_check_tells_which_card_and_whether_it_is_only_full(void **st
                  {busy, ABORT, "full B"},  {busy, ON(0), "A"},
                  {busy, NULL, "full B"},   {busy, "error: invalid argument: --x", "nothing"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct machine *m = with_cards(*state, "cuda", "A B");
+        struct machine *m = vetted_cards(*state, "cuda", "A B");
         m->drivers.at[0]->gpus.at[1]->failure = cases[i].failure;
         assert_string_equal(verdict(*state, end(m, ENDING_FAILURE, cases[i].words, NULL)),
                             cases[i].blamed);
@@ -173,7 +173,7 @@ static void a_fresh_check_tells_which_card_and_whether_it_is_only_full(void **st
 
 static void the_ladder_is_the_likely_cure_then_all_then_the_end(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     name_model(m, "", NULL);
     die(m, "[41234] 0.10.636.514 E " ON(0));
     assert_string_equal(edit_of(m, "GGML_CUDA_DISABLE_GRAPHS"), "1");
@@ -196,7 +196,7 @@ static void the_ladder_is_the_likely_cure_then_all_then_the_end(void **state)
 
 static void another_route_comes_second_and_the_third_death_ends_them_all(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda,vulkan", "A");
+    struct machine *m = vetted_cards(*state, "cuda,vulkan", "A");
     die(m, ON(0));
     assert_string_equal(chosen(m), "cuda:A");
     die(m, ON(0));
@@ -207,7 +207,7 @@ static void another_route_comes_second_and_the_third_death_ends_them_all(void **
 
 static void the_users_option_yields_last_and_only_if_no_other_needs_it(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     name_model(m, "-fa on", "on");
     die(m, "ggml/src/ggml-cuda/fattn.cu:453: fatal error\n");
     assert_string_equal(command_of(m), "llama-cli -m m.gguf -fa on");
@@ -223,7 +223,7 @@ static void deaths_that_name_no_card_cost_only_the_guilty_of_two(void **state)
 {
     static const char *const cards[][2] = {{"cuda:A", "cuda:B"}, {"cuda:B", "cuda:A"}};
     for (size_t i = 0; i < COUNT(cards); i++) {
-        struct machine *m = with_cards(*state, "cuda", "A B");
+        struct machine *m = vetted_cards(*state, "cuda", "A B");
         for (int deaths = 1; gv_contains_any_case(chosen(m), cards[i][0]); deaths++) {
             assert_true(deaths <= 3);
             die(m, ABORT);
@@ -235,13 +235,13 @@ static void deaths_that_name_no_card_cost_only_the_guilty_of_two(void **state)
 
 static void a_death_counts_for_its_own_build_and_card(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     for (int i = 0; i < 3; i++) die(m, ON(0));
     m->survey.inventory.program.ggml_base = "/newer/libggml-base.so";
     assert_int_equal(vet(m)->deaths.count, 0);
     assert_string_equal(chosen(m), "cuda:A");
 
-    struct machine *successor = with_cards(*state, "cuda", "Successor");
+    struct machine *successor = vetted_cards(*state, "cuda", "Successor");
     successor->survey.lessons = m->survey.lessons;
     vet(successor);
     assert_string_equal(chosen(successor), "cuda:Successor");
@@ -249,7 +249,7 @@ static void a_death_counts_for_its_own_build_and_card(void **state)
 
 static void a_card_that_stays_full_is_passed_over_unless_a_gpu_is_required(void **state)
 {
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     name_model(m, "-ngl 99", NULL);
     end(m, ENDING_FAILURE, "cudaMalloc failed: out of memory", NULL);
     assert_string_equal(command_of(m), "llama-cli -m m.gguf -ngl 99");
@@ -282,7 +282,7 @@ static void an_engines_end_is_news_unless_it_was_meant(void **state)
 static void a_users_sign_counts_and_a_flawed_one_is_refused(void **state)
 {
 #define RULE(keys) "[mine]\n" keys "\nreason = r\nsource = s\n"
-    struct machine *m = with_cards(*state, "cuda", "A");
+    struct machine *m = vetted_cards(*state, "cuda", "A");
     add_rules(m, RULE("says = gremlin * ate it\nmeans = Fault\ncures = cuda-fusion"));
     die(m, "a Gremlin has come and ate it all");
     assert_string_equal(edit_of(m, "GGML_CUDA_DISABLE_FUSION"), "1");

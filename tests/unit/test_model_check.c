@@ -128,24 +128,6 @@ static const char *last_line(const struct machine *m)
     return m->plan.notices.at[m->plan.notices.count - 1].text;
 }
 
-/* `names` are CUDA cards, each also under Vulkan if the build has that. */
-static struct machine *with_cards(struct arena *arena, const char *build, const char *names)
-{
-    struct machine *m = new_machine(arena, "linux");
-    struct pretend_driver *cuda = add_driver(m, "cuda", "libcuda.so"),
-                          *vulkan = add_driver(m, "vulkan", "nvidia.json");
-    text_list list = gv_split(arena, names, ' ');
-    for (size_t i = 0; i < list.count; i++) {
-        struct sighting seen =
-            card(list.at[i], gv_format(arena, "0000:0%zu:00.0", i + 1), VENDOR_NVIDIA);
-        if (gv_same(seen.name, "Shared")) seen.kind = KIND_INTEGRATED;
-        add_gpu(m, cuda, seen);
-        add_gpu(m, vulkan, seen);
-    }
-    use_llama(m, build);
-    return m;
-}
-
 static void a_large_sound_model_costs_one_load_and_no_cpu(void **state)
 {
     struct machine *m = with_cards(*state, "cuda", "A B");

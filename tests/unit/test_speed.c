@@ -22,23 +22,6 @@ struct world {
     uint64_t taken;       /* of the first card's memory */
 };
 
-static struct machine *with_cards(struct arena *arena, const char *build, const char *names)
-{
-    struct machine *m = new_machine(arena, "linux");
-    struct pretend_driver *cuda = add_driver(m, "cuda", "libcuda.so"),
-                          *vulkan = add_driver(m, "vulkan", "nvidia.json");
-    text_list list = gv_split(arena, names, ' ');
-    for (size_t i = 0; i < list.count; i++) {
-        struct sighting seen =
-            card(list.at[i], gv_format(arena, "0000:0%zu:00.0", i + 1), VENDOR_NVIDIA);
-        if (gv_same(seen.name, "Shared")) seen.kind = KIND_INTEGRATED;
-        add_gpu(m, cuda, seen);
-        add_gpu(m, vulkan, seen);
-    }
-    use_llama(m, build);
-    return m;
-}
-
 /* As "Name-api": those that the server is told, else each discrete card once, else all. */
 static text_list routes_in_use(const struct machine *m, const struct order *order)
 {
