@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rig import CACHE, REPOSITORY, docs, llama_prefix
+from rig import CACHE, REPOSITORY, docs, llama_prefix, model
 from rig.parts import USER_CACHE
 
 
@@ -76,6 +76,7 @@ def benchmark(machine, checkout, script):
     machine.pocl()
     options = f"{llama_prefix()}/bin/llama-completion --gpuvet {machine.executable} --effort 0.1"
     script = replaced(script, r"/path/to/llama-completion", options)
+    script = replaced(script, r"model\.gguf", str(model()))
     env = {"CUDA_VISIBLE_DEVICES": "-1"}
     result = docs.run(machine, script, cwd=checkout, env=env, limit=1800)
     page = (REPOSITORY / "docs/performance.md").read_text()
