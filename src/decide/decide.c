@@ -65,10 +65,9 @@ static struct inquiry about(struct inquiry q, const struct inventory *inventory)
     q.intent = gv_read_intent(q.arena, inventory, q.request, q.survey->variables);
     q.is_static = gv_program_driver(inventory) != NULL;
     const struct installed *installed = &inventory->program.installed;
-    q.has_ggml = (installed->packages.count && !installed->may_use_any_api) || q.is_static ||
-                 inventory->program.ggml_base;
     q.bundling = inventory->program.bundle ? gv_family_of(&inventory->program)->bundling : NULL;
-    q.has_ggml |= q.bundling != NULL;
+    q.has_engine = inventory->program.ggml_base || q.is_static || q.bundling ||
+ (installed->packages.count && !installed->may_use_any_api);
     if (q.bundling) q.rules = gv_translated_rules(&q);
     q.has_model = inventory->program.model.is_named && gv_family_of(&inventory->program)->serving &&
                   !q.intent.computes_nothing;

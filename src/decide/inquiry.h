@@ -24,7 +24,9 @@ struct inquiry {
     rule_list rules;
     struct intent intent;
     struct speller speller;
-    bool has_ggml;  /* the program's ggml was found, or a framework that is its only engine */
+    /* Its devices are those of backends: of its ggml, its bundle, or a framework that is all that
+     * it computes with. Otherwise it may use any API. */
+    bool has_engine;
     bool is_static; /* inside the program, which then lists its devices itself */
     bool has_model; /* the command loads a model as it starts, so a busy device is of no use */
     const struct bundling *bundling; /* if its ggml is a bundle */

@@ -79,7 +79,7 @@ static const char *why_unusable(const struct inquiry *q, const struct wishes *wi
     }
     if (any_failed) return "no route to it works";
     if (any_reachable) return "hidden by " VULKAN_MASK;
-    return q->has_ggml ? "the program has no backend for it" : "the program will not see it";
+    return q->has_engine ? "the program has no backend for it" : "the program will not see it";
 }
 
 static struct pick fastest_pick(const struct wishes *wishes, const struct device *device)
@@ -96,7 +96,7 @@ static struct pick first_pick(const struct inquiry *q, const struct wishes *wish
     struct pick pick = {.device = device, .route = best_route(q, wishes, device)};
     if (!pick.route) return left(device, why_unusable(q, wishes, device));
     /* Naming a software device in ggml's mask is asking for it. */
-    bool in_mask = q->has_ggml && pick.route->user_label && gv_is_vulkan(pick.route);
+    bool in_mask = q->has_engine && pick.route->user_label && gv_is_vulkan(pick.route);
     if (tier_of(&pick) == SOFTWARE && !is_asked_for(wishes, &pick) && !in_mask &&
         !q->request->allow_software)
         return left(device, "a software device, used only with --allow-software");

@@ -16,7 +16,7 @@ static const struct route *best_behind_label(const struct inquiry *q, const stru
 static bool is_built_in(const struct inquiry *q, const struct route *route)
 {
     text_list apis = q->inventory->program.apis;
-    return !q->has_ggml && q->intent.is_own_tool && apis.count == 1 &&
+    return !q->has_engine && q->intent.is_own_tool && apis.count == 1 &&
            gv_same(apis.at[0], route->seen.api) && route->api->label && !route->api->loader;
 }
 

@@ -130,7 +130,7 @@ bool gv_gets_loaded(const struct inquiry *q, const struct evidence *e,
         driver->problem.status != STATUS_UNTESTED)
         return false;
     if (gv_is_backend(driver)) return true;
-    if (q->has_ggml) return standing->api->loader && gv_backend_for(e, driver->api);
+    if (q->has_engine) return standing->api->loader && gv_backend_for(e, driver->api);
     /* A runtime that says no would only say it again, and an ICD can take its loader with it. */
     enum status status = standing->verdict.outcome.status;
     if (status == STATUS_MASKED && gv_is_loaded_though_masked(q, standing)) return true;

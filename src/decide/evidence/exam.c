@@ -12,7 +12,7 @@ struct subject gv_subject_of(const struct inquiry *q, const struct standing *sta
     APPEND(q->arena, subject.order.drivers, driver->id);
     if (q->intent.computes_nothing) return subject;
     if (gv_is_backend(driver) ? gv_is_host_api(driver->api)
-                              : q->has_ggml || driver->form == FORM_ADAPTERS)
+                              : q->has_engine || driver->form == FORM_ADAPTERS)
         return subject;
     subject.order.action = ACTION_CHECK;
     subject.order.checks = gv_checks_for(q->arena, q->request, &q->inventory->program, driver);

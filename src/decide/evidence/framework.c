@@ -40,7 +40,7 @@ static struct route with_finding(const struct inquiry *q, struct route route,
                                  const struct standing *framework, const struct finding *finding)
 {
     const struct route before = route;
-    bool was_checked = route.backend || !q->has_ggml;
+    bool was_checked = route.backend || !q->has_engine;
     if (!route.backend) {
         route = gv_with_ggml_finding(q->arena, route, framework, finding);
         route.ggml_kind = KIND_UNKNOWN;

@@ -22,7 +22,7 @@ static int rank_of(const struct inquiry *q, const struct route *route)
     EACH (const char *, api, q->request->apis)
         if (gv_same(*api, route->seen.api)) rank = (int)(api - q->request->apis.at);
     /* A program that can be told its devices can be made to load a plugin; another cannot. */
-    bool doubtful = q->has_ggml
+    bool doubtful = q->has_engine
                         ? !gv_surely_loaded(q, route) && !q->intent.is_steerable
                         : program->apis.count && !gv_list_has(program->apis, route->seen.api);
     return doubtful ? rank + LATER_THAN_ANY_API : rank;

@@ -63,7 +63,7 @@ static const struct driver *better_copy(const struct inquiry *q, const struct ev
     enum status status = runtime->verdict.outcome.status;
     if (runtime->driver->form != FORM_NATIVE || !runtime->verdict.trial || status == STATUS_OK ||
         status == STATUS_BUSY || status == STATUS_TIMEOUT ||
-        (q->has_ggml && !q->is_static && !gv_backend_for(e, runtime->driver->api)))
+        (q->has_engine && !q->is_static && !gv_backend_for(e, runtime->driver->api)))
         return NULL;
     const struct driver *better = NULL;
     EACH (const struct driver, spare, q->inventory->spares) {
@@ -128,7 +128,7 @@ static void mend_lack(struct mended *mended, const struct driver *driver, gather
 static bool is_needed(const struct inquiry *q, const struct evidence *e,
                       const struct driver *driver)
 {
-    return driver->form != FORM_NATIVE || !q->has_ggml ||
+    return driver->form != FORM_NATIVE || !q->has_engine ||
            (gv_api(driver->api)->loader && gv_backend_for(e, driver->api));
 }
 

@@ -212,7 +212,7 @@ static bool knows_ggml(const struct inquiry *q, const struct evidence *e)
             !gv_is_host_api(backend->driver->api) &&
             backend->verdict.outcome.status == STATUS_UNTESTED)
             return false;
-    return q->has_ggml;
+    return q->has_engine;
 }
 
 static struct evidence list_icds(const struct inquiry *q)
@@ -250,7 +250,7 @@ static bool is_beyond_gpuvet(const struct inquiry *q, const struct standing *bac
 static void add_native_checks(const struct inquiry *q, struct evidence *e)
 {
     struct inquiry without_ggml = *q;
-    without_ggml.has_ggml = false;
+    without_ggml.has_engine = false;
     struct evidence native = take_stock(q);
     EACH (struct standing, standing, native.standings)
         standing->unwanted |= !is_beyond_gpuvet(q, gv_backend_for(e, standing->driver->api));
@@ -295,6 +295,6 @@ struct evidence gv_read_listings(const struct inquiry *q)
             route->user_label = gv_format(q->arena, "%s%d", route->api->label, route->position);
     }
     e.knows_ggml = knows_ggml(q, &e);
-    if (q->is_static || (q->has_ggml && !e.knows_ggml)) add_native_checks(q, &e);
+    if (q->is_static || (q->has_engine && !e.knows_ggml)) add_native_checks(q, &e);
     return e;
 }

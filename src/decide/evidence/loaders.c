@@ -33,7 +33,7 @@ struct setup gv_without_icds(const struct inquiry *q, const struct evidence *e, 
     EACH (const struct standing, icd, e->standings) {
         if (!gv_is_icd(icd, loader) || !hidden) continue;
         /* An edit costs a rehearsal, so a repeat is left where the program will not meet it. */
-        bool may_use = !q->has_ggml || gv_backend_for(e, icd->api->name);
+        bool may_use = !q->has_engine || gv_backend_for(e, icd->api->name);
         if (hidden[icd->number] || (icd->driver->listed_again && may_use))
             return gv_with_icds(q, setup, loader, gv_staying_icds(q, e, loader, hidden),
                                 with_mirror);

@@ -24,7 +24,7 @@ struct route gv_new_route(const struct inquiry *q, const struct standing *lister
     route.tag = finding->listed ? gv_tag(q->arena, &finding->seen) : NULL;
     route.alone = finding->alone;
     route.verdict = finding->verdict;
-    route.reachable = !q->has_ggml;
+    route.reachable = !q->has_engine;
     return route;
 }
 
@@ -59,7 +59,7 @@ struct route gv_without_ggml_finding(const struct inquiry *q, struct route route
                                      const struct standing *backend)
 {
     struct outcome *outcome = &route.verdict.outcome;
-    if (!q->has_ggml || gv_failed(outcome->status)) return route;
+    if (!q->has_engine || gv_failed(outcome->status)) return route;
     if (!backend) {
         outcome->detail = gv_format(q->arena, "the program has no %s backend", route.seen.api);
         return route;

@@ -32,7 +32,7 @@ static bool bears_on(const struct inquiry *q, const struct api *api, const char 
         if (gv_same(layer->off_variable, name)) return false;
     EACH_WORD (pattern, api->variables)
         if (gv_matches(name, *pattern)) return true;
-    return q->has_ggml && api->name &&
+    return q->has_engine && api->name &&
            gv_matches(name,
                       gv_format(q->arena, "GGML_%s_*", gv_text_or(api->ggml_stem, api->name)));
 }
@@ -65,7 +65,7 @@ static victim_list victims_in(const struct inquiry *q, const struct evidence *e)
         struct outcome outcome = standing->verdict.outcome;
         bool cannot_load = outcome.stage == STAGE_LOAD && !gv_fatal(outcome.status);
         if (may_be_victim(&standing->verdict) && !cannot_load && !standing->outscored &&
-            (!q->has_ggml || gv_gets_loaded(q, e, standing)))
+            (!q->has_engine || gv_gets_loaded(q, e, standing)))
             APPEND(q->arena, victims,
                    (struct victim){standing->api, gv_base_name(standing->driver->library), NULL,
                                    standing, &standing->verdict, standing->verdict.trial->order});

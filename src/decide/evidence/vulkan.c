@@ -119,7 +119,7 @@ static void add_user_numbering(const struct inquiry *q, struct evidence *e)
         route->user_place = (int)place;
         route->user_label = gv_format(q->arena, "%s%zu", route->api->label, place);
     }
-    bool counts = mask && (q->has_ggml || !q->inventory->program.path);
+    bool counts = mask && (q->has_engine || !q->inventory->program.path);
     EACH_ROUTE (listed, listing.routes) {
         struct route *route = &e->routes.at[listed - e->routes.at];
         route->loader_place = listing.places[listed - e->routes.at];

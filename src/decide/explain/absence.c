@@ -209,7 +209,7 @@ struct obstacle gv_explain_absence(const struct inquiry *q, const struct evidenc
                                    const struct device *device, bool for_program)
 {
     struct obstacle obstacle = {0};
-    if (for_program && q->has_ggml) {
+    if (for_program && q->has_engine) {
         EACH (const struct standing, backend, e->standings) {
             const char *name = backend->driver->api;
             if (gv_backend_for(e, name) == backend && !gv_is_host_api(name))

@@ -24,7 +24,7 @@ static text_list own_apis(const struct account *a)
 {
     text_list names = {0};
     EACH (const char *const, name, a->q->inventory->program.apis)
-        if (!a->q->has_ggml && !gv_is_host_api(*name)) APPEND(a->arena, names, *name);
+        if (!a->q->has_engine && !gv_is_host_api(*name)) APPEND(a->arena, names, *name);
     EACH (const struct standing, backend, a->e->standings)
         if (gv_is_backend(backend->driver) && !gv_is_host_api(backend->driver->api))
             gv_add_once(a->arena, &names, backend->driver->api);
@@ -33,7 +33,7 @@ static text_list own_apis(const struct account *a)
 
 static bool knows_apis(const struct account *a)
 {
-    return a->q->has_ggml || a->q->inventory->program.apis.count;
+    return a->q->has_engine || a->q->inventory->program.apis.count;
 }
 
 static const char *build_words(const struct account *a)
@@ -83,7 +83,7 @@ static struct obstacle of_device(const struct account *a, const struct pick *pic
     if (exclusion) return obstacle;
     EACH_ROUTE (route, device->routes)
         if (gv_can_choose(route) && route->verdict.outcome.status != STATUS_BUSY &&
-            (a->q->has_ggml || !knows_apis(a)))
+            (a->q->has_engine || !knows_apis(a)))
             return asked(pick->reason, device);
     obstacle = gv_explain_absence(a->q, a->e, device, true);
     return obstacle.cause ? obstacle : no_backend(a, device);
@@ -155,7 +155,7 @@ static const struct standing *untested_driver(const struct account *a, const str
             !standing->outscored && standing->driver->form != FORM_ADAPTERS &&
             !gv_is_host_api(standing->driver->api) && standing != known->driver &&
             !(known->cause == CAUSE_MASKED && gv_same(known->api, standing->driver->api)) &&
-            (!a->q->has_ggml || gv_gets_loaded(a->q, a->e, standing)))
+            (!a->q->has_engine || gv_gets_loaded(a->q, a->e, standing)))
             return standing;
     return NULL;
 }
@@ -201,7 +201,7 @@ static struct answer without_gpu(const struct account *a)
 static bool is_built_for_others(const struct account *a)
 {
     const text_list own = own_apis(a);
-    if (a->q->has_ggml || !knows_apis(a) || a->q->request->check) return false;
+    if (a->q->has_engine || !knows_apis(a) || a->q->request->check) return false;
     EACH (const char *, name, own)
         if (!gv_api(*name)->vendor) return false;
     EACH (const struct route, route, a->e->routes)

@@ -6,7 +6,7 @@
 /* gpuvet found no engine in the program, so cannot tell which API it will take. */
 static bool is_opaque(const struct account *a)
 {
-    return !a->q->has_ggml && gv_is_for_a_program(a->q);
+    return !a->q->has_engine && gv_is_for_a_program(a->q);
 }
 
 static bool is_imported(const struct account *a, const struct api *api)

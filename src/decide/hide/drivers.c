@@ -41,7 +41,7 @@ static bool has_route_in_use(const struct proposal *p, const struct standing *ic
 /* Each manifest that names a library makes the loader list its devices once more. */
 static bool is_second_manifest(const struct proposal *p, const struct standing *icd)
 {
-    if (p->q->has_ggml || p->q->intent.counts_devices || has_route_in_use(p, icd)) return false;
+    if (p->q->has_engine || p->q->intent.counts_devices || has_route_in_use(p, icd)) return false;
     EACH (const struct standing, other, p->e->standings)
         if (other != icd && gv_same(other->driver->library, icd->driver->library) &&
             other->api == icd->api && other->verdict.outcome.status == STATUS_OK &&

@@ -199,7 +199,7 @@ static int place_in(const struct trial *trial, const struct route *route, size_t
 
 void gv_filter_vulkan(const struct proposal *p, struct view *view)
 {
-    if (p->q->has_ggml) return; /* its mask is enough */
+    if (p->q->has_engine) return; /* its mask is enough */
     const struct parting parting = part(p, view, gv_api("vulkan"));
     if (!parting.going.count) return;
     size_t misses = p->q->needs->misses;
@@ -274,7 +274,7 @@ static bool may_be_refused(const struct proposal *p, const struct view *view,
                            const struct standing *runtime)
 {
     const struct inquiry *q = p->q;
-    return runtime->driver->form == FORM_NATIVE && !runtime->api->loader && !q->has_ggml &&
+    return runtime->driver->form == FORM_NATIVE && !runtime->api->loader && !q->has_engine &&
            gv_same(q->inventory->os, "linux") && !q->inventory->elevated &&
            !view->hidden_drivers[runtime->number] && gv_is_deadly(p->e, runtime) &&
            gv_must_go(p, runtime) &&

@@ -59,7 +59,7 @@ static enum hiding hiding_of_healthy(const struct proposal *p, const struct rout
                                      struct company company)
 {
     const struct intent *intent = &p->q->intent;
-    if (!p->q->has_ggml && gv_is_for_a_program(p->q) && yields_to_chosen(p, route)) return HIDE;
+    if (!p->q->has_engine && gv_is_for_a_program(p->q) && yields_to_chosen(p, route)) return HIDE;
     if (!p->e->knows_ggml || !route->reachable || !company.certain) return KEEP;
     /* Its remedy would act on the chosen devices too, and slow them. */
     if (route->remedy.count) return HIDE_FROM_GGML;
@@ -83,7 +83,7 @@ static enum hiding hiding_of(const struct proposal *p, const struct route *route
     if (p->e->knows_ggml && !route->reachable && !gv_fatal(status)) return KEEP;
     if (p->wishes->devices[device].exclusion || p->selection.of_device[device]->over_limit)
         return HIDE;
-    if (status == STATUS_MASKED || (p->q->has_ggml && route->seen.ggml_lacks))
+    if (status == STATUS_MASKED || (p->q->has_engine && route->seen.ggml_lacks))
         return HIDE_FROM_GGML;
     if (gv_failed(status) || status == STATUS_BUSY) return HIDE;
     return hiding_of_healthy(p, route, company);

@@ -33,7 +33,7 @@ static bool stays(const struct proposal *p, const struct view *view, const struc
 {
     const struct route_view *its = &view->routes[route->number];
     if (its->hiding != KEEP || its->hidden) return false;
-    return is_offered(p->q, route) || (p->q->has_ggml && gv_is_selected(&p->selection, route));
+    return is_offered(p->q, route) || (p->q->has_engine && gv_is_selected(&p->selection, route));
 }
 
 /* A mask turns off ggml's own merging, so it must not hold one device twice. */
@@ -67,7 +67,7 @@ static bool default_differs(const struct proposal *p, const struct view *view, r
     /* ggml takes cards with one UUID or LUID for one card. */
     EACH_ROUTE (a, kept)
         EACH_ROUTE (b, kept)
-            if (p->q->has_ggml && a != b && gv_ggml_merges(&a->seen, &b->seen)) return true;
+            if (p->q->has_engine && a != b && gv_ggml_merges(&a->seen, &b->seen)) return true;
     return false;
 }
 
@@ -129,6 +129,6 @@ void gv_mask_ggml_vulkan(const struct proposal *p, struct view *view)
         view->routes[kept.at[i]->number].label =
             gv_format(p->q->arena, "%s%zu", kept.at[i]->api->label, i);
     EACH (const struct route, route, p->e->routes)
-        if (gv_is_vulkan(route) && view->routes[route->number].hiding != KEEP && p->q->has_ggml)
+        if (gv_is_vulkan(route) && view->routes[route->number].hiding != KEEP && p->q->has_engine)
             view->routes[route->number].hidden = true;
 }

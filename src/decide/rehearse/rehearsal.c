@@ -40,7 +40,7 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
         if (gv_is_deadly(p->e, standing) && !view->hidden_drivers[standing->number] &&
             !standing->clashes)
             return false;
-        has_backend |= q->has_ggml && gv_is_backend(standing->driver);
+        has_backend |= q->has_engine && gv_is_backend(standing->driver);
         gv_add_once(q->arena, &order->drivers, standing->driver->id);
     }
     EACH (const struct route, route, p->e->routes) {
@@ -63,7 +63,7 @@ static bool make_order(const struct proposal *p, const struct view *view, struct
         order->action = ACTION_CHECK;
         order->checks = gv_rehearsal_checks(q->arena, &q->inventory->program);
     }
-    return has_backend == q->has_ggml;
+    return has_backend == q->has_engine;
 }
 
 /* Whether the first trial has already done all that the rehearsal would. */
@@ -78,7 +78,7 @@ static bool is_redundant(const struct proposal *p, const struct order *order)
             gv_is_host_api(standing->driver->api))
             continue;
         /* Alone, a driver is opened without its loader, and ggml's Vulkan backend under a mask. */
-        if (standing->api->loader && (p->q->has_ggml || standing->api->loader != LOADER_VULKAN))
+        if (standing->api->loader && (p->q->has_engine || standing->api->loader != LOADER_VULKAN))
             return false;
         if (standing->verdict.outcome.status == STATUS_UNTESTED ||
             (standing->verdict.trial && gv_failed(standing->verdict.trial->outcome.status)))
@@ -100,7 +100,7 @@ static bool is_optional(const struct proposal *p, const struct order *order)
 {
     const struct inquiry *q = p->q;
     if (q->request->purpose == PURPOSE_MONITOR) return true;
-    if (q->request->purpose == PURPOSE_LAUNCH || q->inventory->program.path || q->has_ggml ||
+    if (q->request->purpose == PURPOSE_LAUNCH || q->inventory->program.path || q->has_engine ||
         order->setup.edits.count)
         return false;
     const struct route *first = NULL;
@@ -160,7 +160,7 @@ static void judge_route(const struct proposal *p, struct rehearsal *rehearsal,
     enum status status = route->verdict.outcome.status;
     bool was_there = status == STATUS_OK || (p->q->is_static && status == STATUS_UNTESTED);
     bool is_expected = gv_is_in_use(p, route) && was_there && rehearsal->result != REHEARSAL_FAILED;
-    if (p->q->has_ggml && gv_is_vulkan(route) && route->backend)
+    if (p->q->has_engine && gv_is_vulkan(route) && route->backend)
         rehearsal->vulkan_unforeseen |= (seen != NULL) != (its->label != NULL);
     if (is_expected && !seen) {
         rehearsal->missing = route;
@@ -169,7 +169,7 @@ static void judge_route(const struct proposal *p, struct rehearsal *rehearsal,
         rehearsal->busy = route;
         rehearsal->failure = seen->outcome;
     }
-    if (p->q->has_ggml) its->label = seen ? seen->label : NULL;
+    if (p->q->has_engine) its->label = seen ? seen->label : NULL;
     if (seen && its->hiding != KEEP) its->hidden = false;
 }
 
@@ -207,7 +207,7 @@ static const struct trial *need_backwards(const struct inquiry *q, const struct 
     struct order backwards = *order;
     text_list apis = {0};
     backwards.drivers = (text_list){0};
-    for (size_t i = order->drivers.count; !q->has_ggml && i--;) {
+    for (size_t i = order->drivers.count; !q->has_engine && i--;) {
         APPEND(q->arena, backwards.drivers, order->drivers.at[i]);
         gv_add_once(q->arena, &apis, gv_find_driver(q->inventory, order->drivers.at[i])->api);
     }
