@@ -67,7 +67,7 @@ static struct inquiry about(struct inquiry q, const struct inventory *inventory)
     const struct installed *installed = &inventory->program.installed;
     q.bundling = inventory->program.bundle ? gv_family_of(&inventory->program)->bundling : NULL;
     q.has_engine = inventory->program.ggml_base || q.is_static || q.bundling ||
- (installed->packages.count && !installed->may_use_any_api);
+                   (installed->packages.count && !installed->may_use_any_api);
     if (q.bundling) q.rules = gv_translated_rules(&q);
     q.has_model = inventory->program.model.is_named && gv_family_of(&inventory->program)->serving &&
                   !q.intent.computes_nothing;
