@@ -10,6 +10,8 @@ from rig import CACHE, REPOSITORY, docs, llama_prefix
 from rig.docs import BLOCK, PAGES, blocks
 from rig.ollama import NewOllama
 
+OLLAMA = REPOSITORY / "docs/ollama.md"
+
 
 @pytest.fixture
 def desktop(machine):
@@ -36,14 +38,33 @@ def desktop(machine):
     return machine
 
 
-@pytest.mark.parametrize("page", [*filter(docs.quick_script, PAGES)], ids=lambda page: page.name)
+def add_ollama(machine):
+    """One whose server ends at once."""
+    ollama = NewOllama(machine)
+    ollama.backend("rocm_v7_2", "name=AMD Radeon RX 9070 XT,pci=0000:03:00.0")
+    ollama.add_model("gemma3:4b")
+    return docs.install_ollama(ollama)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if docs.quick_script(page) and page != OLLAMA],
+    ids=lambda page: page.name,
+)
 def test_commands_succeed(desktop, page):
-    if " ollama" in docs.quick_script(page):  # one whose server ends at once
-        ollama = NewOllama(desktop)
-        ollama.backend("rocm_v7_2", "name=AMD Radeon RX 9070 XT,pci=0000:03:00.0")
-        ollama.add_model("gemma3:4b")
-        (desktop.root / "bin/ollama").symlink_to(ollama.program)
+    if " ollama" in docs.quick_script(page):
+        add_ollama(desktop)
     docs.run(desktop, "set -x\n" + docs.quick_script(page))
+
+
+def test_ollamas_service_and_container_start_through_gpuvet(desktop):
+    host = add_ollama(desktop)
+    result = docs.run(desktop, "set -x\n" + docs.quick_script(OLLAMA))
+    calls = (host / "calls.log").read_text().splitlines()
+    assert {call.split()[0] for call in calls} == set(docs.ADMINISTRATORS)
+    assert "gpuvet: using AMD Radeon RX 9070 XT" in result.out  # from the journal
+    assert any((host / "usr/share/ollama/.cache/gpuvet").iterdir())
+    assert any((host / "volumes/ollama/gpuvet/cache").iterdir())
 
 
 def test_the_bench_times_a_model(machine):
@@ -63,7 +84,8 @@ def test_the_example_of_a_test_passes(machine):
 
 def test_no_command_hides_in_a_block_that_is_not_run():
     shown = [(page.name, text) for page in PAGES for text in blocks(page, "text")]
-    assert [name for name, text in shown if re.search(r"^gpuvet\b[^:]", text, re.M)] == []
+    command = rf"^(gpuvet\b[^:]|(PS)?> |({'|'.join(docs.ADMINISTRATORS)}) )"
+    assert [name for name, text in shown if re.search(command, text, re.M)] == []
 
 
 def test_the_readme_shows_what_the_demo_prints(machine):

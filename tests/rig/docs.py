@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import shutil
+import sys
 
-from .parts import REPOSITORY, model
+from .parts import REPOSITORY, model, source
 
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
@@ -13,6 +15,8 @@ ELSEWHERE = "scripts/test", "tests/fuzz/run", "bench/bench.py", "cmake", "pytest
 INSTALLERS = "scripts/release", "tar", "pip", "pipx", "uvx"
 # This needs a real server, which would never end under `gpuvet run`, so it has a test of its own.
 BENCH = "gpuvet bench"
+# Only their stand-ins are ever run.
+ADMINISTRATORS = "sudo", "systemctl", "journalctl", "docker"
 LLAMA_CPP = ".venv/lib/python3.12/site-packages/llama_cpp"
 
 
@@ -43,7 +47,7 @@ def run(machine, script, **options):
 
 
 def write_script(path, text):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
 
@@ -54,9 +58,41 @@ def add_program(machine, name, target):
 
 
 def fit_out(machine):
-    """gpuvet on PATH, a model, and the repository's examples."""
+    """gpuvet on PATH, a model, the repository's examples, and the administrator's stand-ins."""
+    host = machine.root / "host"
+    machine.env["PRETEND_HOST"] = str(host)
+    for name in ADMINISTRATORS:
+        line = shlex.join([sys.executable, "-S", str(source("administer.py")), name])
+        for folder in machine.root / "bin", host / "usr/bin":
+            write_script(folder / name, f'exec {line} "$@"')
+    for name in "env", "install":
+        (host / "usr/bin" / name).symlink_to(shutil.which(name))
     machine.env["PATH"] = f"{machine.root}/bin:{machine.env['PATH']}"
     (machine.root / "bin/gpuvet").symlink_to(machine.executable)
     (machine.root / "model.gguf").symlink_to(model())
     (machine.root / "examples").symlink_to(REPOSITORY / "examples")
     return machine
+
+
+def install_ollama(ollama):
+    """For the user, as its installer leaves it, and as its image with gpuvet added."""
+    root = ollama.machine.root
+    host, image = root / "host", root / "host/images/ollama"
+    links = {
+        root / "bin/ollama": ollama.program,
+        root / "CMakeLists.txt": REPOSITORY / "CMakeLists.txt",
+        host / "usr/local/bin/ollama": ollama.program,
+        host / "usr/share/ollama/.ollama/models": ollama.store,
+        host / "volumes/ollama/models": ollama.store,
+        image / "usr/local/bin/ollama": ollama.program,
+        image / "usr/local/bin/gpuvet": ollama.machine.executable,
+    }
+    for link, target in links.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
+    (image / "root").mkdir()
+    unit = "[Service]\nExecStart=/usr/local/bin/ollama serve\nUser=ollama\n"
+    for file in host / "etc/systemd/system/ollama.service", host / "run/ollama.unit":
+        file.parent.mkdir(parents=True)
+        file.write_text(unit)
+    return host

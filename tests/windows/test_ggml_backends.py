@@ -2,8 +2,9 @@
 
 import pytest
 import windows_parts as parts
-from windows_pc import shown
+from windows_pc import shown, windows_path
 
+from rig import docs
 from rig.report import route
 
 INCAPABLE = "name=iGPU,pci=0000:0e:00.0,type=igpu,trap=fail-fast/op:MUL_MAT/says:unknown error"
@@ -55,6 +56,19 @@ def test_a_plugin_that_no_mask_hides_is_withheld(pc, from_its_folder):
     mirror = next((pc.folder / "cache").rglob("program.exe")).parent
     assert (mirror / "ggml.dll").samefile(program.parent / "ggml.dll")
     assert (mirror / "rocblas/library/kernels.dat").samefile(data)
+
+
+def test_the_lines_in_the_docs_rescue_a_program(pc):
+    program = pc.ggml_program()
+    pc.plugin(program, "hip", INCAPABLE, CARD)
+    program.rename(program.with_name("llama-server.exe"))
+    pc.env["WINEPATH"] += f";{windows_path(pc.exe.parent)};{windows_path(program.parent)}"
+    lines = "@echo off", *docs.commands("bat"), "llama-server.exe", ""
+    (pc.folder / "typed.cmd").write_text("\n".join(lines), newline="\r\n")
+
+    result = pc.run("cmd", "/c", "typed.cmd")
+
+    assert (result.status, result.out) == (0, ON_THE_CARD[1] * 2), result.err
 
 
 def test_cmd_evaluates_what_env_prints(pc):
