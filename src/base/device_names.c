@@ -59,7 +59,7 @@ const char *gv_uuid_digits(struct arena *arena, const char *text)
     text = gv_lower(arena, text);
     if (gv_starts(text, "gpu-") || gv_starts(text, "mig-") || gv_starts(text, "uuid-"))
         text = strchr(text, '-') + 1;
-    return gv_join(arena, gv_split(arena, text, '-'), "");
+    return gv_replace(arena, text, '-', "");
 }
 
 const char *gv_one_spelling(struct arena *arena, const char *text)

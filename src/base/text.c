@@ -157,6 +157,24 @@ const char *gv_join(struct arena *arena, text_list parts, const char *separator)
     return joined;
 }
 
+const char *gv_replace(struct arena *arena, const char *text, char old, const char *replacement)
+{
+    return gv_join(arena, gv_split(arena, text, old), replacement);
+}
+
+text_list gv_list_from(text_list list, size_t first)
+{
+    if (first >= list.count) return (text_list){0};
+    return (text_list){list.at + first, list.count - first, list.count - first};
+}
+
+bool gv_is_among(const char *text, const char *const *words)
+{
+    EACH_WORD (word, words)
+        if (gv_same(*word, text)) return true;
+    return false;
+}
+
 bool gv_list_has(text_list list, const char *text)
 {
     EACH (const char *, item, list)
@@ -254,6 +272,20 @@ bool gv_matches(const char *text, const char *pattern)
         }
     }
     return !pattern[strspn(pattern, "*")];
+}
+
+bool gv_matches_any(const char *text, const char *const *patterns)
+{
+    EACH_WORD (pattern, patterns)
+        if (gv_matches(text, *pattern)) return true;
+    return false;
+}
+
+bool gv_matches_listed(const char *text, text_list patterns)
+{
+    EACH (const char *, pattern, patterns)
+        if (gv_matches(text, *pattern)) return true;
+    return false;
 }
 
 bool gv_parse_number(const char *text, uint64_t *number)

@@ -19,6 +19,10 @@
 
 typedef LIST(const char *) text_list;
 
+/* A list of words that ends with NULL. Where there are none, it may be absent. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define EACH_WORD(word, words) for (const char *const *word = (words); (word) && *(word); (word)++)
+
 const char *gv_copy(struct arena *arena, const char *text); /* NULL stays NULL */
 const char *gv_copy_bytes(struct arena *arena, const char *bytes, size_t size);
 PRINTF_LIKE(2, 3) const char *gv_format(struct arena *arena, const char *format, ...);
@@ -35,7 +39,11 @@ const char *gv_size_words(struct arena *arena, uint64_t bytes);
 text_list gv_split(struct arena *arena, const char *text, char separator);
 text_list gv_split_any(struct arena *arena, const char *text, const char *separators);
 const char *gv_join(struct arena *arena, text_list parts, const char *separator);
+const char *gv_replace(struct arena *arena, const char *text, char old, const char *replacement);
+/* The items from `first` on, if there are any. They are shared with the list. */
+text_list gv_list_from(text_list list, size_t first);
 bool gv_list_has(text_list list, const char *text);
+bool gv_is_among(const char *text, const char *const *words);
 bool gv_same_texts(text_list a, text_list b);
 void gv_add_once(struct arena *arena, text_list *list, const char *text);
 void gv_sort(text_list list);
@@ -43,8 +51,7 @@ void gv_sort(text_list list);
 bool gv_empty(const char *text);
 const char *gv_text_or(const char *text,
                        const char *otherwise); /* `otherwise` if absent or empty */
-/* Absent equals only absent. Inline, since the first letter settles most of a launch's many calls.
- */
+/* Absent equals only absent. Inline, since the first letter settles most calls. */
 static inline bool gv_same(const char *a, const char *b)
 {
     return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
@@ -56,6 +63,8 @@ bool gv_ends(const char *text, const char *suffix);
 bool gv_same_any_case(const char *a, const char *b);
 bool gv_contains_any_case(const char *text, const char *part);
 bool gv_matches(const char *text, const char *pattern); /* `*` is the only wildcard */
+bool gv_matches_any(const char *text, const char *const *patterns);
+bool gv_matches_listed(const char *text, text_list patterns);
 
 /* Decimal digits and nothing else. */
 bool gv_parse_number(const char *text, uint64_t *number);

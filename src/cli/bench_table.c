@@ -54,7 +54,7 @@ static const char *bar_of(const struct table *table, const gpuvet_item *set)
 
 static const char *in_cell(struct arena *arena, const char *text)
 {
-    return gv_join(arena, gv_split(arena, text, '|'), "\\|");
+    return gv_replace(arena, text, '|', "\\|");
 }
 
 static void print_set(const struct table *table, gpuvet_plan *plan, const gpuvet_item *set)

@@ -15,13 +15,11 @@ bool gv_is_meant_as(struct arena *arena, const char *name, const char *pattern)
 bool gv_is_set_aside(const char *name)
 {
     static const char *const patterns[] = {
-        ".*",       "*~",        "#*#",         "*.off",    "*disabled",  "*.bak",
-        "*backup",  "*.old",     "*.orig",      "*.save",   "*.dpkg-old", "*.dpkg-dist",
-        "*.rpmnew", "*.rpmsave", "*.example",   "*.sample", "readme",     "readme.txt",
-        "*.md",     "license",   "desktop.ini", "thumbs.db"};
-    for (size_t i = 0; i < COUNT(patterns); i++)
-        if (gv_matches(name, patterns[i])) return true;
-    return false;
+        ".*",       "*~",        "#*#",         "*.off",     "*disabled",  "*.bak",
+        "*backup",  "*.old",     "*.orig",      "*.save",    "*.dpkg-old", "*.dpkg-dist",
+        "*.rpmnew", "*.rpmsave", "*.example",   "*.sample",  "readme",     "readme.txt",
+        "*.md",     "license",   "desktop.ini", "thumbs.db", NULL};
+    return gv_matches_any(name, patterns);
 }
 
 void gv_warn_of_unread(struct arena *arena, text_list *warnings, const char *folder,

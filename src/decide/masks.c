@@ -154,7 +154,7 @@ static variable_list offer_vulkan(const struct speller *s, text_list manifests)
 {
     const char *list = gv_join(s->arena, manifests, s->on_windows ? ";" : ":");
     /* There the loader takes only a backslash for the end of a manifest's folder. */
-    if (s->on_windows) list = gv_join(s->arena, gv_split(s->arena, list, '/'), "\\");
+    if (s->on_windows) list = gv_replace(s->arena, list, '/', "\\");
     variable_list edits = {0};
     EACH_WORD (name, vulkan_lists)
         gv_set(s->arena, &edits, *name,
@@ -212,26 +212,19 @@ variable_list gv_layers_off(const struct speller *s, layer_list layers)
     return edits;
 }
 
-static bool is_among(const char *name, const char *const *names)
-{
-    EACH_WORD (each, names)
-        if (gv_same(name, *each)) return true;
-    return false;
-}
-
 bool gv_hides_from(const struct api *api, const char *name)
 {
     if (api->loader == LOADER_VULKAN)
-        return gv_same(name, VULKAN_MASK) || is_among(name, vulkan_lists) ||
-               is_among(name, WORDS(HIDDEN_VULKAN, DEVICE_ID_FILTER, VENDOR_ID_FILTER));
+        return gv_same(name, VULKAN_MASK) || gv_is_among(name, vulkan_lists) ||
+               gv_is_among(name, WORDS(HIDDEN_VULKAN, DEVICE_ID_FILTER, VENDOR_ID_FILTER));
     if (api->loader == LOADER_OPENCL)
-        return is_among(name, WORDS(AMD_OPENCL_MASK, HIDDEN_OPENCL)) ||
-               is_among(name, opencl_lists);
+        return gv_is_among(name, WORDS(AMD_OPENCL_MASK, HIDDEN_OPENCL)) ||
+               gv_is_among(name, opencl_lists);
     return gv_same(name, api->mask.name) || gv_same(name, api->mask.early) ||
            gv_same(name, HIDDEN_LIBRARIES);
 }
 
 bool gv_offers_drivers(const char *name)
 {
-    return is_among(name, vulkan_lists) || is_among(name, opencl_lists);
+    return gv_is_among(name, vulkan_lists) || gv_is_among(name, opencl_lists);
 }

@@ -94,7 +94,7 @@ static void switch_layer_on(struct launch *launch, variable_list now, variable_l
     const char separator = gv_os_names.list_separator;
     const char *instead = "VK_IMPLICIT_LAYER_PATH", *added = "VK_ADD_IMPLICIT_LAYER_PATH";
     if (on_windows) {
-        folder = gv_join(arena, gv_split(arena, folder, '/'), "\\");
+        folder = gv_replace(arena, folder, '/', "\\");
         extend(arena, edits, added, gv_value(now, added), separator, folder);
     } else {
         extend(arena, edits, "XDG_CONFIG_DIRS",

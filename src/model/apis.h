@@ -30,10 +30,6 @@ struct mask {
     bool shares_cards; /* schedulers give out the vendor's cards by it */
 };
 
-/* A list of words that ends with NULL. Where there are none, it may be absent. */
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define EACH_WORD(word, words) for (const char *const *word = (words); (word) && *(word); (word)++)
-
 struct api {
     const char *name;
     const char *const *aliases; /* what else people type */

@@ -112,8 +112,8 @@ bool gv_is_server(const char *path, const char *argument)
 bool gv_is_bundle_variable(const char *name)
 {
     for (size_t i = 0; i < COUNT(families); i++)
-        EACH_WORD (each, families[i]->bundling ? families[i]->bundling->variables : NULL)
-            if (gv_same(name, *each)) return true;
+        if (families[i]->bundling && gv_is_among(name, families[i]->bundling->variables))
+            return true;
     return false;
 }
 

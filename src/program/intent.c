@@ -8,13 +8,6 @@ enum { MOST_RUNS = 2048, MOST_POSITIONS = 16 };
 
 /* ---- Uses ---- */
 
-static bool is_among(const char *const *words, const char *text)
-{
-    EACH_WORD (word, words)
-        if (gv_same(*word, text)) return true;
-    return false;
-}
-
 static bool heeds(const struct intent *intent, const struct option_row *option)
 {
     return intent->reads_variables &&
@@ -228,7 +221,7 @@ static bool only_prints(const struct intent *intent)
         if (stands_alone || (use > intent->uses.at && use[-1].argument + 1 == use->argument))
             return true;
     }
-    return is_among(intent->family->idle_tools, intent->tool);
+    return gv_is_among(intent->tool, intent->family->idle_tools);
 }
 
 static bool wants_no_device(struct arena *arena, const struct intent *intent)
@@ -253,8 +246,8 @@ static struct intent of_command(struct arena *arena, const struct program *progr
     intent.runs_each_value = gv_starts(intent.tool, gv_text_or(family->runs_each_value, "/"));
     intent.reads_variables = !program->ignores_variables && !intent.runs_each_value;
     intent.is_steerable = family->devices_variable && intent.reads_variables;
-    bool is_known = is_among(family->tools, intent.tool) || intent.runs_each_value ||
-                    is_among(family->idle_tools, intent.tool);
+    bool is_known = gv_is_among(intent.tool, family->tools) || intent.runs_each_value ||
+                    gv_is_among(intent.tool, family->idle_tools);
     intent.is_own_tool = family->guessed_from
                              ? is_known && !program->is_script
                              : is_known || (family->options && intent.reads_variables);

@@ -93,7 +93,7 @@ static const struct model_option options[] = {
     {" --spec-type ", "SPEC_TYPE", ROLE_ASSISTS, 1},
 };
 
-static bool is_among(const char *flags, const char *word)
+static bool lists_flag(const char *flags, const char *word)
 {
     size_t size = strlen(word);
     for (const char *at = flags; (at = strstr(at, " -")) != NULL; at++) {
@@ -110,14 +110,12 @@ static bool is_among(const char *flags, const char *word)
 
 bool gv_has_flag(const struct model_option *option, const char *flag)
 {
-    return is_among(option->flags, flag);
+    return lists_flag(option->flags, flag);
 }
 
 bool gv_means_off(const char *value)
 {
-    EACH_WORD (word, WORDS("off", "0", "false", "disabled"))
-        if (gv_same(value, *word)) return true;
-    return false;
+    return gv_is_among(value, WORDS("off", "0", "false", "disabled"));
 }
 
 static size_t words_of(const struct model_option *option, text_list command, size_t at)
@@ -139,7 +137,7 @@ static struct given_option option_at(text_list command, size_t at)
     }
     /* What follows these is the user's text, whatever it looks like. */
     bool has_text =
-        is_among(" -p --prompt -sys --system-prompt -r --reverse-prompt ", command.at[at]);
+        lists_flag(" -p --prompt -sys --system-prompt -r --reverse-prompt ", command.at[at]);
     return (struct given_option){NULL, at, has_text ? 2 : 1};
 }
 

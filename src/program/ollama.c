@@ -9,10 +9,9 @@
 /* A script of that name may start an Ollama anywhere, unless it has the libraries beside it. */
 static bool recognises(const struct traits *traits)
 {
-    bool is_named_so = false;
-    EACH_WORD (name, WORDS("ollama", "ollama.exe", "ollama-linux*", "ollama-darwin*",
-                           "ollama-windows*", ".ollama-wrapped"))
-        is_named_so |= gv_matches(gv_base_name(traits->path), *name);
+    bool is_named_so = gv_matches_any(
+        gv_base_name(traits->path), WORDS("ollama", "ollama.exe", "ollama-linux*", "ollama-darwin*",
+                                          "ollama-windows*", ".ollama-wrapped"));
     if (!is_named_so || traits->is_native) return is_named_so;
     struct arena scratch = {0};
     bool has_libraries =
@@ -25,11 +24,10 @@ static bool recognises(const struct traits *traits)
 static const char *tool_of(struct arena *arena, text_list command)
 {
     (void)arena;
-    EACH_WORD (word, WORDS("run", "stop", "ps", "list", "ls", "show", "pull", "push", "create",
-                           "cp", "rm", "launch", "signin", "signout", "login", "logout", "help",
-                           "-v", "--version"))
-        if (command.count > 1 && gv_same(command.at[1], *word)) return "ollama-client";
-    return "ollama";
+    const char *const *clients =
+        WORDS("run", "stop", "ps", "list", "ls", "show", "pull", "push", "create", "cp", "rm",
+              "launch", "signin", "signout", "login", "logout", "help", "-v", "--version");
+    return command.count > 1 && gv_is_among(command.at[1], clients) ? "ollama-client" : "ollama";
 }
 
 static bool runs_llama_server(const struct bundle_user *user)

@@ -20,9 +20,7 @@ const char *gv_ollama_value(struct arena *arena, variable_list variables, const 
 
 bool gv_ollama_means_off(const char *value)
 {
-    EACH_WORD (word, WORDS("0", "f", "F", "false", "False", "FALSE"))
-        if (gv_same(value, *word)) return true;
-    return false;
+    return gv_is_among(value, WORDS("0", "f", "F", "false", "False", "FALSE"));
 }
 
 static bool has(text_list names, const char *pattern)

@@ -8,12 +8,10 @@ static bool is_shared_interpreter(const struct traits *traits)
     static const char *const names[] = {"python*", "pypy*", "node*", "deno*", "bun",   "bun.*",
                                         "ruby*",   "perl*", "php*",  "lua*",  "java*", "julia*",
                                         "dotnet*", "pwsh*", "sh",    "bash*", "dash",  "zsh",
-                                        "fish",    "env",   "env.*"};
+                                        "fish",    "env",   "env.*", NULL};
     const char *folder = gv_base_name(traits->folder);
-    if (!gv_same_any_case(folder, "bin") && !gv_same_any_case(folder, "Scripts")) return false;
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_matches(gv_base_name(traits->path), names[i])) return true;
-    return false;
+    return (gv_same_any_case(folder, "bin") || gv_same_any_case(folder, "Scripts")) &&
+           gv_matches_any(gv_base_name(traits->path), names);
 }
 
 static text_list engine_folders(struct arena *arena, const struct traits *traits)

@@ -23,12 +23,6 @@ const char *gv_leading_text(struct arena *arena, const char *path, size_t most)
     return gv_starts(text, "\xef\xbb\xbf") ? text + 3 : text;
 }
 
-static text_list words_from(text_list words, size_t first)
-{
-    return first < words.count ? (text_list){words.at + first, words.count - first, 0}
-                               : (text_list){0};
-}
-
 static const char *word_at(text_list words, size_t at)
 {
     return at < words.count ? words.at[at] : NULL;
@@ -152,10 +146,8 @@ static const char *behind_exec(struct arena *arena, const char *text)
 /* These are Python programs themselves, whose own environment says nothing. */
 static bool starts_another_environment(struct arena *arena, const char *path)
 {
-    EACH_WORD (name,
-               WORDS("conda", "hatch", "mamba", "nox", "pdm", "pipenv", "pipx", "poetry", "tox"))
-        if (gv_same(name_of(arena, path), *name)) return true;
-    return false;
+    return gv_is_among(name_of(arena, path), WORDS("conda", "hatch", "mamba", "nox", "pdm",
+                                                   "pipenv", "pipx", "poetry", "tox"));
 }
 
 /* ---- A script that names its interpreter ---- */
@@ -201,15 +193,13 @@ struct uv_run {
 
 static bool takes_value(const char *flag)
 {
-    EACH_WORD (pattern,
-               WORDS("--with*", "-w", "--python", "-p", "--project", "--directory", "--package",
-                     "*-extra", "*-group", "--env-file", "--index*", "-i", "--*-index-url",
-                     "--default-index", "--find-links", "-f", "--*-package", "-P", "-C",
-                     "--config-*", "--cache-dir", "--color", "--link-mode", "--resolution",
-                     "--prerelease", "--fork-strategy", "--exclude-newer", "--keyring-provider",
-                     "--python-p*", "--allow-insecure-host"))
-        if (gv_matches(flag, *pattern)) return true;
-    return false;
+    return gv_matches_any(flag, WORDS("--with*", "-w", "--python", "-p", "--project", "--directory",
+                                      "--package", "*-extra", "*-group", "--env-file", "--index*",
+                                      "-i", "--*-index-url", "--default-index", "--find-links",
+                                      "-f", "--*-package", "-P", "-C", "--config-*", "--cache-dir",
+                                      "--color", "--link-mode", "--resolution", "--prerelease",
+                                      "--fork-strategy", "--exclude-newer", "--keyring-provider",
+                                      "--python-p*", "--allow-insecure-host"));
 }
 
 /* It has no command unless the arguments say `run`. */
@@ -221,7 +211,7 @@ static struct uv_run read_uv(struct arena *arena, text_list arguments, variable_
     for (size_t at = 0; at < arguments.count; at++) {
         const char *flag = arguments.at[at], *value = strchr(flag, '=');
         if (*flag != '-') {
-            if (runs) run.command = words_from(arguments, at);
+            if (runs) run.command = gv_list_from(arguments, at);
             if (runs || !gv_same(flag, "run")) break;
             runs = true;
             continue;
@@ -275,7 +265,7 @@ static const char *python_of_uv(struct arena *arena, const struct uv_run *run,
 static text_list through_uv(struct arena *arena, text_list words, variable_list environment,
                             struct python_command *python)
 {
-    const struct uv_run run = read_uv(arena, words_from(words, 1), environment);
+    const struct uv_run run = read_uv(arena, gv_list_from(words, 1), environment);
     text_list next = {0};
     if (!run.command.count) return next;
     python->folder = run.folder;
@@ -344,7 +334,7 @@ struct python_command gv_python_command(struct arena *arena, text_list command,
                 arena, "%s is a script that picks an interpreter (name that one instead)", path);
         } else if (is_python(arena, path)) {
             python.interpreter = seen_from(arena, gv_host_current_folder(arena), path);
-            python = with_arguments(arena, python, words_from(command, 1));
+            python = with_arguments(arena, python, gv_list_from(command, 1));
             python.script = seen_from(arena, python.folder, python.script);
         } else if (is_script) {
             next = through_script(arena, path, text, &python);

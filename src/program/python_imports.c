@@ -72,7 +72,7 @@ static void add_requirements(struct reader *r, const struct module_folder *folde
          at && (at = strstr(at, key)) != NULL;) {
         at += strlen(key);
         const char *name = gv_lower(arena, gv_copy_bytes(arena, at, strcspn(at, " ;<>=!~[(\r\n")));
-        add_name(r, &r->imports.required, gv_join(arena, gv_split(arena, name, '_'), "-"));
+        add_name(r, &r->imports.required, gv_replace(arena, name, '_', "-"));
     }
 }
 

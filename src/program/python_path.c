@@ -69,7 +69,7 @@ static void add_user_site(struct builder *b, variable_list environment)
         const char *data = gv_text_or(gv_value(environment, "APPDATA"), "");
         add_site(b, gv_format(arena, "%s/Python%s/site-packages",
                               gv_text_or(base, gv_format(arena, "%s/Python", data)),
-                              gv_join(arena, gv_split(arena, b->version, '.'), "")));
+                              gv_replace(arena, b->version, '.', "")));
         return;
     }
     if (!base && gv_same(gv_os_names.os, "macos"))
@@ -179,7 +179,7 @@ const struct module_folder *gv_folder_of_module(struct arena *arena, module_path
 const char *gv_dist_info(struct arena *arena, const struct module_folder *folder,
                          const char *distribution)
 {
-    const char *spelt = gv_join(arena, gv_split(arena, distribution, '-'), "_");
+    const char *spelt = gv_replace(arena, distribution, '-', "_");
     const char *pattern = gv_format(arena, "%s-*.dist-info", spelt);
     EACH (const char *, name, folder->names)
         if (gv_matches(*name, pattern)) return *name;

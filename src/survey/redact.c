@@ -238,11 +238,10 @@ static size_t replace_names(const struct redactor *redactor, const char *text, c
 /* These hold gpuvet's own words or hardware's, whatever a user is called. */
 static bool is_vocabulary(const struct shape *owner, const struct field *field)
 {
-    static const char *const keys[] = {"check", "api",   "apis",         "os",       "pci",
-                                       "label", "uuid",  "architecture", "kfd_node", "off_variable",
-                                       "luid",  "token", "kernel_driver"};
-    for (size_t i = 0; i < COUNT(keys); i++)
-        if (gv_same(field->key, keys[i])) return true;
+    static const char *const keys[] = {
+        "check",        "api",      "apis",         "os",   "pci",   "label",         "uuid",
+        "architecture", "kfd_node", "off_variable", "luid", "token", "kernel_driver", NULL};
+    if (gv_is_among(field->key, keys)) return true;
     /* A user called vk has no claim on the name VK_DRIVER_FILES. */
     return owner == &gv_variable_shape && gv_same(field->key, "name");
 }

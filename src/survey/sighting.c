@@ -60,7 +60,7 @@ static const char *tidy_hex(struct arena *arena, const char **id, const char *ke
         *id = NULL;
         return problem;
     }
-    text = gv_lower(arena, gv_join(arena, gv_split(arena, text, '-'), ""));
+    text = gv_lower(arena, gv_replace(arena, text, '-', ""));
     if (strspn(text, "0123456789abcdef") != digits || text[digits])
         return drop(arena, id, key, gv_format(arena, "%zu hexadecimal digits", digits), problem);
     *id = text;

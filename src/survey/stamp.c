@@ -175,9 +175,8 @@ static uint64_t hash_checker(uint64_t hash, const struct surveyor *surveyor)
 {
     const struct program *program = &surveyor->survey->inventory.program;
     EACH (const struct variable, variable, surveyor->environment)
-        EACH_WORD (pattern, gv_family_of(program)->check_variables)
-            if (gv_matches(variable->name, *pattern))
-                hash += gv_hash(gv_hash(0, variable->name), variable->value);
+        if (gv_matches_any(variable->name, gv_family_of(program)->check_variables))
+            hash += gv_hash(gv_hash(0, variable->name), variable->value);
     return hash_texts(hash, program->installed.checker);
 }
 

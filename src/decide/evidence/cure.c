@@ -8,8 +8,8 @@ static text_list options_among(const struct inquiry *q, variable_list edits)
     text_list names = {0};
     if (!serving) return names;
     EACH (const struct variable, edit, edits)
-        EACH_WORD (pattern, serving->own_variables)
-            if (gv_matches(edit->name, *pattern)) gv_add_once(q->arena, &names, edit->name);
+        if (gv_matches_any(edit->name, serving->own_variables))
+            gv_add_once(q->arena, &names, edit->name);
     return names;
 }
 

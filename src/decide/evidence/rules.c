@@ -5,16 +5,10 @@
 
 #include <string.h>
 
-static bool matches_any(text_list patterns, const char *text)
-{
-    EACH (const char *, pattern, patterns)
-        if (gv_matches(text, *pattern)) return true;
-    return false;
-}
-
 static bool allows(text_list patterns, const char *text, const char *other_text)
 {
-    return !patterns.count || matches_any(patterns, text) || matches_any(patterns, other_text);
+    return !patterns.count || gv_matches_listed(text, patterns) ||
+           gv_matches_listed(other_text, patterns);
 }
 
 /* An unknown version lies in no range, so that a rule never denies on a guess. */
@@ -44,10 +38,10 @@ static void complete(struct sighting *seen, const struct device *device)
 static bool names_device(struct arena *arena, text_list names, const struct sighting *seen,
                          const struct device *device)
 {
-    if (!names.count || matches_any(names, seen->name) || gv_list_has(names, seen->pci))
+    if (!names.count || gv_matches_listed(seen->name, names) || gv_list_has(names, seen->pci))
         return true;
     unsigned vendor = seen->vendor, product = seen->product;
-    if (product && matches_any(names, gv_format(arena, "0x%04x", product))) return true;
+    if (product && gv_matches_listed(gv_format(arena, "0x%04x", product), names)) return true;
     /* Without wildcards, or *100* would take in all of vendor 1002. */
     const char *pair = gv_format(arena, "%04x:%04x", vendor, product),
                *long_pair = gv_format(arena, "0x%04x:0x%04x", vendor, product);
@@ -67,13 +61,14 @@ static bool names_program(const struct inquiry *q, text_list patterns)
     const struct program *program = &q->inventory->program;
     const char *family = q->intent.family->name;
     EACH (const struct package, package, program->installed.packages)
-        if (matches_any(patterns, package->name) ||
+        if (gv_matches_listed(package->name, patterns) ||
             (package->from_conda &&
-             matches_any(patterns, gv_format(q->arena, "conda:%s", package->name))))
+             gv_matches_listed(gv_format(q->arena, "conda:%s", package->name), patterns)))
             return true;
-    return allows(patterns, family, q->intent.tool) || matches_any(patterns, program->ggml_base) ||
+    return allows(patterns, family, q->intent.tool) ||
+           gv_matches_listed(program->ggml_base, patterns) ||
            (program->is_from_conda &&
-            matches_any(patterns, gv_format(q->arena, "conda:%s", family)));
+            gv_matches_listed(gv_format(q->arena, "conda:%s", family), patterns));
 }
 
 static bool fits(const struct inquiry *q, const struct rule_match *match, struct sighting seen,
@@ -86,7 +81,7 @@ static bool fits(const struct inquiry *q, const struct rule_match *match, struct
            names_device(q->arena, match->devices, &seen, device) &&
            allows(match->architectures, seen.architecture, NULL) &&
            (allows(match->drivers, seen.driver_name, gv_base_name(library)) ||
-            matches_any(match->drivers, gv_base_name(backend))) &&
+            gv_matches_listed(gv_base_name(backend), match->drivers)) &&
            (!match->kind || match->kind == seen.kind) &&
            in_range(match->driver_version, seen.driver_version) &&
            in_range(match->ggml_version, q->ggml_version);

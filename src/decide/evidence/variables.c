@@ -11,7 +11,8 @@ static const char *const untouchable[] = {
     "*VISIBLE*", "*MASK*",    "*SELECT*",     "*ORDER*",    "*ORDINAL*",      "*FILTER*",
     "*_DEVICE",  "*_DEVICES", "*HIERARCHY*",  "*LIMIT*",    "*_MPS_*",        "*CACHE*",
     "*_PATH",    "*_HOME",    "*_DIR",        "VK_*",       "OCL_ICD_*",      "*PRIME*",
-    "NVIDIA_*",  "NV_*",      "CUDA_VERSION", "*_PLATFORM", "RUSTICL_ENABLE", "GGML_VK_DISABLE_*"};
+    "NVIDIA_*",  "NV_*",      "CUDA_VERSION", "*_PLATFORM", "RUSTICL_ENABLE", "GGML_VK_DISABLE_*",
+    NULL};
 
 /* A failure of a route, or of a driver that lists nothing. */
 struct victim {
@@ -26,12 +27,10 @@ typedef LIST(struct victim) victim_list;
 
 static bool bears_on(const struct inquiry *q, const struct api *api, const char *name)
 {
-    for (size_t i = 0; i < COUNT(untouchable); i++)
-        if (gv_matches(name, untouchable[i])) return false;
+    if (gv_matches_any(name, untouchable)) return false;
     EACH (const struct layer, layer, q->inventory->layers)
         if (gv_same(layer->off_variable, name)) return false;
-    EACH_WORD (pattern, api->variables)
-        if (gv_matches(name, *pattern)) return true;
+    if (gv_matches_any(name, api->variables)) return true;
     return q->has_engine && api->name &&
            gv_matches(name,
                       gv_format(q->arena, "GGML_%s_*", gv_text_or(api->ggml_stem, api->name)));

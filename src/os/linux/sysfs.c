@@ -239,13 +239,12 @@ static void add_pci_adapters(const struct reader *reader)
 
 static void add_platform_adapter(const struct reader *reader, const struct node *node)
 {
-    static const char *const without_hardware[] = {"vgem", "vkms", "evdi*", "faux*", "amdgpu*"};
+    static const char *const without_hardware[] = {"vgem",  "vkms",    "evdi*",
+                                                   "faux*", "amdgpu*", NULL};
     const char *uevent = gv_kernel_text(reader->arena, node->device_folder, "uevent");
     struct adapter adapter = {.kind = node->is_accel ? KIND_NPU : KIND_INTEGRATED};
     set_driver(reader, &adapter, uevent);
-    if (!adapter.kernel_driver) return;
-    for (size_t i = 0; i < COUNT(without_hardware); i++)
-        if (gv_matches(adapter.kernel_driver, without_hardware[i])) return;
+    if (!adapter.kernel_driver || gv_matches_any(adapter.kernel_driver, without_hardware)) return;
     adapter.name =
         gv_text_or(field(reader->arena, uevent, "OF_COMPATIBLE_0="), adapter.kernel_driver);
     look_at_node(reader, &adapter, node->path);

@@ -24,9 +24,7 @@ struct operation {
 
 static bool is_avoided(const struct probe *probe, const struct operation *operation)
 {
-    EACH (const char *const, pattern, probe->order->avoided)
-        if (gv_matches(operation->name, *pattern)) return true;
-    return false;
+    return gv_matches_listed(operation->name, probe->order->avoided);
 }
 
 /* For MXFP4 weights Blackwell rounds the input to four bits too, which alone is an error of 1e-2.

@@ -36,7 +36,7 @@ static bool is_listed(const struct probe *probe, const char *token)
 /* Drivers before R470 name a slice by its card and place, which is no UUID. */
 static const char *uuid_in(struct arena *arena, const char *token)
 {
-    const char *digits = gv_join(arena, gv_split(arena, token + strlen("MIG-"), '-'), "");
+    const char *digits = gv_replace(arena, token + strlen("MIG-"), '-', "");
     digits = gv_lower(arena, digits);
     size_t length = strspn(digits, "0123456789abcdef");
     return length == (size_t)2 * UUID_BYTES && !digits[length] ? digits : NULL;

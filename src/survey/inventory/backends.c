@@ -10,11 +10,11 @@
 
 /* The orders of ggml's registry and of ggml_backend_load_all. "*" is every other name. */
 static const char *const linked_order[] = {
-    "cuda",   "hip",    "musa",    "metal", "sycl", "vulkan", "webgpu",   "zdnn", "virtgpu",
-    "opencl", "zendnn", "hexagon", "cann",  "blas", "rpc",    "openvino", "*",    "cpu"};
+    "cuda",   "hip",     "musa", "metal", "sycl", "vulkan",   "webgpu", "zdnn", "virtgpu", "opencl",
+    "zendnn", "hexagon", "cann", "blas",  "rpc",  "openvino", "*",      "cpu",  NULL};
 static const char *const plugin_order[] = {
-    "blas", "zendnn", "zdnn",    "cann",   "cuda",    "hip",  "metal",    "rpc",
-    "sycl", "vulkan", "virtgpu", "opencl", "hexagon", "musa", "openvino", "cpu"};
+    "blas",   "zendnn",  "zdnn",   "cann",    "cuda", "hip",      "metal", "rpc", "sycl",
+    "vulkan", "virtgpu", "opencl", "hexagon", "musa", "openvino", "cpu",   NULL};
 
 enum { MOST_GGML_BYTES = 1 << 20 };
 
@@ -23,13 +23,6 @@ struct plugin {
     bool is_variant; /* libggml-NAME-*.so, which ggml scores, and prefers to libggml-NAME.so */
 };
 typedef LIST(struct plugin) plugin_list;
-
-static bool is_among(const char *api, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (gv_same(api, names[i])) return true;
-    return false;
-}
 
 static bool is_listed(struct arena *arena, const struct inventory *inventory, const char *api,
                       const struct library *library)
@@ -59,12 +52,12 @@ static void add_backend(struct arena *arena, const struct library *library, cons
 static size_t add_linked(const struct finder *finder, struct inventory *inventory)
 {
     size_t before = inventory->drivers.count;
-    for (size_t i = 0; i < COUNT(linked_order); i++) {
+    EACH_WORD (turn, linked_order) {
         EACH (const struct library, library, finder->loaded) {
             const char *api = gv_backend_api(finder->arena, library->stem);
             if (!api) continue;
-            bool known = is_among(api, linked_order, COUNT(linked_order));
-            if (gv_same(known ? api : "*", linked_order[i]))
+            bool known = gv_is_among(api, linked_order);
+            if (gv_same(known ? api : "*", *turn))
                 add_backend(finder->arena, library, api, FORM_LINKED, inventory);
         }
     }
@@ -86,7 +79,7 @@ static size_t list_plugins(const struct finder *finder, const char *folder, bool
         const char *spelling = windows ? gv_lower(arena, *name) : *name;
         if (!gv_starts(spelling, prefix) || !gv_ends(spelling, extension)) continue;
         const char *api = gv_backend_api(arena, gv_library_stem(arena, *name));
-        if (!api || (known_only && !is_among(api, plugin_order, COUNT(plugin_order)))) continue;
+        if (!api || (known_only && !gv_is_among(api, plugin_order))) continue;
         const char *rest = spelling + strlen(prefix) + strlen(api);
         if (*rest != '-' && !gv_same(rest, extension)) continue;
         struct plugin plugin = {gv_path_in(arena, folder, *name), api, *rest == '-'};
@@ -171,7 +164,7 @@ static void add_unknown_plugins(struct finder *finder, plugin_list plugins, cons
                                 struct inventory *inventory)
 {
     EACH (const struct plugin, plugin, plugins) {
-        if (is_among(plugin->api, plugin_order, COUNT(plugin_order))) continue;
+        if (gv_is_among(plugin->api, plugin_order)) continue;
         if (extra && gv_same_file(finder->arena, extra, plugin->path)) continue;
         struct library library = open_plugin(finder, plugin->path);
         if (library.presence == LIBRARY_FOUND)
@@ -207,8 +200,7 @@ void gv_add_backends(struct finder *finder, text_list folders, bool with_current
     plugin_list plugins = find_plugins(finder, &inventory->program, folders, links_backends);
     const char *current = with_current_folder ? gv_host_current_folder(finder->arena) : NULL;
     if (current && !gv_list_has(folders, current)) list_plugins(finder, current, true, &plugins);
-    for (size_t i = 0; i < COUNT(plugin_order); i++)
-        add_known_plugins(finder, plugins, plugin_order[i], inventory);
+    EACH_WORD (turn, plugin_order) add_known_plugins(finder, plugins, *turn, inventory);
 
     const char *named = gv_value(finder->environment, "GGML_BACKEND_PATH");
     struct library extra = {0};

@@ -4,11 +4,12 @@
 
 /* The C and C++ runtimes, OpenMP, networking, and the core of Windows and macOS. */
 static const char *const common_libraries[] = {
-    "c",        "m",       "dl",     "rt",          "pthread", "util",     "ld-*",
-    "stdc++*",  "c++*",    "gcc_s*", "atomic",      "gomp*",   "omp*",     "z",
-    "ssl*",     "crypto*", "curl*",  "selinux",     "tinfo*",  "api-ms-*", "ext-ms-*",
-    "kernel32", "ntdll",   "msvc*",  "vcruntime*",  "vcomp*",  "ucrtbase", "advapi32",
-    "user32",   "shell32", "ws2_32", "winpthread*", "system",  "objc",     "foundation",
+    "c",          "m",           "dl",       "rt",       "pthread",    "util",
+    "ld-*",       "stdc++*",     "c++*",     "gcc_s*",   "atomic",     "gomp*",
+    "omp*",       "z",           "ssl*",     "crypto*",  "curl*",      "selinux",
+    "tinfo*",     "api-ms-*",    "ext-ms-*", "kernel32", "ntdll",      "msvc*",
+    "vcruntime*", "vcomp*",      "ucrtbase", "advapi32", "user32",     "shell32",
+    "ws2_32",     "winpthread*", "system",   "objc",     "foundation", NULL,
 };
 
 /* auditwheel adds 8 hex digits to a name, and delvewheel 32. */
@@ -38,29 +39,20 @@ const char *gv_backend_api(struct arena *arena, const char *stem)
     return gv_empty(api) || gv_same(api, "base") ? NULL : api;
 }
 
-static bool matches_any(const char *stem, const char *const *patterns)
-{
-    EACH_WORD (pattern, patterns)
-        if (gv_matches(stem, *pattern)) return true;
-    return false;
-}
-
 const char *gv_library_api(const char *stem)
 {
     api_list apis = gv_apis();
     EACH (const struct api, api, apis)
-        if (gv_is_api_entry(stem, api) || matches_any(stem, api->user_stems)) return api->name;
+        if (gv_is_api_entry(stem, api) || gv_matches_any(stem, api->user_stems)) return api->name;
     return NULL;
 }
 
 bool gv_is_api_entry(const char *stem, const struct api *api)
 {
-    return matches_any(stem, api->entry_stems);
+    return gv_matches_any(stem, api->entry_stems);
 }
 
 bool gv_is_common_library(const char *stem)
 {
-    for (size_t i = 0; i < COUNT(common_libraries); i++)
-        if (gv_matches(stem, common_libraries[i])) return true;
-    return false;
+    return gv_matches_any(stem, common_libraries);
 }

@@ -147,9 +147,9 @@ static void add_built_on(const struct hunt *hunt, struct driver *driver)
     const struct binary binary = gv_parse_binary(hunt->arena, &source, true);
     gv_close_source(&source);
     EACH (const char *, name, binary.imports)
-        EACH_WORD (pattern, gv_api(driver->api)->user_stems)
-            if (!driver->built_on && gv_matches(gv_library_stem(hunt->arena, *name), *pattern))
-                driver->built_on = *name;
+        if (!driver->built_on &&
+            gv_matches_any(gv_library_stem(hunt->arena, *name), gv_api(driver->api)->user_stems))
+            driver->built_on = *name;
 }
 
 /* ---- Other copies of a runtime ---- */
