@@ -35,3 +35,6 @@ add_dependencies(gpuvet gpuvet_shader)
 gpuvet_configure(gpuvet)
 target_include_directories(gpuvet SYSTEM PRIVATE "${khronos}")
 target_link_libraries(gpuvet PRIVATE gpuvet_static $<$<NOT:$<BOOL:${MSVC}>>:m>)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux") # see src/os/posix/probe/mathematics.c
+  target_link_options(gpuvet PRIVATE LINKER:--as-needed)
+endif()

@@ -21,9 +21,9 @@ text_list gv_list_of_words(struct arena *arena, const char *const *table)
     return words;
 }
 
-static size_t least(size_t a, size_t b)
+static uint8_t least(int a, int b)
 {
-    return a < b ? a : b;
+    return (uint8_t)(a < b ? a : b);
 }
 
 /* How many letters must be added, dropped, changed or swapped to turn one word into the other. */
@@ -31,9 +31,9 @@ static size_t distance(const char *a, const char *b)
 {
     size_t rows = strlen(a), columns = strlen(b);
     if (rows > LONGEST_WORD || columns > LONGEST_WORD) return LONGEST_WORD;
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
-    for (size_t i = 0; i <= rows; i++) cost[i][0] = i;
-    for (size_t j = 0; j <= columns; j++) cost[0][j] = j;
+    uint8_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) cost[i][0] = (uint8_t)i;
+    for (size_t j = 0; j <= columns; j++) cost[0][j] = (uint8_t)j;
     for (size_t i = 1; i <= rows; i++) {
         for (size_t j = 1; j <= columns; j++) {
             cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,

@@ -149,7 +149,7 @@ static const char *misspelt_name(struct arena *arena, const struct draft *draft,
 const char *gv_parse_rules(struct arena *arena, const char *file, const char *text,
                            rule_list *rules)
 {
-    struct ini ini = {.arena = arena, .file = gv_text_or(file, "built-in rules"), .rest = text};
+    struct ini ini = {.arena = arena, .file = file, .rest = text};
     rule_list result = with_room(arena, *rules, text);
     if (!result.at) return NULL; /* the arena tells */
     draft_list drafts = {0};
@@ -210,10 +210,38 @@ const char *gv_load_rules(struct arena *arena, const char *path, rule_list *rule
     return NULL;
 }
 
+static const char *value_for(const struct rule_key *key, const char *line)
+{
+    const char *name = key->name;
+    while (*name && *name == *line) name++, line++;
+    return !*name && gv_starts(line, " = ") ? line + strlen(" = ") : NULL;
+}
+
+/* Every launch reads these, so none of what people may type is looked for, and no prose is copied.
+ * A unit test holds the result to what gv_parse_rules makes of the same files. */
 const char *gv_built_in_rules(struct arena *arena, rule_list *rules)
 {
-    static const unsigned char text[] = {
+    static const unsigned char lines[] = {
 #include "built_in_rules.inc"
-        0};
-    return gv_parse_rules(arena, NULL, (const char *)text, rules);
+    };
+    const char *problem = NULL, *start = (const char *)lines, *end = start + sizeof lines;
+    size_t room = 0, count = 0;
+    for (const char *at = start; (at = memchr(at, '[', (size_t)(end - at))) != NULL; at++)
+        room += at == start || !at[-1];
+    struct rule *all = gv_alloc(arena, room, sizeof *all);
+    for (const char *line = start; all && !problem && line < end; line += strlen(line) + 1) {
+        if (!*line || *line == '#') continue;
+        if (*line == '[') {
+            all[count++].name = gv_copy_bytes(arena, line + 1, strlen(line) - 2);
+            continue;
+        }
+        const struct rule_key *key = gv_rule_keys;
+        const char *value = NULL;
+        while (key->name && (value = value_for(key, line)) == NULL) key++;
+        if (!value || !count) return gv_format(arena, "not written as key = value: %s", line);
+        problem = key->form->read(arena, gv_unquoted(arena, value),
+                                  (char *)&all[count - 1] + key->offset);
+    }
+    if (!problem) *rules = (rule_list){all, count, count};
+    return problem;
 }

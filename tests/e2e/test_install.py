@@ -50,8 +50,9 @@ def test_static_library_keeps_to_its_prefixes(build):
 
 @pytest.mark.parametrize("name", ["gpuvet", "libgpuvet.so"])
 def test_no_gpu_library_is_linked(build, name):
+    """Nor is libm, which would slow each launch: see src/os/posix/probe/mathematics.c."""
     needed = set(re.findall(r"NEEDED.*\[(lib\w+)", call("readelf", "-d", build / name)))
-    assert "libc" in needed and needed <= {"libc", "libm", "libdl", "libpthread", "libyyjson"}
+    assert "libc" in needed and needed <= {"libc", "libdl", "libpthread", "libyyjson"}
 
 
 @pytest.mark.parametrize("standard", ["c99", "c11", "c++11", "c++20"])

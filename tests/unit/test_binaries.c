@@ -108,6 +108,26 @@ static void the_library_cache_is_read_in_both_layouts(void **state)
     assert_int_equal(gv_parse_ldcache(bytes, OLD_BYTES + 60).count, 0);
 }
 
+static void the_library_cache_is_searched_in_the_order_that_ldconfig_gives(void **state)
+{
+    static const char *const names[] = {"libz10.so",  "libz3.so",  "libzstd.so",   "libz.so.10",
+                                        "libz.so.9",  "libz.so.9", "libz.so",      "libcuda.so.1",
+                                        "libcuda.so", "libEGL.so", "ld-linux.so.2"};
+    char bytes[1024] = "glibc-ld.so.cache1.1";
+    bytes[20] = COUNT(names);
+    for (uint32_t i = 0, text = 512; i < COUNT(names); i++, text += 32) {
+        memcpy(bytes + 48 + (size_t)24 * i, (uint32_t[]){0, text, text}, 12);
+        memcpy(bytes + text, names[i], strlen(names[i]) + 1);
+    }
+    struct ldcache cache = gv_parse_ldcache(bytes, sizeof bytes - 1);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        text_list paths = gv_ldcache_paths(*state, &cache, names[i]);
+        assert_int_equal(paths.count, gv_same(names[i], "libz.so.9") ? 2 : 1);
+        assert_string_equal(paths.at[0], names[i]);
+    }
+    assert_int_equal(gv_ldcache_paths(*state, &cache, "libz.so.8").count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +137,7 @@ int main(void)
         ARENA_TEST(names_lose_their_decoration),
         TREE_TEST(paths_keep_their_links_unless_a_parent_needs_them),
         ARENA_TEST(the_library_cache_is_read_in_both_layouts),
+        ARENA_TEST(the_library_cache_is_searched_in_the_order_that_ldconfig_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,6 +35,17 @@ static void built_in_rules_have_sources_and_deny_nothing_for_ever(void **state)
     }
 }
 
+/* They are read by a shorter way, which checks little and knows only `key = value`. */
+static void built_in_rules_are_what_their_files_say(void **state)
+{
+    rule_list read = {0};
+    text_list warnings = {0};
+    const char *problem = gv_load_rules(*state, SOURCE_DIR "/rules", &read, &warnings);
+    if (problem) fail_msg("%s", problem);
+    EACH (struct rule, rule, read) rule->file = NULL;
+    assert_string_equal(gv_rules_json(*state, parsed(*state, "")), gv_rules_json(*state, read));
+}
+
 static void every_key_reaches_its_field(void **state)
 {
     rule_list rules = parsed(*state, "\n[ My_Rule ] # mine\n"
@@ -183,6 +194,7 @@ static void a_file_of_countless_short_pieces_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ARENA_TEST(built_in_rules_are_what_their_files_say),
         ARENA_TEST(built_in_rules_have_sources_and_deny_nothing_for_ever),
         ARENA_TEST(every_key_reaches_its_field),
         ARENA_TEST(lists_may_be_typed_as_in_other_formats),

@@ -29,18 +29,46 @@ struct ldcache gv_parse_ldcache(const char *bytes, size_t size)
     return cache;
 }
 
+static const char *entry_at(const struct ldcache *cache, size_t index)
+{
+    return cache->bytes + HEADER_BYTES + index * ENTRY_BYTES;
+}
+
+static const char *text_at(const struct ldcache *cache, const char *offset)
+{
+    return word_at(offset) < cache->size ? cache->bytes + word_at(offset) : "";
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Entries descend by name, with digits above all else. This compares up to the name's first. */
+static int order_of(const struct ldcache *cache, size_t index, const char *name)
+{
+    const char *key = text_at(cache, entry_at(cache, index) + 4);
+    for (; *name && !is_digit(*name); name++, key++)
+        if (*key != *name) return is_digit(*key) ? 1 : *key - *name;
+    return 0;
+}
+
 text_list gv_ldcache_paths(struct arena *arena, const struct ldcache *cache, const char *name)
 {
+    size_t at = 0;
+    for (size_t end = cache->count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (order_of(cache, middle, name) > 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
     text_list paths = {0};
-    size_t length = strlen(name), telling = length > 3 ? 3 : 0; /* nearly all start with "lib" */
-    for (size_t i = 0; i < cache->count; i++) {
-        const char *entry = cache->bytes + HEADER_BYTES + i * ENTRY_BYTES;
-        uint64_t key = word_at(entry + 4), path = word_at(entry + 8);
-        if (key + length > cache->size || path >= cache->size) continue;
-        if (cache->bytes[key + telling] != name[telling]) continue;
+    for (; at < cache->count && order_of(cache, at, name) == 0; at++) {
+        const char *entry = entry_at(cache, at), *path = text_at(cache, entry + 8);
         /* A build for particular processor features has a plain one beside it. */
         bool plain = !word_at(entry + 16) && !word_at(entry + 20);
-        if (plain && gv_same(cache->bytes + key, name)) APPEND(arena, paths, cache->bytes + path);
+        if (plain && *path && gv_same(text_at(cache, entry + 4), name)) APPEND(arena, paths, path);
     }
     return paths;
 }

@@ -82,6 +82,7 @@ struct channel *gv_channel_open(struct arena *arena, text_list arguments)
         forbid_core_files();
         gv_fork_worker(arena, arguments);
     }
+    gv_load_mathematics();
     gv_take_surroundings(arguments);
     the_channel.reports = set_aside(CHANNEL_DESCRIPTOR);
     the_channel.loaded = set_aside(LOADED_DESCRIPTOR);

@@ -6,5 +6,7 @@
 
 /* `arguments` are as os/posix/child.h describes them, and must last. */
 void gv_take_surroundings(text_list arguments);
+/* Ends the process if it cannot, as the dynamic loader would have. */
+void gv_load_mathematics(void);
 
 #endif
