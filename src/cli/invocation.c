@@ -18,8 +18,15 @@ void gv_clear_progress(struct invocation *invocation, struct arena *arena)
     invocation->progress_columns = 0;
 }
 
+void gv_end_line(struct invocation *invocation, struct arena *arena)
+{
+    if (invocation->is_within_line) gv_write_errors(arena, "\n");
+    invocation->is_within_line = false;
+}
+
 static void write_line(struct invocation *invocation, const char *line)
 {
+    gv_end_line(invocation, invocation->arena);
     gv_clear_progress(invocation, invocation->arena);
     gv_write_errors(invocation->arena, gv_format(invocation->arena, MESSAGE_PREFIX "%s\n", line));
 }

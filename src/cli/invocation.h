@@ -21,6 +21,7 @@ struct invocation {
     const char *error; /* what ended the command, as printable text */
     int most_level;    /* of the library's lines that are shown; -1 for none */
     size_t progress_columns;
+    bool is_within_line; /* a watched program has left its last line unfinished */
 };
 
 /* Adds to stdout as it is: untrusted text must have been made printable. */
@@ -34,6 +35,7 @@ void gv_say(struct invocation *invocation, gpuvet_level level, const char *forma
 void gv_show_log(void *user, gpuvet_level level, const char *line);
 /* For the line of progress, which is drawn so often that it has an arena of its own. */
 void gv_write_errors(struct arena *arena, const char *text);
+void gv_end_line(struct invocation *invocation, struct arena *arena);
 void gv_clear_progress(struct invocation *invocation, struct arena *arena);
 
 /* These note the error and give the command's exit status for it. */

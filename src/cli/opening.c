@@ -13,6 +13,7 @@ static void draw_progress(struct invocation *invocation, struct arena *arena,
     const char *line =
         gv_format(arena, MESSAGE_PREFIX "%.0f s, waiting for %s", seconds, waiting_for);
     line = gv_copy_bytes(arena, line, gv_bytes_that_fit(line, room));
+    gv_end_line(invocation, arena);
     gv_write_errors(arena, gv_format(arena, "\r%s%*s", line, (int)(room - gv_columns(line)), ""));
     invocation->progress_columns = room;
 }

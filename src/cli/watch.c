@@ -29,7 +29,9 @@ static int start_program(void *user)
 
 static bool hear(void *user, const char *bytes, size_t size)
 {
-    return gpuvet_plan_hear(((struct watch *)user)->invocation->plan, bytes, size) != 0;
+    struct invocation *invocation = ((struct watch *)user)->invocation;
+    if (size) invocation->is_within_line = bytes[size - 1] != '\n';
+    return gpuvet_plan_hear(invocation->plan, bytes, size) != 0;
 }
 
 /* The program may be running while the probes do. */
@@ -120,6 +122,12 @@ static int64_t run_watched(struct watch *watch)
         if (refusal && cause == GPUVET_CAUSE_FULL_DEVICE && pause_for_restart(watch)) continue;
         if (refusal) return start_program(watch);
 
+        const char *lost = cause ? gv_watch_lost_input(watch->watcher) : NULL;
+        if (lost)
+            gv_say(invocation, GPUVET_WARNING,
+                   "%s cannot be read twice, so the program starts without what it had read from "
+                   "there; give it a file to have that read again",
+                   lost);
         gpuvet_plan_hear(invocation->plan, NULL, 0);
         const char *problem = gv_watch_start(
             watch->watcher, gpuvet_item_number(invocation->item, "engines_use_stdout") != 0);

@@ -173,8 +173,9 @@ static text_list spell_kind(struct arena *arena, const void *field)
 
 /* ---- Signs ---- */
 
-static const char *const sign_words[] = {"none",   "abort",  "fault",    "full",   "innocent",
-                                         "engine", "number", "survived", "misuse", NULL};
+static const char *const sign_words[] = {"none",     "abort",  "fault",  "full",
+                                         "innocent", "engine", "number", "survived",
+                                         "misuse",   "echo",   NULL};
 
 static const char *read_sign(struct arena *arena, const char *value, void *field)
 {

@@ -21,6 +21,7 @@ enum sign {
     SIGN_NUMBER,   /* the number of a device follows */
     SIGN_SURVIVED, /* the program went on after the errors above */
     SIGN_MISUSE,   /* it used the API wrongly, which the errors around it only echo */
+    SIGN_ECHO,     /* a word with which a log labels someone else's text */
 };
 
 /* Every condition that is given must hold. A list holds patterns for gv_matches; one must match. */

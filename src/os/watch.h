@@ -20,6 +20,8 @@ struct watcher *gv_open_watcher(struct arena *arena, struct watch_hooks hooks,
                                 const char **problem);
 /* Standard error is always heard. Gives NULL, or the OS's words. */
 const char *gv_watch_start(struct watcher *watcher, bool hears_output);
+/* A file on standard input is read anew at each start. Names a pipe, which is not; else NULL. */
+const char *gv_watch_lost_input(const struct watcher *watcher);
 
 enum watch_event { WATCH_NOTHING, WATCH_NEWS, WATCH_ENDED };
 #define UNTIL_AN_EVENT UINT32_MAX

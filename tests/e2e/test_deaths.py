@@ -154,6 +154,19 @@ def test_a_restart_reads_a_file_of_input_again(machine):
     command = machine.executable, *script_command(machine, script, "--restart")
     result = machine.execute("sh", "-c", '{ read line; "$@"; } <input', "sh", *command)
     assert (result.status, result.out) == (0, "question\n" * 2)
+    assert "read twice" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"), [('echo a | "$@"', "on standard input"), ('"$@" <&- 7< <(:)', "/dev/fd/7")]
+)
+def test_a_restart_says_in_a_line_of_its_own_what_is_lost(machine, line, lost):
+    machine.ggml("cuda", GOOD)
+    script = f"test -e died && exit; touch died; {FAULT}; printf unfinished >&2; exit 1"
+    command = machine.executable, *script_command(machine, script, "--restart")
+    result = machine.execute("bash", "-c", line, "bash", *command)
+    assert result.status == 0 and f"gpuvet: the pipe {lost} cannot be read twice" in result.err
+    assert "unfinished\ngpuvet: llama-completion died" in result.err
 
 
 def test_a_host_reports_a_death_and_asks_for_a_bench(machine):

@@ -116,6 +116,21 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         {"cuda", "cv2.error: (-4:Insufficient memory) Failed to allocate\n", NULL, "nothing"},
         {"cuda", "OSError: the hub is busy or unavailable\n", NULL, "nothing"},
         {"cuda", TORCH("CUDA-capable device(s) is/are busy or unavailable"), NULL, "full A B"},
+        /* Words that a log repeats without quotes, and errors that only come after such. */
+        {"cuda", "12:00:01 INFO prompt: " ON(1), NULL, "nothing"},
+        {"cuda", "INFO:root:user_prompt[3]=I got this error: " CUDA_FAULT, NULL, "nothing"},
+        {"cuda", "[user] CUDA out of memory\n", NULL, "nothing"},
+        {"cuda", "Well, why do I get " CUDA_FAULT, NULL, "nothing"},
+        {"cuda", "12:00:01 prompt: help\n" ON(1) ABORT "12:59:02 done\n", NULL, "nothing"},
+        {"cuda", "Prompt: 'a\n" TORCH("out of memory") "'\nAnswer: no\n", NULL, "nothing"},
+        {"cuda", "INFO prompt:\n" ON(1) "WARNING slow\n" ON(0), NULL, "A"},
+        {"cuda", ON(1) "prompt: what is a KeyboardInterrupt?\n", NULL, "B"},
+        {"cuda", "INFO prompt: hello\n" ON(1) ABORT, NULL, "B"},
+        {"cuda", "INFO prompt: 'hello'\n" ON(1) "INFO shutting down\n", NULL, "B"},
+        {"cuda", "srv  log: request: GET /health\n" ON(1) "srv  log: done\n", NULL, "B"},
+        {"cuda", "INFO prompt=512\n" ON(1) "INFO shutting down\n", NULL, "B"},
+        {"cuda", "Failed to process the prompt: " ON(1), NULL, "B"},
+        {"cuda", "/home/user/ggml-cuda.cu:102: CUDA error\n", NULL, "A B"},
         /* The program's misuse of a sound card. */
         {"cuda", "CUDA error: driver shutting down\n  current device: 0, in\n" ABORT, NULL,
          "nothing"},
@@ -143,6 +158,59 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         if (!gv_same(verdict(*state, blame), cases[i].blamed))
             fail_msg("case %zu blames %s", i, verdict(*state, blame));
     }
+}
+
+static void each_vendors_last_words_are_known(void **state)
+{
+    static const char *const cases[][3] = {
+        {"cuda", "A", "CUDA error 700 at ggml-cuda.cu:6: an illegal memory access was encountered"},
+        {"cuda", "A", "RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED"},
+        {"cuda", "A", "RuntimeError: CUDA driver error: unknown error"},
+        {"cuda", "A", "RuntimeError: CUDA failed with error unspecified launch failure"},
+        {"cuda", "A", "CUDARuntimeError: cudaErrorIllegalAddress: an illegal memory access"},
+        {"cuda", "A", "[rank0]: " TORCH("uncorrectable ECC error encountered")},
+        {"cuda", "full A", "CUDA error 2 at ggml-cuda.cu:6: out of memory"},
+        {"cuda", "full A", "RuntimeError: CUDA failed with error out of memory"},
+        {"cuda", "full A", "alloc_buffer: allocating 9 MiB on device 0: cudaMalloc failed: out"},
+        {"hip", "A", "Memory access fault by GPU node-1 (Agent handle: 0x55) on address 0x7f"},
+        {"hip", "A", ":0:rocdevice.cpp :2303: 7 us: Device::callbackQueue aborting with status: 1"},
+        {"hip", "A", "Callback: Queue 0x1 aborting with error : HSA_STATUS_ERROR_INVALID_ISA"},
+        {"hip", "full A", "Queue 0x1 Aborting with error : HSA_STATUS_ERROR_OUT_OF_RESOURCES: The"},
+        {"vulkan", "A", "radv/amdgpu: The CS has been cancelled because the context is lost."},
+        {"vulkan", "A",
+         "terminate called after throwing an instance of 'vk::DeviceLostError'\n" LOST},
+        {"vulkan", "full A", "radv/amdgpu: Not enough memory for command submission.\n" LOST},
+        {"vulkan", "full A", "  what():  vk::Queue::submit: ErrorOutOfDeviceMemory"},
+        {"sycl", "A", "level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"},
+        {"sycl", "A", "Native API failed. Native API returns: -999 (Unknown PI error)"},
+        {"sycl", "A", "Segmentation fault from GPU at 0xff00, ctx_id: 9 (CCS), aborting."},
+        {"sycl", "full A",
+         "Native API returns: 40 (UR_RESULT_ERROR_OUT_OF_RESOURCES)\nSYCL error: "},
+        {"sycl", "full A", "alloc_buffer: can't allocate 35 Bytes of memory on device"},
+        {"metal", "A", "ggml_metal_synchronize: error: command buffer 0 failed with status 5"},
+        {"metal", "full A", "RuntimeError: MPS backend out of memory (MPS allocated: 9 GB)"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct machine *m = vetted_cards(*state, "cuda", "A");
+        EACH (struct plan_route, route, m->plan.devices.at->routes) route->api = cases[i][0];
+        const struct testimony testimony = {&m->survey.inventory,      &m->plan,    m->rules,
+                                            {ENDING_CRASH, "SIGABRT"}, cases[i][2], NULL};
+        struct blame blame =
+            gv_blame_after_check(*state, &testimony, gv_blame(*state, &testimony), NULL);
+        if (!gv_same(verdict(*state, blame), cases[i][1]))
+            fail_msg("%s blames %s", cases[i][2], verdict(*state, blame));
+    }
+}
+
+static void a_prompt_cannot_make_a_living_program_lose_an_engine(void **state)
+{
+#define ENDED "srv run: instance name=a exited with status 1\n"
+    struct machine *m = vetted_cards(*state, "cuda", "A");
+    assert_int_equal(end(m, ENDING_ENGINE, "prompt: see\n" ON(0) ENDED, NULL).sign, SIGN_INNOCENT);
+    assert_false(gv_tells_of_engine(gv_phrases(*state, m->rules, SPEAKER_PROGRAM, "linux"),
+                                    "prompt: " ENDED));
+    assert_int_equal(end(m, ENDING_ENGINE, "[1] prompt: a\n[1] " ON(0) ENDED, NULL).sign,
+                     SIGN_FAULT);
 }
 
 static void a_blameless_end_or_the_cpu_blames_nothing(void **state)
@@ -300,6 +368,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(words_and_the_kernels_log_give_the_blame),
+        ARENA_TEST(each_vendors_last_words_are_known),
+        ARENA_TEST(a_prompt_cannot_make_a_living_program_lose_an_engine),
         ARENA_TEST(a_blameless_end_or_the_cpu_blames_nothing),
         ARENA_TEST(a_fresh_check_tells_which_card_and_whether_it_is_only_full),
         ARENA_TEST(the_ladder_is_the_likely_cure_then_all_then_the_end),

@@ -106,7 +106,11 @@ static const struct rule *sign_in(struct arena *arena, const struct testimony *t
  * kernel's log and a fresh check decide. */
 static text_list last_error(struct arena *arena, const struct testimony *t, phrase_list phrases)
 {
-    const text_list lines = gv_split(arena, t->last_words, '\n');
+    /* A bundle quotes what has several lines, and its log goes on after an engine's last words. */
+    const text_list lines =
+        t->inventory->program.bundle
+            ? gv_split(arena, t->last_words, '\n')
+            : gv_own_lines(arena, phrases, t->last_words, t->ending.kind == ENDING_ENGINE);
     size_t first = 0, end = 0;
     bool is_whole = false;
     for (size_t i = lines.count; i--;) {

@@ -1,6 +1,7 @@
 """A card of a random machine that has just worked, and that ends the program in a long run."""
 
 import random
+import re
 
 from ..machine import completion_arguments
 from .harm import event_of
@@ -10,6 +11,16 @@ SHARE = 0.05  # each costs up to six seconds of pauses
 LATE = "/graphs:400"  # more than any check gives a device
 TRAPS = "abort", "abort/says:unknown error", "abort/op:FLASH_ATTN_EXT"
 LONG_RUN = "-n", 450, "-c", 512, "--ignore-eos"
+
+
+def bearable_loss(log, cards):
+    """How many sound cards may go with the bad one.
+
+    It is set aside by its third death, so deaths that name no card can halve the suspects only
+    once. The trap does not tell whether they name one: llama.cpp's log is written by a thread,
+    which an abort may overtake.
+    """
+    return 0 if re.search(r"current device: \d", log) else (cards - 1) // 2
 
 
 def try_late_death(machine, oracle, share=SHARE):
@@ -40,8 +51,10 @@ def try_late_death(machine, oracle, share=SHARE):
         faults.append(f"{deaths} deaths on one card")
     if not any("died" in line for line in later.said):
         faults.append("a later launch did not tell of the deaths")
-    # Where the words name no card, half of the others may go with it.
     lost = before - after - {event_of(victim)}
-    if "says" not in trap or len(before) <= 2:
+    if len(lost) > bearable_loss(restarted.err, len(before)):
         faults += [f"the deaths cost {event}" for event in lost]
+    skipped = sum(line.startswith("gpuvet: skipping") and "died" in line for line in later.said)
+    if skipped < len(before - after):
+        faults.append("a card was lost without a line")
     return story, faults

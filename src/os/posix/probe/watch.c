@@ -277,6 +277,20 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
     return NULL;
 }
 
+const char *gv_watch_lost_input(const struct watcher *watcher)
+{
+    enum { SHELLS_DESCRIPTORS = 64 }; /* as for <(COMMAND) */
+    for (int input = STDIN_FILENO; input < SHELLS_DESCRIPTORS; input++) {
+        struct stat facts;
+        if (!is_inherited(input) || fstat(input, &facts) != 0) continue;
+        if (input == STDIN_FILENO && (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode)))
+            return "the pipe on standard input";
+        if (S_ISFIFO(facts.st_mode) && (fcntl(input, F_GETFL) & O_ACCMODE) == O_RDONLY)
+            return gv_format(watcher->arena, "the pipe /dev/fd/%d", input);
+    }
+    return NULL;
+}
+
 /* ---- Waiting ---- */
 
 static bool is_sending(const struct watcher *watcher)

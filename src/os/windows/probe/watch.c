@@ -28,8 +28,9 @@ struct watcher {
     HANDLE streams[RELAYS]; /* as they were inherited */
     HANDLE starter;         /* the thread that waits for the program */
     DWORD status;
-    SHORT first_row; /* of the console, as the program started */
-    bool has_news, has_ended;
+    SHORT first_row;           /* of the console, as the program started */
+    LARGE_INTEGER input_start; /* of the last start, if standard input is a file */
+    bool has_file, has_news, has_ended;
 };
 
 static const DWORD stream_numbers[RELAYS] = {STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
@@ -133,6 +134,12 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
     CONSOLE_SCREEN_BUFFER_INFO screen = {0};
     GetConsoleScreenBufferInfo(watcher->streams[ERRORS], &screen);
     watcher->first_row = screen.dwCursorPosition.Y;
+    /* A program that starts again needs the input that it had read. */
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    if (watcher->has_file) SetFilePointerEx(input, watcher->input_start, NULL, FILE_BEGIN);
+    watcher->has_file =
+        GetFileType(input) == FILE_TYPE_DISK &&
+        SetFilePointerEx(input, (LARGE_INTEGER){0}, &watcher->input_start, FILE_CURRENT);
     bool is_ready = true;
     for (int i = hears_output ? OUTPUT : ERRORS; i < RELAYS && is_ready; i++) {
         HANDLE stream = watcher->streams[i];
@@ -146,6 +153,13 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
     const char *problem = gv_last_error(watcher->arena);
     take_streams_back(watcher);
     return problem;
+}
+
+const char *gv_watch_lost_input(const struct watcher *watcher)
+{
+    (void)watcher;
+    bool is_pipe = GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE;
+    return is_pipe ? "the pipe on standard input" : NULL;
 }
 
 /* ---- Waiting ---- */
