@@ -144,4 +144,5 @@ void gv_decide(struct arena *arena, const struct survey *survey, rule_list rules
     q = about(q, inventory);
     if (q.is_static) q = about(q, gv_recognised(&q));
     *plan = gv_waiting(&q) ? (struct plan){0} : decide(&q);
+    EACH (struct notice, notice, plan->notices) notice->text = gv_printable(arena, notice->text);
 }

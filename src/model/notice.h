@@ -1,4 +1,4 @@
-/* One printable line for the user. */
+/* One line for the user. gv_decide makes those of its plan printable. */
 #ifndef GPUVET_MODEL_NOTICE_H
 #define GPUVET_MODEL_NOTICE_H
 

@@ -364,6 +364,15 @@ static void a_whole_request_is_as_slow_as_its_parts(void **state)
     assert_in_range(rate.spread, 15990, 16010);
 }
 
+static void a_slower_cards_name_stays_text(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A\033c B");
+    const struct world world = {.speeds = "A*=10 B*=100"};
+    bench(m, "", world);
+    launch(m, "", world);
+    assert_mentions(choice_line(m), "as fast as A\\x1bc (cuda)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -376,6 +385,7 @@ int main(void)
         ARENA_TEST(a_set_is_timed_and_launched_with_its_cure),
         ARENA_TEST(what_does_not_fit_is_shown_and_not_taken),
         ARENA_TEST(the_users_own_choice_wins),
+        ARENA_TEST(a_slower_cards_name_stays_text),
         ARENA_TEST(of_three_cards_the_slowest_may_go_where_none_holds_the_model),
         ARENA_TEST(a_busy_card_is_named_and_nothing_is_kept),
         ARENA_TEST(a_whole_request_is_as_slow_as_its_parts),
