@@ -6,7 +6,8 @@
 enum { MOST_DEVICES = 128 };
 
 static const char *const vulkan_lists[] = {"VK_DRIVER_FILES", "VK_ICD_FILENAMES", NULL};
-static const char *const opencl_lists[] = {"OCL_ICD_VENDORS", OPENCL_FILTER_VARIABLE, NULL};
+static const char *const opencl_lists[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+                                           OPENCL_FILTER_VARIABLE, NULL};
 
 static const char *inherited(const struct speller *s, const char *name)
 {

@@ -11,10 +11,23 @@ struct search {
     const struct order *order;
 };
 
+/* A backend without a library of its own may rest on any loader, as SYCL does on OpenCL's. */
+static bool server_reads(const struct inventory *inventory, const char *list)
+{
+    EACH (const struct driver, backend, inventory->drivers) {
+        const struct api *api = gv_api(backend->api);
+        if (gv_is_backend(backend) && !gv_is_host_api(backend->api) &&
+            (!api->entry_stems || gv_hides_from(api, list)))
+            return true;
+    }
+    return !inventory->program.ggml_base;
+}
+
 /* A mask of one API says nothing about a trial of another. */
 static bool hides_something(const struct search *search, const char *name)
 {
-    if (search->order->action == ACTION_MODEL) return true; /* its variables are its options */
+    if (search->order->action == ACTION_MODEL) /* whose other variables are its options */
+        return !gv_offers_drivers(name) || server_reads(&search->survey->inventory, name);
     bool loads_anything = gv_starts_program(search->order);
     EACH (const struct driver, driver, search->survey->inventory.drivers)
         if ((loads_anything || gv_list_has(search->order->drivers, driver->id)) &&
@@ -27,6 +40,7 @@ static bool hides_something(const struct search *search, const char *name)
  * going without something that the user set. */
 static bool is_cure(const struct search *search, const struct variable *edit)
 {
+    if (search->order->action == ACTION_MODEL) return false; /* its cures are options */
     if (!edit->value || gv_matches(edit->name, "*PATH") || gv_same(edit->name, LAYERS_OFF) ||
         gv_offers_drivers(edit->name))
         return true;
@@ -39,26 +53,13 @@ static bool is_cure(const struct search *search, const struct variable *edit)
     return false;
 }
 
-/* Whether it is for OpenCL's loader, which the model's server has no backend for. */
-static bool is_unread(const struct search *search, const char *name)
-{
-    const struct inventory *inventory = &search->survey->inventory;
-    if (search->order->action != ACTION_MODEL || !inventory->program.ggml_base ||
-        !gv_starts(name, "OCL_ICD_"))
-        return false;
-    EACH (const struct driver, driver, inventory->drivers)
-        if (gv_is_backend(driver) && gv_api(driver->api)->loader == LOADER_OPENCL) return false;
-    return true;
-}
-
 /* Counts the edits that `others` lacks. False if one of them matters. */
 static bool count_extra(const struct search *search, variable_list edits, variable_list others,
                         bool cures_matter, size_t *count)
 {
     EACH (const struct variable, edit, edits) {
         const struct variable *other = gv_variable(others, edit->name);
-        if ((other && gv_same(other->value, edit->value)) || is_unread(search, edit->name))
-            continue;
+        if (other && gv_same(other->value, edit->value)) continue;
         if (hides_something(search, edit->name) || (cures_matter && is_cure(search, edit)))
             return false;
         ++*count;

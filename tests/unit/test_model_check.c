@@ -1,5 +1,6 @@
 /* The search for a way to run the user's model, on pretend machines with a pretend server. */
 #include "decide/model/distance.h"
+#include "decide/recorded.h"
 #include "pretend.h"
 #include "pretend_child.h"
 #include "program/llama_options.h"
@@ -331,6 +332,32 @@ static void a_model_with_no_layer_on_the_gpu_is_on_the_cpu(void **state)
     assert_mentions(m->plan.refusal, "no layer");
 }
 
+static void a_list_of_drivers_that_the_build_never_reads_spoils_no_record(void **state)
+{
+    static const struct {
+        const char *build, *variable;
+        bool replays;
+    } rows[] = {{"cuda", "OCL_ICD_VENDORS", true},    {"cuda", "OCL_ICD_FILENAMES", true},
+                {"cuda", "VK_DRIVER_FILES", true},    {"vulkan", "VK_DRIVER_FILES", false},
+                {"opencl", "OCL_ICD_VENDORS", false}, {"sycl", "OCL_ICD_VENDORS", false},
+                {"hip", "GPU_DEVICE_ORDINAL", false}};
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        struct machine *m = with_cards(*state, rows[i].build, "A");
+        const struct order wanted = {.action = ACTION_MODEL};
+        struct trial done = {wanted, .outcome.status = STATUS_OK};
+        gv_set(m->arena, &done.order.setup.edits, rows[i].variable, "0");
+        APPEND(m->arena, m->survey.trials, done);
+        assert_true(!gv_recorded_trial(m->arena, &m->survey, m->rules, &wanted) != rows[i].replays);
+    }
+}
+
+static void an_idle_cards_name_stays_text(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A\033[2J");
+    prove(m, "", (struct illness){.takes_no_layer = true});
+    assert_warns(m, "using the CPU, not A\\x1b[2J");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -350,6 +377,8 @@ int main(void)
         ARENA_TEST(a_named_device_stays_with_a_warning),
         ARENA_TEST(a_card_that_gets_no_work_is_no_part_of_the_check),
         ARENA_TEST(a_model_goes_where_it_fits),
+        ARENA_TEST(a_list_of_drivers_that_the_build_never_reads_spoils_no_record),
+        ARENA_TEST(an_idle_cards_name_stays_text),
         ARENA_TEST(a_card_that_others_have_filled_is_not_launched_into),
         ARENA_TEST(a_token_that_just_misses_a_list_is_a_small_difference),
     };
