@@ -36,8 +36,8 @@ static void sample(struct metrics *metrics, const char *labels, int64_t value)
 static const char *label(struct arena *arena, const gpuvet_item *item, const char *key)
 {
     const char *value = gv_printable_text(arena, item, key);
-    value = gv_join(arena, gv_split(arena, value, '\\'), "\\\\");
-    value = gv_join(arena, gv_split(arena, value, '"'), "\\\"");
+    value = gv_replace(arena, value, '\\', "\\\\");
+    value = gv_replace(arena, value, '"', "\\\"");
     return gv_format(arena, "%s=\"%s\"", key, value);
 }
 

@@ -225,6 +225,11 @@ bool gv_hides_from(const struct api *api, const char *name)
            gv_same(name, HIDDEN_LIBRARIES);
 }
 
+const char *gv_library_path_name(const struct speller *s)
+{
+    return s->on_windows ? "PATH" : "LD_LIBRARY_PATH";
+}
+
 bool gv_offers_drivers(const char *name)
 {
     return gv_is_among(name, vulkan_lists) || gv_is_among(name, opencl_lists);

@@ -42,5 +42,6 @@ variable_list gv_layers_off(const struct speller *s, layer_list layers);
 bool gv_hides_from(const struct api *api, const char *name);
 /* Whether it is one by which gv_offer_drivers acts. */
 bool gv_offers_drivers(const char *name);
+const char *gv_library_path_name(const struct speller *s);
 
 #endif

@@ -46,7 +46,7 @@ device_list gv_unlisted_devices(const struct inquiry *q, const struct evidence *
     return unlisted;
 }
 
-const char *gv_denied_nodes(struct arena *arena, const struct adapter *adapter)
+static const char *denied_nodes(struct arena *arena, const struct adapter *adapter)
 {
     return gv_format(arena, "this user may not open %s",
                      gv_join(arena, adapter->denied_nodes, " or "));
@@ -62,6 +62,6 @@ struct outcome gv_outcome_given_permissions(const struct inquiry *q, const struc
         if (adapter->denied_nodes.count && adapter->vendor &&
             standing->api->vendor == adapter->vendor && standing->verdict.trial && found_nothing)
             return (struct outcome){STATUS_NO_PERMISSION,
-                                    .detail = gv_denied_nodes(q->arena, adapter)};
+                                    .detail = denied_nodes(q->arena, adapter)};
     return outcome;
 }

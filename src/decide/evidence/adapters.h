@@ -8,7 +8,5 @@ device_list gv_unlisted_devices(const struct inquiry *q, const struct evidence *
 /* A runtime that may not open its device node just says that there is no device. */
 struct outcome gv_outcome_given_permissions(const struct inquiry *q, const struct evidence *e,
                                             const struct standing *standing);
-/* "this user may not open /dev/kfd" */
-const char *gv_denied_nodes(struct arena *arena, const struct adapter *adapter);
 
 #endif

@@ -2,11 +2,6 @@
 
 #include "decide/evidence/remedies.h"
 
-static const char *variable_of(const struct inquiry *q)
-{
-    return q->speller.on_windows ? "PATH" : "LD_LIBRARY_PATH";
-}
-
 static const char *separator_of(const struct inquiry *q)
 {
     return q->speller.on_windows ? ";" : ":";
@@ -41,7 +36,8 @@ static bool try_repair(struct mended *mended, struct inquiry trying, const char 
     struct arena *arena = trying.arena;
     struct inquiry *q = NEW(arena, struct inquiry);
     if (!q || gv_waiting(&trying)) return false;
-    struct variable edit = {.name = variable_of(&trying), .value = gv_text_or(path, NULL)};
+    struct variable edit = {.name = gv_library_path_name(&trying.speller),
+                            .value = gv_text_or(path, NULL)};
     *q = trying;
     q->amends = gv_edited(arena, q->amends, (variable_list){&edit, 1, 1});
     const struct evidence *e = gather(q);
@@ -102,7 +98,7 @@ static void mend_shadow(struct mended *mended, gatherer *gather)
         gv_notify(q->arena, &mended->notices, TOPIC_LAYER, LEVEL_WARNING,
                   "%s finds no GPU, and shadows %s; the checks pass with that one, so %s is "
                   "changed to give it; remove the first, or change your setting likewise",
-                  wrong->library, spare->library, variable_of(q));
+                  wrong->library, spare->library, gv_library_path_name(&q->speller));
         return;
     }
 }
@@ -112,7 +108,7 @@ static void mend_shadow(struct mended *mended, gatherer *gather)
 static void mend_lack(struct mended *mended, const struct driver *driver, gatherer *gather)
 {
     const struct inquiry *q = mended->q;
-    const char *name = variable_of(q), *separator = separator_of(q);
+    const char *name = gv_library_path_name(&q->speller), *separator = separator_of(q);
     const struct variable *amend = gv_variable(q->amends, name);
     text_list path = gv_split(q->arena, amend ? amend->value : gv_inherited(q, name), *separator);
     size_t before = path.count;

@@ -11,10 +11,11 @@ struct mended {
 };
 
 /* A repair is kept only if a device then passes its checks that could not be used before, and none
- * is lost. A runtime that stays behind a wrong copy gets its `better_copy`. */
+ * is lost. */
 struct mended gv_mend_library_path(const struct inquiry *q, const struct evidence *e,
                                    gatherer *gather);
-/* Evidence that was gathered under the repairs, made to carry them. */
+/* Evidence that was gathered under the repairs, made to carry them. A runtime that stays behind a
+ * wrong copy gets its `better_copy`. */
 const struct evidence *gv_with_repairs(const struct mended *mended, const struct evidence *e);
 
 #endif

@@ -88,7 +88,7 @@ static struct obstacle of_route(const struct way *way, const struct route *route
     return (struct obstacle){
         outcome.status == STATUS_BUSY ? CAUSE_BUSY : CAUSE_FAILED,
         gv_format(q->arena, "through %s it %s", way->name, gv_route_summary(q, route)),
-        gv_route_next_step(q, route), .library = gv_lister(route)->driver->library, .route = route};
+        gv_route_next_step(q, route), .library = gv_lister(route)->driver->library};
 }
 
 /* ---- A device that it does not ---- */

@@ -15,7 +15,6 @@ struct obstacle {
     const char *api, *library; /* for rules to match */
     const struct device *device;
     const struct standing *driver; /* whose verdict it tells */
-    const struct route *route;     /* likewise */
 };
 
 #endif

@@ -51,10 +51,10 @@ struct obstacle gv_lacking(const struct inquiry *q, const struct driver *driver,
     if (driver->found_in.count)
         reason = gv_format(arena, "%s, and no GPU passes with the copy in %s", reason,
                            gv_join(arena, driver->found_in, " and "));
-    return (struct obstacle){CAUSE_MISSING_LIBRARY, reason,
-                             gv_format(arena, "install it, or add its folder to %s",
-                                       q->speller.on_windows ? "PATH" : "LD_LIBRARY_PATH"),
-                             .stops_program = stops_program, .library = first};
+    return (struct obstacle){
+        CAUSE_MISSING_LIBRARY, reason,
+        gv_format(arena, "install it, or add its folder to %s", gv_library_path_name(&q->speller)),
+        .stops_program = stops_program, .library = first};
 }
 
 struct obstacle gv_unloadable(const struct inquiry *q, const struct standing *standing)
@@ -137,5 +137,5 @@ struct obstacle gv_outdated(const struct inquiry *q, const struct route *route,
         has && has < needs
             ? gv_format(q->arena, "update the driver, or get a build for CUDA %lu", has)
             : "update the driver, or get a build that is made for it",
-        .driver = backend, .route = route};
+        .driver = backend};
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-const char gv_permission_advice[] =
+static const char permission_advice[] =
     "join the group that owns the node (render or video) and log in again, or pass the node into "
     "the container";
 
@@ -15,7 +15,7 @@ static const char jit_advice[] = "unset CUDA_DISABLE_PTX_JIT";
 /* What a driver's last words mean. */
 static const struct symptom {
     const char *words, *meaning, *next_step;
-} causes[] = {
+} symptoms[] = {
 #define NO_ROCBLAS "no rocBLAS kernels for it", "install a ROCm build that has this gfx target"
 #define NO_KERNELS                                                                                 \
     "this build has no kernels for it", "get a build made for this GPU's architecture"
@@ -52,15 +52,16 @@ static bool lacks_jit(const struct inquiry *q, const struct verdict *verdict)
            verdict->trial && gv_contains_any_case(verdict->trial->output, "CUDA error");
 }
 
-static const struct symptom *find_cause(const struct inquiry *q, const struct verdict *verdict)
+static const struct symptom *find_symptom(const struct inquiry *q, const struct verdict *verdict)
 {
     static const struct symptom no_jit = {NULL, NO_JIT};
     const char *output = verdict->trial ? verdict->trial->output : NULL;
     enum status status = verdict->outcome.status;
-    for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(causes); i++)
-        if (gv_contains_any_case(verdict->outcome.detail, causes[i].words) ||
-            (causes[i].meaning && gv_contains_any_case(output, causes[i].words)))
-            return &causes[i];
+    for (size_t i = 0; gv_failed(status) && status != STATUS_WRONG_RESULT && i < COUNT(symptoms);
+         i++)
+        if (gv_contains_any_case(verdict->outcome.detail, symptoms[i].words) ||
+            (symptoms[i].meaning && gv_contains_any_case(output, symptoms[i].words)))
+            return &symptoms[i];
     return lacks_jit(q, verdict) ? &no_jit : NULL;
 }
 
@@ -190,9 +191,9 @@ static const char *summary(const struct inquiry *q, const struct verdict *verdic
     if (outcome.status == STATUS_MASKED)
         return gv_format(q->arena, "is hidden by %s", gv_text_or(outcome.detail, "a variable"));
     if (aborted_on_windows(q, verdict)) outcome.detail = "SIGABRT";
-    const struct symptom *cause = find_cause(q, verdict);
+    const struct symptom *symptom = find_symptom(q, verdict);
     const char *what = gv_format(q->arena, "%s%s%s", verb(outcome), place(q, outcome), company);
-    if (cause && cause->meaning) return gv_format(q->arena, "%s: %s", what, cause->meaning);
+    if (symptom && symptom->meaning) return gv_format(q->arena, "%s: %s", what, symptom->meaning);
     if (gv_same(outcome.detail, "SIGABRT")) outcome.detail = named_error(q, verdict);
     if (gv_empty(outcome.detail)) return what;
     bool is_aside = gv_fatal(outcome.status) && !strchr(outcome.detail, '(');
@@ -232,9 +233,9 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (!gv_failed(status)) return NULL;
 
     const char *advice = gv_text_or(verdict->advice, gv_rule_advice(q, route, verdict->outcome));
-    const struct symptom *cause = find_cause(q, verdict);
-    if (advice || (cause && cause->next_step)) return advice ? advice : cause->next_step;
-    if (status == STATUS_NO_PERMISSION) return gv_permission_advice;
+    const struct symptom *symptom = find_symptom(q, verdict);
+    if (advice || (symptom && symptom->next_step)) return advice ? advice : symptom->next_step;
+    if (status == STATUS_NO_PERMISSION) return permission_advice;
     if (status == STATUS_TIMEOUT)
         return gv_format(q->arena, "to try again, add --fresh, perhaps with a longer --%stimeout",
                          verdict->trial && verdict->trial->spun ? "busy-" : "");
@@ -261,7 +262,7 @@ const char *gv_driver_next_step(const struct inquiry *q, const struct standing *
     struct outcome outcome = standing->verdict.outcome;
     if (standing->outscored) return NULL;
     if (outcome.status == STATUS_ERROR && outcome.stage == STAGE_LOAD &&
-        !find_cause(q, &route.verdict))
+        !find_symptom(q, &route.verdict))
         return "install the library that it needs, or remove it";
     return next_step(q, &route, false);
 }

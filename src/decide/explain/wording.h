@@ -17,7 +17,6 @@ const char *gv_driver_summary(const struct inquiry *q, const struct standing *st
 /* NULL if nothing is wrong. */
 const char *gv_route_next_step(const struct inquiry *q, const struct route *route);
 const char *gv_driver_next_step(const struct inquiry *q, const struct standing *standing);
-extern const char gv_permission_advice[];
 /* "Radeon Graphics (hip, gfx1036)", with the id if another device has that name. */
 const char *gv_title(const struct account *a, const struct route *route, const char *more);
 

@@ -58,18 +58,25 @@ static struct order order_for(const struct contest *c, const struct plan *plan, 
     return order;
 }
 
+static struct contender with_outcome(struct contender contender, enum status status,
+                                     const char *note)
+{
+    if (gv_failed(status)) contender.correct = IS_NOT_SO;
+    if (status == STATUS_BUSY) contender.fits = IS_NOT_SO;
+    contender.note = note;
+    return contender;
+}
+
 static struct contender failing(const struct inquiry *q, struct contender contender,
                                 const struct trial *trial)
 {
-    struct outcome outcome = trial ? trial->outcome : (struct outcome){0};
     /* One that is only slow has not failed. */
-    bool failed = trial && gv_failed(outcome.status) && !trial->spun;
-    if (failed) contender.correct = IS_NOT_SO;
-    contender.fits = outcome.status == STATUS_BUSY ? IS_NOT_SO : contender.fits;
-    contender.note =
-        gv_format(q->arena, "%s (%s)", failed ? "fails while it is timed" : "could not be timed",
-                  gv_text_or(outcome.detail, "the probe gave no result"));
-    return contender;
+    enum status status = trial && !trial->spun ? trial->outcome.status : STATUS_UNTESTED;
+    return with_outcome(
+        contender, status,
+        gv_format(q->arena, "%s (%s)",
+                  gv_failed(status) ? "fails while it is timed" : "could not be timed",
+                  gv_text_or(trial ? trial->outcome.detail : NULL, "the probe gave no result")));
 }
 
 static struct contender timed(struct meeting *m, struct contender contender,
@@ -101,15 +108,6 @@ static struct contender entered(const struct contest *c, route_list set)
                               .routes = gv_set_keys(c->q->arena, set),
                               .conditions = gv_conditions(c->q, !set.count),
                               .is_usual = gv_same_set(set, gv_set_of(c, &c->usual))};
-}
-
-static struct contender with_outcome(struct contender contender, enum status status,
-                                     const char *note)
-{
-    if (gv_failed(status)) contender.correct = IS_NOT_SO;
-    if (status == STATUS_BUSY) contender.fits = IS_NOT_SO;
-    contender.note = note;
-    return contender;
 }
 
 /* What the check has found under a plan that uses the set. */

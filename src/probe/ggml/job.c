@@ -11,7 +11,7 @@ bool gv_job_going(const struct job *job)
     return !job->failed && !job->skipped;
 }
 
-bool gv_job_fail(struct job *job, enum status status, const char *detail)
+static bool fail(struct job *job, enum status status, const char *detail)
 {
     job->failed = true;
     return gv_ggml_fail(job->probe, status, detail);
@@ -19,7 +19,7 @@ bool gv_job_fail(struct job *job, enum status status, const char *detail)
 
 static void *own_memory(struct job *job, void *memory)
 {
-    if (!memory) gv_job_fail(job, STATUS_UNTESTED, "the probe ran out of memory");
+    if (!memory) fail(job, STATUS_UNTESTED, "the probe ran out of memory");
     return memory;
 }
 
@@ -52,8 +52,8 @@ bool gv_job_end(struct job *job)
 bool gv_job_succeeded(struct job *job, ggml_result result)
 {
     if (result == RESULT_SUCCESS) return true;
-    if (result == RESULT_ALLOC_FAILED) return gv_job_fail(job, STATUS_BUSY, "out of memory");
-    return gv_job_fail(job, STATUS_ERROR, "ggml could not compute the graph");
+    if (result == RESULT_ALLOC_FAILED) return fail(job, STATUS_BUSY, "out of memory");
+    return fail(job, STATUS_ERROR, "ggml could not compute the graph");
 }
 
 ggml_tensor *gv_job_tensor(struct job *job, ggml_enum type, size_t width, size_t height,
@@ -74,7 +74,7 @@ bool gv_job_allocate(struct job *job, const ggml_tensor *operation)
 {
     if (!gv_job_supports(job, operation)) return false;
     job->buffer = job->ggml->backend_alloc_ctx_tensors(job->context, job->device->stream);
-    if (!job->buffer) return gv_job_fail(job, STATUS_BUSY, "out of memory");
+    if (!job->buffer) return fail(job, STATUS_BUSY, "out of memory");
     /* Hexagon's answer depends on the kind of buffer that the weights are in. */
     return gv_job_supports(job, operation);
 }

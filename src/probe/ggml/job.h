@@ -25,8 +25,6 @@ bool gv_job_begin(struct job *job, struct probe *probe, struct device *device, e
 /* Frees all that the job has, and gives false if it failed. */
 bool gv_job_end(struct job *job);
 bool gv_job_going(const struct job *job);
-/* Fails the job: as busy if ggml's messages say so, else with `status`. Gives false. */
-bool gv_job_fail(struct job *job, enum status status, const char *detail);
 /* Fails the job unless ggml's `result` is success. */
 bool gv_job_succeeded(struct job *job, ggml_result result);
 

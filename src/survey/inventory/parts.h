@@ -12,7 +12,7 @@ const char *gv_add_program(struct finder *finder, const struct request *request,
 void gv_add_backends(struct finder *finder, text_list folders, bool with_current_folder,
                      struct inventory *inventory);
 
-/* For the next: the plugins in one folder, as `opener` would get them. */
+/* The plugins in one folder, as `opener` would get them. */
 void gv_add_plugins_in(struct finder *finder, const struct library *opener, const char *folder,
                        struct inventory *inventory);
 /* For gv_add_program. False if this build has no bundle. */
