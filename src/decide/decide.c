@@ -50,12 +50,22 @@ static struct plan with_model(const struct inquiry *q, const struct evidence *e,
     return gv_waiting(q) ? (struct plan){0} : gv_plan_with_proof(&proof);
 }
 
+static struct stand stand_for(const struct inquiry *q, const struct evidence *e,
+                              const struct wishes *wishes)
+{
+    struct stand stand = {.decision = gv_settle(q, e, wishes)};
+    if (!gv_waiting(q)) stand.plan = gv_plan_of(e, &stand.decision);
+    return stand;
+}
+
 static struct plan plan_for(const struct inquiry *q, const struct evidence *e,
                             const struct wishes *wishes, const char *room)
 {
-    struct stand stand = {.decision = gv_settle(q, e, wishes)};
-    if (gv_waiting(q)) return (struct plan){0};
-    stand.plan = gv_plan_of(e, &stand.decision);
+    struct wishes all = *wishes;
+    all.fastest = NULL;
+    const struct stand usual = stand_for(q, e, &all);
+    struct stand stand = wishes->fastest ? stand_for(q, e, wishes) : usual;
+    stand.usual = &usual;
     return q->has_model && !gv_waiting(q) ? with_model(q, e, &stand, room) : stand.plan;
 }
 

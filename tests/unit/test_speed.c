@@ -16,6 +16,7 @@ struct world {
     const char *wrong;    /* gives wrong answers */
     const char *no_flash; /* aborts with flash attention on */
     const char *tires;    /* aborts while it is timed */
+    bool refuses;         /* no device loads the model, nor does the CPU */
     const char *small;    /* by itself it holds half the layers */
     const char *tiny;     /* by itself it holds none */
     const char *loaded;   /* the moments at which the first card has other work */
@@ -68,9 +69,13 @@ static struct trial serve(const struct machine *m, const struct world *world,
     bool is_wrong = any_is(routes, world->wrong), is_alone = routes.count == 1;
     bool has_flash =
         !gv_means_off(gv_option_value(order->run.arguments, order->setup.edits, "-fa"));
+    if (!routes.count && gv_same(world->tires, "*")) APPEND(m->arena, routes, "cpu");
     if ((has_flash && any_is(routes, world->no_flash)) ||
         (order->run.moment && any_is(routes, world->tires)))
         trial.outcome = (struct outcome){STATUS_CRASHED, STAGE_COMPUTE, CHECK_MODEL, "SIGABRT"};
+    if (world->refuses ||
+        gv_same(gv_option_value(order->run.arguments, order->setup.edits, "-mg"), "7"))
+        trial.outcome = (struct outcome){STATUS_ERROR, STAGE_COMPILE, CHECK_MODEL, "exit status 1"};
     if (is_alone && any_is(routes, world->tiny))
         trial.outcome = (struct outcome){STATUS_BUSY, STAGE_COMPILE, CHECK_MODEL, "out of memory"};
     if (is_alone && any_is(routes, world->small)) trial.answers.offloaded = 16;
@@ -268,6 +273,40 @@ static void a_usual_set_that_fails_in_the_longer_run_is_left(void **state)
     assert_mentions(choice_line(m), "the model failed on A (cuda)");
 }
 
+static void what_fails_everywhere_is_held_against_no_card(void **state)
+{
+    const struct world worlds[] = {{.refuses = true}, {.tires = "*"}};
+    for (size_t i = 0; i < COUNT(worlds); i++) {
+        const struct plan_bench *result = bench(with_cards(*state, "cuda", "A B"), "", worlds[i]);
+        assert_int_equal(result->ranking.contenders.count, 4);
+        EACH (const struct contender, one, result->ranking.contenders)
+            assert_true(one->correct != IS_NOT_SO && !one->overall.mean && one->note);
+        assert_false(result->is_kept);
+    }
+}
+
+static void a_bench_that_did_not_time_the_usual_set_replaces_no_other(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A B");
+    const struct world world = {.speeds = "A-*=100 B-*=25"};
+    bench(m, "", world);
+    const struct plan_bench *result = bench(m, "-sm none -mg 7", world);
+    assert_int_equal(row(result, "A (cuda)")->correct, IS_UNKNOWN);
+    assert_int_equal(row(result, "the CPU")->correct, IS_SO);
+    assert_string_equal(launch(m, "", world), "A-cuda");
+}
+
+static void the_cpu_gives_its_reference_once(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda,vulkan", "A B");
+    m->request.deep = true;
+    bench(m, "", (struct world){.speeds = "cpu=1000"});
+    size_t references = 0;
+    EACH (const struct trial, trial, m->survey.trials)
+        references += trial->order.run.is_reference && !trial->order.run.moment;
+    assert_int_equal(references, 1);
+}
+
 static void a_set_is_timed_and_launched_with_its_cure(void **state)
 {
     struct machine *m = with_cards(*state, "cuda,vulkan", "A");
@@ -382,6 +421,9 @@ int main(void)
         ARENA_TEST(a_clear_gain_is_taken_where_a_larger_one_is_doubtful),
         ARENA_TEST(a_fast_set_that_fails_never_wins),
         ARENA_TEST(a_usual_set_that_fails_in_the_longer_run_is_left),
+        ARENA_TEST(what_fails_everywhere_is_held_against_no_card),
+        ARENA_TEST(a_bench_that_did_not_time_the_usual_set_replaces_no_other),
+        ARENA_TEST(the_cpu_gives_its_reference_once),
         ARENA_TEST(a_set_is_timed_and_launched_with_its_cure),
         ARENA_TEST(what_does_not_fit_is_shown_and_not_taken),
         ARENA_TEST(the_users_own_choice_wins),

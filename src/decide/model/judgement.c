@@ -39,8 +39,8 @@ static const struct trial *need_run(const struct bench *bench, const struct stan
 static const struct trial *need_reference(const struct bench *bench, const struct trial *trial,
                                           enum run_kind kind)
 {
-    const struct plan *plan = &bench->first->plan;
-    return need_run(bench, bench->first, plan->command, plan->setup.edits,
+    const struct stand *stand = bench->first->usual;
+    return need_run(bench, stand, stand->plan.command, stand->plan.setup.edits,
                     (struct run_wish){kind, .context = trial->answers.context});
 }
 

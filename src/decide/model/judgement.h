@@ -9,6 +9,8 @@
 struct stand {
     struct decision decision;
     struct plan plan;
+    const struct stand *usual; /* of a first stand: the one without a bench, so that all its sets
+                                  share their references */
 };
 
 /* What all runs of one search share. */
@@ -16,7 +18,8 @@ struct bench {
     const struct inquiry *q;
     const struct model *model;
     const struct serving *serving;
-    const struct stand *first; /* the references run under its setup, which hides what is deadly */
+    const struct stand
+        *first; /* the references run under its usual setup, which hides what is deadly */
     const char *room;
 };
 

@@ -8,6 +8,7 @@ struct meeting {
     const struct contest *c;
     size_t expected; /* sets in all */
     contender_list contenders;
+    text_list suspects; /* the names of those that have failed where the options may be at fault */
     struct other_work work;
     bool has_begun;
 };
@@ -67,16 +68,20 @@ static struct contender with_outcome(struct contender contender, enum status sta
     return contender;
 }
 
-static struct contender failing(const struct inquiry *q, struct contender contender,
+/* Whether the set is to blame shows at the end. One that is slow, or refuses, has not failed. */
+static struct contender failing(struct meeting *m, struct contender contender, const char *when,
                                 const struct trial *trial)
 {
-    /* One that is only slow has not failed. */
-    enum status status = trial && !trial->spun ? trial->outcome.status : STATUS_UNTESTED;
-    return with_outcome(
-        contender, status,
-        gv_format(q->arena, "%s (%s)",
-                  gv_failed(status) ? "fails while it is timed" : "could not be timed",
-                  gv_text_or(trial ? trial->outcome.detail : NULL, "the probe gave no result")));
+    struct arena *arena = m->c->q->arena;
+    struct outcome outcome = trial ? trial->outcome : (struct outcome){0};
+    bool failed =
+        trial && gv_failed(outcome.status) && !trial->spun && outcome.status != STATUS_ERROR;
+    if (failed) APPEND(arena, m->suspects, contender.name);
+    if (failed || !contender.routes.count) contender.correct = IS_UNKNOWN;
+    contender.fits = outcome.status == STATUS_BUSY ? IS_NOT_SO : contender.fits;
+    contender.note = gv_format(arena, "%s %s (%s)", failed ? "fails while it is" : "could not be",
+                               when, gv_text_or(outcome.detail, "the probe gave no result"));
+    return contender;
 }
 
 static struct contender timed(struct meeting *m, struct contender contender,
@@ -93,7 +98,7 @@ static struct contender timed(struct meeting *m, struct contender contender,
     struct order order = order_for(m->c, plan, set, wish);
     order.run.moment = moment;
     const struct trial *trial = gv_need(q, order);
-    if (!trial || trial->outcome.status != STATUS_OK) return failing(q, contender, trial);
+    if (!trial || trial->outcome.status != STATUS_OK) return failing(m, contender, "timed", trial);
     contender.prompt = trial->answers.prompt;
     contender.generation = trial->answers.generation;
     contender.overall = gv_overall_rate(contender.prompt, contender.generation);
@@ -129,6 +134,16 @@ static struct contender as_proved(struct arena *arena, struct contender contende
     return contender;
 }
 
+/* The check blames no device for what the file or the options do. */
+static bool is_excused(const struct plan *plan, route_list set)
+{
+    EACH_ROUTE (route, set) {
+        const struct plan_route *proved = gv_route_in(plan, route);
+        if (proved && gv_failed(proved->outcome.status)) return false;
+    }
+    return gv_failed(plan->model->status);
+}
+
 /* It has no name if the program would not use all of several devices anyway. */
 static struct contender on_devices(struct meeting *m, route_list set)
 {
@@ -149,7 +164,8 @@ static struct contender on_devices(struct meeting *m, route_list set)
     if (model && gv_same_set(gv_set_of(c, &plan), set)) {
         if (model->status == STATUS_OK || model->status == STATUS_UNTESTED)
             return timed(m, as_proved(arena, contender, model), &plan, set);
-        return with_outcome(contender, model->status, model->summary);
+        return with_outcome(contender, is_excused(&plan, set) ? STATUS_UNTESTED : model->status,
+                            model->summary);
     }
     status = first ? first->attempt.outcome.status : STATUS_UNTESTED;
     if (first && (gv_failed(status) || status == STATUS_BUSY))
@@ -169,16 +185,18 @@ static struct contender on_cpu(struct meeting *m)
     struct contender contender = timed(m, entered(c, (route_list){0}), &c->usual, (route_list){0});
     if (!contender.overall.mean) return contender;
     contender.correct = contender.fits = IS_SO;
-    contender.note = "taken as correct: it is too slow for the check, whose reference it is";
-    if (contender.overall.mean / 1000 * MOST_CHECK_SECONDS < CHECK_TOKENS) return contender;
+    EACH (const struct trial, trial, c->q->survey->trials)
+        if (trial->order.run.is_reference && !trial->order.run.moment &&
+            trial->outcome.status == STATUS_OK)
+            return contender;
+    if (contender.overall.mean / 1000 * MOST_CHECK_SECONDS < CHECK_TOKENS) {
+        contender.note = "taken as correct: it is too slow for the check, whose reference it is";
+        return contender;
+    }
     const struct trial *trial = gv_need(
         c->q, order_for(c, &c->usual, (route_list){0}, (struct run_wish){.kind = RUN_REFERENCE}));
-    contender.note = NULL;
-    if (trial && trial->outcome.status == STATUS_OK) return contender;
-    contender.correct = trial && gv_failed(trial->outcome.status) ? IS_NOT_SO : IS_UNKNOWN;
-    contender.note = gv_format(c->q->arena, "the check did not pass (%s)",
-                               gv_text_or(trial ? trial->outcome.detail : NULL, "no result"));
-    return contender;
+    return trial && trial->outcome.status == STATUS_OK ? contender
+                                                       : failing(m, contender, "checked", trial);
 }
 
 /* Of three or more devices, one slow one may hold the others back. */
@@ -246,6 +264,16 @@ static void tell_of_other_work(const struct meeting *m, struct plan_bench *bench
                          gv_join(arena, unseen, ", ")));
 }
 
+/* A failure is the set's own only if the same command has worked on another. */
+static void judge_suspects(struct meeting *m)
+{
+    bool has_worked = false;
+    EACH (const struct contender, one, m->contenders)
+        has_worked |= one->correct == IS_SO && one->overall.mean;
+    EACH (struct contender, one, m->contenders)
+        if (has_worked && gv_list_has(m->suspects, one->name)) one->correct = IS_NOT_SO;
+}
+
 static struct plan conclude(const struct meeting *m)
 {
     const struct contest *c = m->c;
@@ -273,12 +301,13 @@ static struct plan conclude(const struct meeting *m)
                          program->model.name));
     route_list chosen = gv_set_of(c, &pace.plan);
     text_list keys = gv_set_keys(q->arena, chosen);
-    bool any_timed = false;
+    bool any_timed = false, knows_usual = true;
     EACH (struct contender, one, bench->ranking.contenders) {
         one->is_chosen = gv_same_texts(one->routes, keys) && !pace.plan.refusal;
         any_timed |= one->overall.mean > 0;
+        if (one->is_usual) knows_usual = one->overall.mean || one->correct == IS_NOT_SO;
     }
-    bench->is_kept = any_timed && !bench->busy.count && !gv_is_placed_by_hand(c);
+    bench->is_kept = any_timed && knows_usual && !bench->busy.count && !gv_is_placed_by_hand(c);
     const char *how = bench->busy.count ? ", as before"
                       : pace.plan.speed ? ""
                                         : ", as without a bench";
@@ -304,5 +333,6 @@ struct plan gv_plan_with_bench(struct contest contest)
     if (rest.count) enter(&m, rest);
     if (m.has_begun) gv_look_for_other_work(c, "the end", true, m.work);
     if (with_cpu) enter(&m, (route_list){0});
+    judge_suspects(&m);
     return conclude(&m);
 }
