@@ -82,8 +82,10 @@ static void overrule_defaults(gpuvet_request *request)
 /* The option "for" replaces the whole command. */
 static void forget_replaced_command(gpuvet_request *request)
 {
-    if (request->way_in.line.vetted.at != request->request.command.at)
-        request->way_in = (struct way_in){0};
+    if (request->way_in.line.vetted.at == request->request.command.at) return;
+    request->way_in = (struct way_in){0};
+    request->request.own_variables = (text_list){0};
+    request->request.names_server = false;
 }
 
 gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, const char *value)
@@ -174,12 +176,18 @@ gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *co
         arena, words, gv_text_or(gv_copy(arena, program), NULL), gv_host_environment(arena));
     restore_names(arena, line.vetted);
     struct script script = gv_read_script(arena, &line, environment_behind(arena, &line));
+    const bool hands_on = script.server ? script.hands_on : gv_is_server(line.words.at[0], NULL);
     if (script.server && gv_empty(program) && !line.warning) {
         line = gv_read_command_line(arena, words, script.server, gv_host_environment(arena));
         script = gv_read_script(arena, &line, environment_behind(arena, &line));
     }
+    /* Unless they are handed on, a word such as `run` is the wrapper's own. */
+    if (line.form == COMMAND_WRAPPED && gv_is_server(line.vetted.at[0], NULL) && !hands_on)
+        line.vetted.count = 1;
     request->way_in = (struct way_in){line, with_relevant_variables(request, script)};
     request->request.command = line.vetted;
+    request->request.own_variables = gv_own_variables(arena, &request->way_in.script);
+    request->request.names_server = gv_names_server(arena, &script);
     if (line.warning) log_warnings(request, (text_list){&line.warning, 1, 1});
     return conclude(request, NULL, GPUVET_OK);
 }

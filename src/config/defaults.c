@@ -111,13 +111,27 @@ static text_list strays_among(struct arena *arena, const char *folder, text_list
     return strays;
 }
 
+static const char *own_folder_in(struct arena *arena, const char *parent, text_list *warnings)
+{
+    text_list names = gv_list_matching(arena, parent, "gpuvet*"), strays = {0};
+    const char *folder = take_file(arena, parent, &names, "gpuvet");
+    EACH (const char *, name, names)
+        if (gv_same_any_case(*name, "gpuvet") || gv_matches(*name, "gpuvet.ini") ||
+            gv_matches(*name, "gpuvet.conf"))
+            APPEND(arena, strays, *name);
+    gv_warn_of_unread(arena, warnings, parent, strays,
+                      "one folder gpuvet, which holds settings.ini");
+    return folder;
+}
+
 const char *gv_apply_user_files(const struct settings *settings, variable_list environment)
 {
     static const char *const rule_names[] = {"rules.ini", "rules"};
     struct arena *arena = settings->arena;
     const char *folder = gv_user_folder(arena, environment, FOLDER_SETTINGS);
     if (!folder) return NULL;
-    folder = gv_format(arena, "%s/gpuvet", folder);
+    folder = own_folder_in(arena, folder, settings->warnings);
+    if (!folder) return NULL;
     struct file_facts facts = gv_quick_file_facts(folder);
     if (facts.is_regular)
         APPEND(

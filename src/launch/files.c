@@ -10,13 +10,24 @@
 /* A folder that has been tampered with stays, and the next of this many names is used. */
 enum { NAMES_TRIED = 4 };
 
+static const char *own_folder(struct arena *arena, variable_list environment, const char *variable,
+                              enum user_folder which, const char *name)
+{
+    const char *named = gv_value(environment, variable);
+    if (gv_is_absolute(named)) return named;
+    const char *base =
+        gv_empty(named) ? gv_user_folder(arena, environment, which) : gv_host_current_folder(arena);
+    return base ? gv_format(arena, "%s/%s", base, gv_text_or(named, name)) : NULL;
+}
+
 const char *gv_cache_folder(struct arena *arena, variable_list environment)
 {
-    const char *named = gv_value(environment, "GPUVET_CACHE_DIR");
-    if (gv_is_absolute(named)) return named;
-    const char *base = gv_empty(named) ? gv_user_folder(arena, environment, FOLDER_CACHE)
-                                       : gv_host_current_folder(arena);
-    return base ? gv_format(arena, "%s/%s", base, gv_text_or(named, "gpuvet")) : NULL;
+    return own_folder(arena, environment, "GPUVET_CACHE_DIR", FOLDER_CACHE, "gpuvet");
+}
+
+const char *gv_state_folder(struct arena *arena, variable_list environment)
+{
+    return own_folder(arena, environment, STATE_VARIABLE, FOLDER_STATE, "gpuvet/lessons");
 }
 
 const char *gv_private_folder(struct arena *arena, const char *path)
@@ -123,8 +134,7 @@ static const char *provide_in(struct launch *launch, const char *root,
         }
         gv_end_lease(lease);
     }
-    *problem =
-        gv_format(arena, "%s: %s", root, gv_text_or(*problem, "its files have been changed"));
+    *problem = gv_text_or(*problem, "its files have been changed");
     return NULL;
 }
 
@@ -157,26 +167,40 @@ text_list gv_socket_folders(struct arena *arena, variable_list environment)
     return found;
 }
 
+enum place { IN_STATE, IN_CACHE, IN_TEMPORARY, IN_RUNTIME };
+
+static const char *folder_at(struct arena *arena, variable_list environment, enum place place)
+{
+    if (place == IN_STATE)
+        return own_folder(arena, environment, STATE_VARIABLE, FOLDER_STATE, "gpuvet");
+    if (place == IN_CACHE) return gv_cache_folder(arena, environment);
+    return temporary_root(arena, environment,
+                          place == IN_TEMPORARY ? FOLDER_TEMPORARY : FOLDER_RUNTIME);
+}
+
 const char *gv_provide(struct launch *launch, const struct contents *contents, const char **problem)
 {
     struct arena *arena = launch->arena;
-    const char *cache = gv_cache_folder(arena, launch->environment);
-    const char *root = within(arena, gv_text_or(cache, "gpuvet"), "files"), *path = NULL;
-    if (launch->dry)
-        return within(arena, within(arena, root, name_of(arena, contents)), contents->inner);
-
-    *problem = cache ? gv_private_folder(arena, cache) : "this user has no cache folder";
-    if (!*problem)
-        path = provide_in(launch, root, contents, problem);
-    else if (cache)
-        *problem = gv_format(arena, "%s: %s", cache, *problem);
-    if (path) return path;
-
-    const char *second = "there is no temporary folder";
-    for (enum user_folder which = FOLDER_TEMPORARY; !path && which <= FOLDER_RUNTIME; which++) {
-        root = temporary_root(arena, launch->environment, which);
-        if (root) path = provide_in(launch, root, contents, &second);
+    /* People empty their cache while programs run, whose later children would then see all devices.
+     * A mirror may be large, and its loss unhides nothing. */
+    const bool is_mirror = gv_starts(contents->kind, MIRROR_PREFIX);
+    const char breaks[] = {gv_os_names.list_separator, '\n', '\0'};
+    text_list problems = {0};
+    for (enum place place = is_mirror ? IN_CACHE : IN_STATE; place <= IN_RUNTIME; place++) {
+        const char *folder = launch->dry && place > IN_CACHE
+                                 ? "gpuvet"
+                                 : folder_at(arena, launch->environment, place);
+        if (!folder) continue;
+        const char *root = place <= IN_CACHE ? within(arena, folder, "files") : folder;
+        const char *why = !is_mirror && strpbrk(root, breaks) ? "no list of paths can hold its name"
+                          : launch->dry                       ? NULL
+                                                              : gv_private_folder(arena, folder);
+        if (!why && launch->dry)
+            return within(arena, within(arena, root, name_of(arena, contents)), contents->inner);
+        const char *path = why ? NULL : provide_in(launch, root, contents, &why);
+        if (path) return path;
+        APPEND(arena, problems, gv_format(arena, "%s: %s", folder, why));
     }
-    *problem = path ? NULL : gv_format(arena, "%s; %s", *problem, second);
-    return path;
+    *problem = gv_text_or(gv_join(arena, problems, "; "), "this user has no folder for it");
+    return NULL;
 }

@@ -22,6 +22,9 @@ const char *gv_original_argument(struct arena *arena, variable_list environment,
 /* Where the cache is, as an absolute path that need not exist; NULL if this user has no such place.
  * Its subfolder "files" belongs to launch/, and must stay: running programs may be using it. */
 const char *gv_cache_folder(struct arena *arena, variable_list environment);
+/* Likewise for the lessons. */
+#define STATE_VARIABLE "GPUVET_STATE_DIR"
+const char *gv_state_folder(struct arena *arena, variable_list environment);
 /* Makes a folder if need be. Gives NULL, or why it cannot be trusted with this user's files. */
 const char *gv_private_folder(struct arena *arena, const char *path);
 

@@ -90,6 +90,7 @@ struct installed {
     text_list unused;              /* the names of the rest */
     text_list others; /* what else it may reach a device through; gpuvet cannot see into those */
     bool may_use_any_api;     /* through those, so that each is checked with gpuvet's own kernels */
+    bool is_guessed;          /* its text names no package, so all count */
     const char *problem;      /* why the environment, or a package, cannot be looked into */
     struct cpu_only cpu_only; /* as far as its text tells */
 

@@ -12,11 +12,13 @@ enum purpose {
 };
 
 struct request {
-    text_list command; /* the program and its arguments; empty for a plain scan */
-    const char *ggml;  /* a folder of ggml libraries */
-    const char *model; /* the name of one in the program's store */
-    unsigned compute;  /* COMPUTE_ bits; 0 for all */
-    text_list apis;    /* allowed, best first, in lower case; empty for all */
+    text_list command;       /* the program and its arguments; empty for a plain scan */
+    text_list own_variables; /* those that its start script or its text may set by itself */
+    bool names_server;       /* that text names one which needs a plan of its own */
+    const char *ggml;        /* a folder of ggml libraries */
+    const char *model;       /* the name of one in the program's store */
+    unsigned compute;        /* COMPUTE_ bits; 0 for all */
+    text_list apis;          /* allowed, best first, in lower case; empty for all */
     text_list devices, excluded;
     bool exclusions_yield; /* they are the user's defaults, and `devices` came later */
     size_t max_devices;    /* 0 for no limit */

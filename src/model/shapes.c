@@ -147,6 +147,7 @@ static const struct field installed_fields[] = {
     FIELD(installed, unused, TEXTS, .flags = 0),
     FIELD(installed, others, TEXTS, .flags = 0),
     FIELD(installed, may_use_any_api, BOOL, .flags = 0),
+    FIELD(installed, is_guessed, BOOL, .flags = 0),
     FIELD(installed, problem, TEXT, .flags = 0),
     FIELD(installed, cpu_only, OBJECT, .shape = &cpu_only_shape),
     FIELD(installed, checker, TEXTS, .flags = 0),

@@ -145,6 +145,7 @@ static text_list launcher_words(struct arena *arena, const struct command_line *
 text_list gv_planned_words(struct arena *arena, const struct command_line *line, text_list planned)
 {
     if (line->form == COMMAND_DIRECT || !planned.count) return planned;
+    if (line->form == COMMAND_WRAPPED && line->vetted.count < line->words.count) return line->words;
     text_list words = launcher_words(arena, line);
     APPEND(arena, words, line->form == COMMAND_WRAPPED ? line->words.at[0] : planned.at[0]);
     append_all(arena, &words, words_from(planned, 1));

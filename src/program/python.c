@@ -254,6 +254,7 @@ static struct installed find_installed(struct arena *arena, const struct traits 
         if (!names_any && gv_list_has(imports.modules, *module))
             gv_add_once(arena, &installed.others, "the program");
     installed.may_use_any_api = installed.others.count > 0;
+    installed.is_guessed = !names_any;
     EACH (const struct found, found, all) {
         const char *name = found->package.name;
         if (names_any && !imports.is_cut_short && !is_named(&imports, found)) {

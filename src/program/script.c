@@ -58,7 +58,8 @@ struct script gv_read_script(struct arena *arena, const struct command_line *lin
                             .yielding = walked.yielding,
                             .unsure = walked.unsure,
                             .unread = walked.unread,
-                            .server = walked.server};
+                            .server = walked.server,
+                            .hands_on = walked.hands_on};
     EACH (const char *, text, walked.texts) add_lines(arena, &script, *text);
     if (holds(&script, "gpuvet run")) return (struct script){0};
     /* The command may be that very file, or a launcher that was looked through. */
@@ -66,6 +67,23 @@ struct script gv_read_script(struct arena *arena, const struct command_line *lin
     EACH (const char *, each, script.lines)
         add_seeming_assignments(arena, &script, *each, walked.assigned);
     return script;
+}
+
+text_list gv_own_variables(struct arena *arena, const struct script *script)
+{
+    text_list names = {0};
+    EACH (const char *, name, script->unsure) APPEND(arena, names, *name);
+    EACH (const struct variable, own, script->sure)
+        if (!gv_list_has(script->yielding, own->name)) APPEND(arena, names, own->name);
+    return names;
+}
+
+bool gv_names_server(struct arena *arena, const struct script *script)
+{
+    text_list tools = gv_program_names(arena);
+    EACH (const char *, tool, tools)
+        if (gv_is_server(*tool, NULL) && holds(script, *tool)) return true;
+    return false;
 }
 
 /* ---- Warnings ---- */

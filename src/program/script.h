@@ -14,11 +14,17 @@ struct script {
     text_list unsure;   /* the names of other variables that it may get */
     const char *unread; /* something in it that may set any variable */
     const char *server; /* a file that it starts, and that the plan must be for */
+    bool hands_on;      /* and that gets the script's own arguments */
 };
 
 /* Zeroed if the script runs gpuvet itself. `environment` is the one that it starts in. */
 struct script gv_read_script(struct arena *arena, const struct command_line *line,
                              variable_list environment);
+
+/* The names of those that it sets, surely or not, whatever they were before. */
+text_list gv_own_variables(struct arena *arena, const struct script *script);
+/* Whether its text has the name of one, as gv_is_server tells. */
+bool gv_names_server(struct arena *arena, const struct script *script);
 
 /* Sentences for the user, if the script sets variables or chooses devices behind the plan's back.
  */

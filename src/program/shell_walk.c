@@ -364,18 +364,39 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
     return false;
 }
 
+/* A folder that only a shell could tell is as a rule the script's own, or else the user's. */
+static const char *server_file(struct walk *walk, const char *written)
+{
+    struct arena *arena = walk->arena;
+    const char *word = gv_expand_word(&walk->expander, written, NULL), *search_path = NULL;
+    const char *rest = word ? word : gv_join(arena, gv_split_any(arena, written, "\"'"), "");
+    look_up(walk, "PATH", &search_path);
+    if (gv_starts(rest, "$(") && gv_ends(rest, ")") && strrchr(rest, ' ')) /* $(which NAME) */
+        word = rest = gv_copy_bytes(arena, strrchr(rest, ' ') + 1, strlen(strrchr(rest, ' ')) - 2);
+    if (!gv_is_server(rest, NULL)) return NULL;
+    if (word && (!walk->has_moved || !strchr(word, '/') || gv_is_absolute(word)))
+        return gv_launched_file(arena, word, search_path);
+    const char *script =
+        gv_launched_file(arena, gv_text_or(walk->result.first_file, "-"), search_path);
+    script = gv_real_path(arena, gv_text_or(script, walk->result.first_file));
+    const char *folder = gv_starts(rest, "~") ? gv_value(walk->environment, "HOME")
+                         : script             ? gv_folder_of(arena, script)
+                                              : NULL;
+    for (const char *sign; rest && (sign = strpbrk(rest, "$`~)")) != NULL;)
+        rest = strchr(sign, '/');
+    return folder && rest ? gv_launched_file(arena, gv_format(arena, "%s/%s", folder, rest), NULL)
+                          : NULL;
+}
+
 static void note_server(struct walk *walk, text_list words, size_t first)
 {
-    const char *search_path = NULL;
-    for (size_t i = first; i + 1 < words.count && !walk->result.server; i++) {
-        const char *word = value_at(walk, words, i);
-        if (!word || !gv_is_server(word, NULL) ||
-            (walk->has_moved && strchr(word, '/') && !gv_is_absolute(word)))
-            continue;
-        look_up(walk, "PATH", &search_path);
-        if (gv_same(words.at[i + 1], "\"$@\"") ||
-            gv_is_server(word, gv_text_or(value_at(walk, words, i + 1), "")))
-            walk->result.server = gv_launched_file(walk->arena, word, search_path);
+    struct walk_result *result = &walk->result;
+    for (size_t i = first; i + 1 < words.count && (!result->server || result->hands_on); i++) {
+        const char *file = server_file(walk, words.at[i]);
+        const char *action = file ? value_at(walk, words, i + 1) : NULL;
+        if (!file || (action && !gv_is_server(file, action))) continue;
+        result->server = gv_text_or(result->server, file);
+        result->hands_on = strchr(words.at[i + 1], '@') || strchr(words.at[i + 1], '*');
     }
 }
 

@@ -14,6 +14,7 @@ struct walk_result {
     text_list assigned;     /* the names of all, even if they do not */
     const char *unread;     /* the first thing that may set any variable: `eval`, or a file */
     const char *server;     /* the first file that is started as gv_is_server tells */
+    bool hands_on;          /* its arguments may be the command's own, wherever it is started */
 };
 
 /* `program` is what the user says that the command leads to, or NULL. */

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define STATE_VARIABLE "GPUVET_STATE_DIR"
 #define SUFFIX ".lesson"
 #define HOUR_NS (UINT64_C(3600) * 1000 * 1000 * 1000)
 
@@ -51,15 +50,6 @@ static const struct field stored_fields[] = {
 };
 static const struct shape stored_shape = SHAPE(stored_lesson, stored_fields);
 static const struct shape heading_shape = {sizeof(struct stored_lesson), 1, stored_fields};
-
-const char *gv_state_folder(struct arena *arena, variable_list environment)
-{
-    const char *named = gv_value(environment, STATE_VARIABLE);
-    if (gv_is_absolute(named)) return named;
-    const char *base = gv_empty(named) ? gv_user_folder(arena, environment, FOLDER_STATE)
-                                       : gv_host_current_folder(arena);
-    return base ? gv_format(arena, "%s/%s", base, gv_text_or(named, "gpuvet/lessons")) : NULL;
-}
 
 /* ---- One file ---- */
 

@@ -6,9 +6,6 @@
 #include "model/inventory.h"
 #include "model/lesson.h"
 
-/* An absolute path that need not exist; NULL if this user has no such place. */
-const char *gv_state_folder(struct arena *arena, variable_list environment);
-
 /* How a lesson is kept. None of this gets into a survey or a record. */
 struct keeping {
     const char *kind;    /* one word: "death" */

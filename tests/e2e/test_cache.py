@@ -409,7 +409,7 @@ def test_old_entries_and_drafts_are_pruned(pair):
 def test_clearing_leaves_what_a_running_program_needs(pair):
     slight.add(pair, "three", "tell")
     vendors = pair.gpuvet("run", "--", "printenv", "OCL_ICD_VENDORS").out.strip()
-    assert vendors.startswith(str(pair.root / "cache/files"))
+    assert vendors.startswith(str(pair.root / ".local/state/gpuvet/files"))
     shown = json.loads(pair.gpuvet("cache", "show", "--json").out)
     assert shown["folder"] == str(pair.root / "cache")
     assert all(trial["order"]["drivers"] for trial in shown["trials"])

@@ -20,7 +20,9 @@ def run(machine, *command, options=(), env=None):
 
 
 def filters(machine):
-    return sorted(path.name for path in machine.root.glob("cache/files/filter-*/**/*.so"))
+    return sorted(
+        path.name for path in machine.root.glob(".local/state/gpuvet/files/filter-*/**/*.so")
+    )
 
 
 def confessions(result):
@@ -133,7 +135,7 @@ def test_a_changed_layer_is_not_loaded(machine):
     machine.vulkan("vk", WRONG, GOOD)
     command = lister(machine), "vulkan", 2
     run(machine, *command)
-    (layer,) = machine.root.glob("cache/files/**/gpuvet-vulkan.so")
+    (layer,) = machine.root.glob(".local/state/gpuvet/files/**/gpuvet-vulkan.so")
     assert not layer.stat().st_mode & 0o077
     layer.write_bytes(bytes(layer.stat().st_size))
     assert answers(run(machine, *command))["devices"] == GOOD_AT
@@ -178,6 +180,15 @@ def test_an_opencl_driver_that_ignores_its_vendors_mask_is_filtered(machine):
     machine.opencl("cl", f"{BAD},vendor=0x10de", f"{GOOD},vendor=0x10de")
     result = run(machine, lister(machine), "opencl", options=["--exclude", B])
     assert answers(result)["devices"] == GOOD_AT
+
+
+@pytest.mark.parametrize("api", ["vulkan", "opencl"])
+def test_filters_outlast_the_cache_and_avoid_a_path_that_no_list_can_hold(machine, api):
+    machine.vulkan("vk", WRONG, GOOD) if api == "vulkan" else machine.opencl("cl", WRONG_CL, GOOD)
+    text = f'rm -r "$GPUVET_CACHE_DIR"; {lister(machine)} {api}' + " 2" * (api == "vulkan")
+    assert answers(run(machine, "sh", "-c", text))["devices"] == GOOD_AT
+    odd = {"GPUVET_CACHE_DIR": machine.root / "a:b", "GPUVET_STATE_DIR": machine.root / "c\nd"}
+    assert answers(run(machine, "sh", "-c", text, env=odd))["devices"] == GOOD_AT
 
 
 # ---- Runtimes ----

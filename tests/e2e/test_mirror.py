@@ -56,7 +56,7 @@ def test_cache_that_others_may_write_is_not_used(machine, program):
     assert not list((machine.root / "cache").iterdir())
 
 
-NOWHERE = {"GPUVET_CACHE_DIR": "/dev/null/cache", "TMPDIR": "/dev/null"}
+NOWHERE = dict.fromkeys(["GPUVET_CACHE_DIR", "GPUVET_STATE_DIR", "TMPDIR"], "/dev/null")
 
 
 @pytest.mark.parametrize("sound", [[], ["One"], ["One", "Two"]])

@@ -200,25 +200,39 @@ def test_service_drop_in_is_valid_and_starts_ollama(ollama):
         assert "gpuvet: using Good" in log.read_text()
 
 
-def test_server_behind_a_script_gets_ollamas_own_mask(ollama):
-    """HIP's own mask, which an unknown program gets, puts it on the CPU."""
-    machine, program = ollama.machine, ollama.program
-    runtimes.hip(machine, f"{BIG},arch=gfx1036,integrated=1", f"{GOOD},arch=gfx1100")
+def test_server_that_gpuvet_cannot_see_keeps_the_good_card(ollama):
+    runtimes.hip(ollama.machine, f"{BIG},arch=gfx1036,integrated=1", f"{GOOD},arch=gfx1100")
     ollama.backend("rocm", f"{BIG},type=igpu", GOOD)
+    text = f'eval "$({ollama.machine.executable} env)"; exec "$@"'
+    result = ollama.generate("sh", "-c", text, "sh")
+    assert result[:2] == (True, {f"hip {A}"})
+
+
+def test_server_behind_a_script_gets_its_own_plan(ollama):
+    machine, program = ollama.machine, ollama.program
+    ollama.backend("rocm", f"{BIG},fault=wrong", GOOD)
     write(machine.root / "start.sh", f"PATH={program.parent}\nollama serve >log 2>&1 &\nwait\n")
     write(machine.root / "wrap/ollama", f'#!/bin/sh\nexec {program} "$@"\n')
     write(machine.root / "entry", '#!/bin/sh\nexec "$@"\n')
-    for words, mask in [
-        (["--", "sh", "start.sh"], "ROCR"),
-        (["--", "sh", "-c", f"{program} serve"], "ROCR"),
-        (["--", "wrap/ollama", "serve"], "ROCR"),
-        (["--", "./entry", program, "serve"], "ROCR"),
-        (["--", "sh", "-c", f"echo {program} serve; {program} list"], "HIP"),
+    cases = f'case $1 in pull) {program} "$@";; run) echo "$@" || {program} serve;; esac'
+    write(machine.root / "ctl.sh", f"#!/bin/sh\n{cases}\n")
+    write(ollama.home / "go", '#!/bin/sh\ncd "$(dirname "$0")"\n./bin/ollama "${1:-serve}"\n')
+    for words, is_planned in [
+        (["--", "sh", "start.sh"], True),
+        (["--", "sh", "-c", f"{program} serve"], True),
+        (["--", "sh", "-c", "~/ollama/bin/ollama serve"], True),
+        (["--", "wrap/ollama", "serve"], True),
+        (["--", "./entry", program, "serve"], True),
+        (["--", "./ctl.sh", "run"], True),
+        (["--", "ollama/go"], True),
+        (["--", "wrap/ollama", "stop", "tiny"], False),
+        (["--", "sh", "-c", f"echo {program} serve; {program} list"], False),
     ]:
         result = machine.gpuvet("env", "--shell", "file", *words)
-        assert result.out.splitlines()[1:] == [f"{mask}_VISIBLE_DEVICES=1"], words
-    words = "run", "--for", program, "--", "./entry", "printenv", "ROCR_VISIBLE_DEVICES"
-    assert machine.gpuvet(*words).out == "1\n"
+        assert result.out.splitlines()[1:] == ["ROCR_VISIBLE_DEVICES=1"] * is_planned, words
+    assert machine.gpuvet("run", "--", "./ctl.sh", "run", "a b").out == "run a b\n"
+    write(machine.root / "run", "printenv ROCR_VISIBLE_DEVICES")
+    assert machine.gpuvet("run", "--for", program, "--", "sh", "run").out == "1\n"
     text = f"OLLAMA_LLM_LIBRARY=cpu {program} serve"
     assert "using the CPU" in machine.gpuvet("env", "--", "sh", "-c", text).said[-1]
 

@@ -326,6 +326,14 @@ def test_a_build_for_the_cpu_is_not_said_to_use_the_gpu(machine, site, module, i
     assert python.imports(folder) == []
 
 
+def test_a_plan_for_packages_that_the_program_does_not_name_says_so(machine, site):
+    runtimes.cuda(machine, f"{GOOD},arch=90")
+    python.torch(site, "cpu")
+    doubt, answer = run(machine, "python", "-c", "pass")[1].splitlines()
+    assert "not seen to import torch" in doubt and "using the CPU" in answer
+    assert "not seen" not in run(machine, "python", "-c", "import torch")[1]
+
+
 def test_one_mask_serves_both_engines(machine, site):
     cards = WRONG, THIRD, GOOD
     with_plugin(

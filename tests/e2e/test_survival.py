@@ -32,7 +32,7 @@ def test_killed_at_any_moment(machine):
     machine.opencl("bad", driver="fault=platforms:abort")
     arguments = "run", "--", "sh", "-c", 'echo "$OCL_ICD_VENDORS"; ls "$OCL_ICD_VENDORS"'
     wanted, kills = machine.gpuvet(*arguments), 0
-    assert wanted.out.startswith(f"{machine.root}/cache/")
+    assert wanted.out.startswith(f"{machine.root}/.local/state/")
     for number, result in scarce.sweep(machine, "life", arguments, cold=True):
         kills += result.status == -signal.SIGKILL
         assert eventually(lambda: not processes_in(machine)), number

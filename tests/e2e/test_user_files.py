@@ -9,7 +9,7 @@ BAD_SETTING = "timeout = soon\n"
 def rules_with(machine, files, *options):
     folder = machine.root / "kept"
     for name, text in files.items():
-        path = folder / "gpuvet" / name
+        path = (folder / "gpuvet" / name).resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     return machine.gpuvet("rules", *options, env={"XDG_CONFIG_HOME": folder})
@@ -22,6 +22,14 @@ def flat(text):
 @pytest.mark.parametrize("name", ["Settings.ini", "settings.ini.txt", "SETTINGS.INI.ini"])
 def test_settings_are_read_as_editors_name_them(machine, name):
     assert f"{name}:1: timeout" in rules_with(machine, {name: BAD_SETTING}).err
+
+
+def test_the_folder_is_read_in_any_case_and_a_second_one_is_named(machine):
+    assert (
+        "GPUVet/settings.ini:1" in rules_with(machine, {"../GPUVet/settings.ini": BAD_SETTING}).err
+    )
+    result = rules_with(machine, {"settings.ini": "", "../gpuvet.ini": ""})
+    assert "GPUVet: gpuvet" in flat(result.err) and "gpuvet.ini: gpuvet" in flat(result.err)
 
 
 @pytest.mark.parametrize("name", ["Rules.ini", "rules.ini.txt", "Rules/a.INI", "rules/a.ini.txt"])

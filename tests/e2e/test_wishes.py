@@ -118,7 +118,10 @@ def test_a_command_that_only_prints_is_protected_and_tries_no_gpu(cards, argumen
     cards.vulkan("sound", GOOD)
     assert cards.execute(cards.program, *arguments).status != 0
     result = cards.gpuvet("run", "--", cards.program, *arguments)
-    assert result.status == 0 and len(result.said) == 1 and "deadly.so" in result.said[0]
+    assert result.status == 0 and "deadly.so" in result.said[0]
+    assert ["not checked" in line for line in result.said[1:]] == [True] * (
+        "--list-devices" in arguments
+    )
     assert {event.what for event in cards.events()} <= {"load"}
 
 

@@ -80,14 +80,14 @@ def test_an_unseen_ggml_counts_what_the_layer_leaves(machine, mask, listed):
     command = *UNSEEN, machine.program, "--list-devices"
     result = machine.gpuvet("run", "--", *command, env={"GGML_VK_VISIBLE_DEVICES": mask})
     assert re.findall(r"Vulkan\d: (\w+) \(", result.out) == listed, result.err
-    assert list(machine.root.glob("cache/files/**/gpuvet-vulkan.so"))
+    assert list(machine.root.glob(".local/state/gpuvet/files/**/gpuvet-vulkan.so"))
 
 
 def test_an_unseen_llama_cpp_answers_correctly(machine):
     machine.vulkan("vk", WRONG, GOOD)
     result = machine.complete(machine.executable, "run", "--", *UNSEEN)
     assert result.out.strip("\n") == reference_text() and machine.used() == {"vulkan Good"}
-    assert list(machine.root.glob("cache/files/**/gpuvet-vulkan.so"))
+    assert list(machine.root.glob(".local/state/gpuvet/files/**/gpuvet-vulkan.so"))
 
 
 def test_a_driver_that_leaves_its_table_to_the_loader(machine, gpuvet_path):

@@ -51,7 +51,8 @@ def decision(text):
 
 
 def forget(machine):
-    shutil.rmtree(machine.root / "cache", ignore_errors=True)
+    for folder in "cache", ".local/state/gpuvet/files":
+        shutil.rmtree(machine.root / folder, ignore_errors=True)
 
 
 def count_events(machine, what, arguments):

@@ -70,8 +70,10 @@ static gpu_list visible(const struct process *process, const struct pretend_driv
     }
     if (gv_same(driver->api, "level-zero") || gv_same(driver->api, "sycl"))
         gpus = under_affinity_mask(process, gpus);
-    if (gv_contains_any_case(driver->id, "amdocl"))
+    if (gv_contains_any_case(driver->id, "amdocl")) {
+        gpus = masked(process, gpus, gv_value(process->environment, "ROCR_VISIBLE_DEVICES"));
         return masked(process, gpus, gv_value(process->environment, "GPU_DEVICE_ORDINAL"));
+    }
     const char *selector = gv_value(process->environment, "ONEAPI_DEVICE_SELECTOR");
     if (gv_same(driver->api, "sycl") && selector)
         return masked(process, gpus, strchr(selector, ':') + 1);

@@ -265,7 +265,8 @@ static void hip_s_mask_counts_a_card_that_it_passes_over(void **state)
         EACH (struct gpu *, gpu, hip->gpus) add_node(m, *gpu, NULL, NULL);
         vet(m);
         assert_string_equal(chosen(m), "hip:Good");
-        assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "2");
+        assert_string_equal(
+            edit_of(m, variant & 1 ? "HIP_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES"), "2");
     }
 }
 

@@ -31,6 +31,7 @@ static struct scene *new_scene(struct arena *arena)
         (struct launch){.arena = arena, .setup = &scene->setup, .program = &scene->program};
     gv_make_folder(arena, "tmp");
     gv_set(arena, &scene->launch.environment, "GPUVET_CACHE_DIR", absolute(arena, "cache"));
+    gv_set(arena, &scene->launch.environment, "GPUVET_STATE_DIR", absolute(arena, "state"));
     gv_set(arena, &scene->launch.environment, "TMPDIR", absolute(arena, "tmp"));
     return scene;
 }
@@ -136,12 +137,12 @@ static void vendors_folders_are_named_by_content(void **state)
     struct scene *scene = new_scene(*state);
     scene->launch.dry = true;
     const char *named = vendors(scene, "/b.so\n/a.so");
-    assert_false(gv_file_facts("cache").exists);
+    assert_false(gv_file_facts("state").exists);
     scene->launch.dry = false;
     assert_string_equal(vendors(scene, "/b.so\n/a.so"), named);
     assert_string_equal(icds(*state, vendors(scene, "")), "");
     assert_string_equal(icds(*state, named), "/b.so\n/a.so\n");
-    assert_int_equal(gv_list_matching(*state, "cache/files", "vendors-*").count, 2);
+    assert_int_equal(gv_list_matching(*state, "state/files", "vendors-*").count, 2);
 }
 
 static void age(const char *path, uint64_t seconds)
@@ -155,7 +156,7 @@ static const char *aged_vendors(struct scene *scene, const char *libraries, uint
     struct arena *arena = scene->launch.arena;
     const char *folder = gv_real_path(arena, vendors(scene, libraries));
     age(folder, seconds);
-    age(gv_format(arena, "cache/files/leases/%s", gv_base_name(folder)), seconds);
+    age(gv_format(arena, "state/files/leases/%s", gv_base_name(folder)), seconds);
     return folder;
 }
 
@@ -170,7 +171,7 @@ static void a_vendors_folder_goes_when_it_has_long_been_unused(void **state)
     vendors(scene, "/new.so");
     assert_true(gv_file_facts(recent).exists && gv_file_facts(reused).exists);
     assert_false(gv_file_facts(old).exists);
-    assert_int_equal(gv_list_folder(*state, "cache/files/leases").count, 3);
+    assert_int_equal(gv_list_folder(*state, "state/files/leases").count, 3);
 }
 
 static void a_folder_that_was_changed_is_left_and_not_used(void **state)
@@ -188,6 +189,9 @@ static void a_folder_that_was_changed_is_left_and_not_used(void **state)
 static void an_unfit_cache_gives_way_to_a_temporary_folder(void **state)
 {
     struct scene *scene = new_scene(*state);
+    put_file(*state, "state", "", 0600);
+    assert_true(gv_starts(vendors(scene, "/a.so"), absolute(*state, "cache/")));
+    assert_null(gv_remove(*state, "cache"));
     assert_true(mkdir("cache", 0700) == 0 && chmod("cache", 0777) == 0);
     const char *folder = vendors(scene, "/a.so");
     assert_true(gv_starts(folder, absolute(*state, "tmp/")));
@@ -206,6 +210,7 @@ static void with_no_place_for_files_variables_name_the_drivers(void **state)
 {
     struct scene *scene = new_scene(*state);
     put_file(*state, "cache", "", 0600);
+    put_file(*state, "state", "", 0600);
     assert_int_equal(rmdir("tmp"), 0);
     assert_string_equal(vendors(scene, "/a.so\n/b.so"), "/a.so");
     assert_string_equal(gv_value(gv_launch_edits(&scene->launch), "OCL_ICD_FILENAMES"),

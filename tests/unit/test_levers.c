@@ -355,6 +355,32 @@ static void amd_s_opencl_has_a_mask_of_its_own(void **state)
     assert_string_equal(edit_of(m, "GPU_DEVICE_ORDINAL"), "1");
 }
 
+static void an_unknown_program_gets_rocr_s_mask_unless_that_costs_a_device(void **state)
+{
+    struct machine *m = new_machine(*state, "linux");
+    add_cards(m, "hip", 3)->gpus.at[0]->failure = MISCOMPUTES;
+    assert_true(vet(m)->rehearsed);
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "1,2");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "0,1");
+
+    APPEND(m->arena, m->request.own_variables, "HIP_VISIBLE_DEVICES");
+    vet(m);
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "(none)");
+    m->request.own_variables.count = 0;
+
+    for (int fails_too = 0; fails_too < 2; fails_too++) {
+        m = new_machine(*state, "linux");
+        struct pretend_driver *hip = add_cards(m, "hip", 3),
+                              *rocm = add_driver(m, "opencl", "libamdocl64.so");
+        EACH (struct gpu *, gpu, hip->gpus) add_gpu(m, rocm, (*gpu)->seen);
+        hip->gpus.at[0]->failure = MISCOMPUTES;
+        if (fails_too) rocm->gpus.at[0]->failure = MISCOMPUTES;
+        assert_int_equal(vet(m)->unhidden.count, 0);
+        assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), fails_too ? "1,2" : "(none)");
+        assert_int_equal(program_sees(m, &m->plan.setup).count, fails_too ? 4 : 5);
+    }
+}
+
 static void a_card_that_ggml_passes_over_unforeseen_is_named_in_its_mask(void **state)
 {
     struct machine *m = new_machine(*state, "linux");
@@ -430,6 +456,7 @@ int main(void)
         ARENA_TEST(level_zero_s_mask_may_be_empty_and_passes_over_npus),
         ARENA_TEST(a_selector_that_is_more_than_a_list_is_left_alone),
         ARENA_TEST(amd_s_opencl_has_a_mask_of_its_own),
+        ARENA_TEST(an_unknown_program_gets_rocr_s_mask_unless_that_costs_a_device),
         ARENA_TEST(a_card_that_ggml_passes_over_unforeseen_is_named_in_its_mask),
         ARENA_TEST(an_opencl_device_is_not_used_if_its_name_leads_to_a_bad_one),
         ARENA_TEST(windows_hip_s_names_do_not_tell_positions),

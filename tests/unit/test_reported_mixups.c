@@ -227,7 +227,8 @@ static void amd_s_masks_stack(void **state)
     hip->gpus.at[3]->failure.status = STATUS_WRONG_RESULT;
     set_variable(m, "ROCR_VISIBLE_DEVICES", "3,1");
     vet(m);
-    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1");
+    assert_string_equal(edit_of(m, "ROCR_VISIBLE_DEVICES"), "1");
+    assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "0");
     assert_string_equal(chosen(m), "hip:MI1");
 
     set_variable(m, "ROCR_VISIBLE_DEVICES", "1");

@@ -368,8 +368,10 @@ static void the_line_says_what_the_options_leave(void **state)
 
 static void what_computes_nothing_is_only_kept_alive(void **state)
 {
-    static const char *const rows[][2] = {{"llama-cli -dev none", "using the CPU, as you asked"},
-                                          {"llama-cli --list-devices", ""}};
+    static const char *const rows[][2] = {
+        {"llama-cli -dev none", "using the CPU, as you asked"},
+        {"llama-cli --list-devices", "the devices in this list were not checked, and some may not "
+                                     "work; `gpuvet scan --for llama-cli` checks them"}};
     struct machine *m = three_cards(*state);
     add_driver(m, "vulkan", "anv")->listing.status = STATUS_CRASHED;
     add_gpu(m, add_driver(m, "vulkan", "radv"), card("Left", "0000:02:00.0", VENDOR_AMD));

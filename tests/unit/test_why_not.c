@@ -244,6 +244,31 @@ static void a_card_is_missed_though_an_integrated_gpu_works(void **state)
     assert_null(vet(m)->why_not);
 }
 
+static void a_gpu_that_cannot_be_hidden_is_not_said_to_give_way_to_the_cpu(void **state)
+{
+    for (int variant = 0; variant < 6; variant++) {
+        struct machine *m = new_machine(*state, "macos");
+        use_llama(m, "metal");
+        struct inventory *inventory = &m->survey.inventory;
+        inventory->program.family = "python";
+        inventory->drivers.at[0].form = variant & 1 ? FORM_LINKED : FORM_FRAMEWORK;
+        set_command(m, "python app.py");
+        struct gpu *gpu = add_gpu(m, add_ggml_only(m, "metal"), card("Apple M3", NULL, 0));
+        if (variant < 2)
+            gpu->failure = (struct outcome){STATUS_WRONG_RESULT, STAGE_COMPUTE, "add", NULL};
+        else if (variant < 4)
+            APPEND(m->arena, m->request.excluded, "Apple");
+        else
+            m->request.compute = COMPUTE_CPU;
+        vet(m);
+        assert_false(m->plan.why_not->on_cpu);
+        assert_warns(m, "no GPU is chosen, but the program may take");
+        assert_false(gv_contains_any_case(warnings_of(m), "skipping"));
+        m->request.require_gpu = true;
+        assert_non_null(vet(m)->refusal);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +282,7 @@ int main(void)
         ARENA_TEST(an_api_that_is_ruled_out_is_blamed_last),
         ARENA_TEST(an_option_that_keeps_the_model_off_the_gpu_is_named),
         ARENA_TEST(a_card_is_missed_though_an_integrated_gpu_works),
+        ARENA_TEST(a_gpu_that_cannot_be_hidden_is_not_said_to_give_way_to_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

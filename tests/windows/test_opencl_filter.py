@@ -83,7 +83,8 @@ def test_the_temporary_folder_serves_where_the_cache_cannot(pc):
     program = pc.ggml_program(links_opencl=True)
     pc.opencl_driver("adreno", "platforms=fail-fast")
     (pc.folder / "temp").mkdir()
-    env = {"GPUVET_CACHE_DIR": r"Q:\absent", "WINETEMP": windows_path(pc.folder / "temp")}
+    env = dict.fromkeys(["GPUVET_CACHE_DIR", "GPUVET_STATE_DIR"], r"Q:\absent")
+    env["WINETEMP"] = windows_path(pc.folder / "temp")
 
     result = pc.gpuvet("run", "--", program, env=env)
 
@@ -107,7 +108,7 @@ def test_a_sound_machine_gets_no_filter(pc):
     pc.opencl_driver("sound")
 
     assert pc.gpuvet("run", "--", program).out == "computed on sound\nfinished\n"
-    assert not list((pc.folder / "cache").rglob("OpenCL.dll"))
+    assert not list(pc.folder.glob("*/files/**/OpenCL.dll"))
 
 
 def test_env_says_that_no_variable_can_hide_the_driver(pc):

@@ -103,6 +103,7 @@ class PC:
         loader = self.install(parts.opencl_loader(), "system/OpenCL.dll")
         self.env = {
             "GPUVET_CACHE_DIR": windows_path(folder / "cache"),
+            "GPUVET_STATE_DIR": windows_path(folder / "state"),
             "WINEPATH": windows_path(loader.parent) + r";C:\windows\system32",
         }
         self.pending = [f"[-{key}]" for key in (KHRONOS, DISPLAY_KEY, COMPONENT_KEY)]

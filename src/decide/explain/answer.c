@@ -169,9 +169,31 @@ static struct answer kept_to_cpu(const struct account *a, const struct device *d
     return (struct answer){obstacle, true};
 }
 
+bool gv_stays_in_reach(const struct account *a, const struct route *route)
+{
+    const struct route_view *its = &a->view->routes[route->number];
+    return its->hiding == HIDE && !its->hidden && route->reachable && is_hardware(route->device) &&
+           route->verdict.outcome.status != STATUS_BUSY && !a->q->intent.is_steerable;
+}
+
 static struct answer without_gpu(const struct account *a)
 {
     const struct inquiry *q = a->q;
+    bool keeps_to_cpu = q->intent.cpu_only.by || gv_same_any_case(q->intent.devices, "none");
+    EACH (const struct route, route, a->e->routes)
+        if (!keeps_to_cpu && gv_stays_in_reach(a, route))
+            return (struct answer){of_device(a, a->selection->of_device[route->device->number]),
+                                   false};
+    EACH (const struct standing, backend, a->e->standings)
+        if (!keeps_to_cpu && !q->intent.is_steerable && backend->unwanted &&
+            gv_is_backend(backend->driver) && gv_gets_loaded(q, a->e, backend) &&
+            !a->view->hidden_drivers[backend->number] && !backend->api->mask.name &&
+            !backend->api->loader)
+            return (struct answer){
+                asked(gv_format(a->arena, "--api or --compute rules %s out, and no mask hides it",
+                                backend->driver->api),
+                      NULL),
+                false};
     if (q->request->compute == COMPUTE_CPU)
         return (struct answer){asked("--compute allows only the CPU", NULL), true};
     if (q->intent.cpu_only.by && !q->intent.cpu_only.is_default) return kept_to_cpu(a, NULL);
@@ -311,12 +333,13 @@ struct plan gv_answered(const struct inquiry *q, struct plan plan, struct answer
     EACH (struct plan_device, device, plan.devices)
         if (facts && gv_same(device->id, facts->id) && obstacle.next_step && !device->selected)
             device->next_step = gv_next_step_words(q->arena, &obstacle);
-    if (!q->request->require_gpu || (!answer.on_cpu && obstacle.cause != CAUSE_UNTESTED))
-        return plan;
-    plan.refusal = gv_format(q->arena, "--require-gpu forbids the CPU, and %s be used: %s",
-                             facts           ? gv_format(q->arena, "%s would not", facts->name)
-                             : answer.on_cpu ? "no GPU would"
-                                             : "no GPU is sure to",
-                             gv_why_not_words(q->arena, why_not));
+    bool any_chosen = plan.devices.count && plan.devices.at->selected;
+    if (!q->request->require_gpu || (!answer.on_cpu && any_chosen)) return plan;
+    plan.refusal = gv_format(
+        q->arena, "--require-gpu forbids the CPU, and %s be used: %s",
+        facts ? gv_format(q->arena, "%s %s not", facts->name, answer.on_cpu ? "would" : "should")
+        : answer.on_cpu ? "no GPU would"
+                        : "no GPU is sure to",
+        gv_why_not_words(q->arena, why_not));
     return plan;
 }

@@ -10,6 +10,8 @@ struct answer {
     bool on_cpu;
 };
 
+/* Whether the program may take a route that was to be hidden. */
+bool gv_stays_in_reach(const struct account *a, const struct route *route);
 struct answer gv_answer(const struct account *a);
 /* The plan with its `why_not`, and with the refusal if that is asked for. */
 struct plan gv_answered(const struct inquiry *q, struct plan plan, struct answer answer);

@@ -131,7 +131,8 @@ static void tell_of_route(const struct account *a, const struct pick *pick,
                                         route->clashes ? NULL : gv_route_next_step(q, route)),
                          &route->verdict));
     else if (is_bad && !exclusion && !driver_has_said_it(a, route))
-        gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING, "skipping %s: %s", name,
+        gv_notify(a->arena, notices, TOPIC_SKIPPED, LEVEL_WARNING,
+                  gv_stays_in_reach(a, route) ? "%s %s" : "skipping %s: %s", name,
                   with_age(a->arena,
                            with_next_step(a->arena, gv_route_summary(q, route),
                                           gv_route_next_step(q, route)),
@@ -300,6 +301,11 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
     if (obstacle->stops_program)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING, "%s",
                   gv_why_not_words(a->arena, why_not));
+    else if (!why_not->on_cpu && obstacle->cause != CAUSE_UNTESTED)
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_WARNING,
+                  "no GPU is chosen, but the program may take %s all the same: %s; keep it on the "
+                  "CPU with an option of its own",
+                  gv_text_or(why_not->name, "one"), answer_words(a, *why_not, obstacle, notices));
     else if (a->workload->kept_to_cpu && obstacle->cause == CAUSE_ASKED)
         gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO, "using %s, as you asked with %s%s",
                   rest, a->workload->kept_to_cpu,
@@ -315,6 +321,18 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
                   answer_words(a, *why_not, obstacle, notices));
 }
 
+static void tell_of_listing(const struct account *a, notice_list *notices)
+{
+    bool shows_any = false;
+    EACH (const struct route, route, a->e->routes)
+        shows_any |= route->reachable && !a->view->routes[route->number].hidden;
+    if (shows_any && gv_intended(&a->q->intent, MEANS_LISTING))
+        gv_notify(a->arena, notices, TOPIC_CHOICE, LEVEL_INFO,
+                  "the devices in this list were not checked, and some may not work; `gpuvet scan "
+                  "--for %s` checks them",
+                  a->q->intent.command.at[0]);
+}
+
 notice_list gv_notices(const struct account *a, const struct plan *plan,
                        const struct obstacle *obstacle)
 {
@@ -323,7 +341,7 @@ notice_list gv_notices(const struct account *a, const struct plan *plan,
     notice_list notices = {0};
     tell_of_request(a->q, &notices);
     gv_tell_of_bundle(a, &notices);
-    gv_tell_of_packages(a, &notices);
+    gv_tell_of_packages(a, plan->why_not != NULL, &notices);
     tell_of_layers(a, &notices);
     tell_of_variables(a, &notices);
     EACH (const struct standing, standing, a->e->standings)
@@ -339,6 +357,9 @@ notice_list gv_notices(const struct account *a, const struct plan *plan,
     EACH (const char *, library, plan->setup.withheld)
         gv_detail(a->arena, &notices, "starting from a mirror of the program's folder without %s",
                   gv_base_name(*library));
-    if (!a->q->intent.only_prints) tell_of_choice(a, plan, obstacle, &notices);
+    if (a->q->intent.only_prints)
+        tell_of_listing(a, &notices);
+    else
+        tell_of_choice(a, plan, obstacle, &notices);
     return notices;
 }

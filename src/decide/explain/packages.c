@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-void gv_tell_of_packages(const struct account *a, notice_list *notices)
+void gv_tell_of_packages(const struct account *a, bool is_short_of_gpu, notice_list *notices)
 {
     const struct installed *installed = &a->q->inventory->program.installed;
     if (installed->problem)
@@ -16,6 +16,14 @@ void gv_tell_of_packages(const struct account *a, notice_list *notices)
         gv_notify(a->arena, notices, TOPIC_OTHER, LEVEL_INFO,
                   "not checking %s, which the program does not seem to import",
                   gv_join(a->arena, installed->unused, " and "));
+    text_list names = {0};
+    EACH (const struct package, package, installed->packages)
+        APPEND(a->arena, names, package->name);
+    if (installed->is_guessed && names.count && a->q->has_engine && !a->q->intent.only_prints)
+        gv_notify(a->arena, notices, TOPIC_OTHER, is_short_of_gpu ? LEVEL_WARNING : LEVEL_INFO,
+                  "the program is not seen to import %s, so this plan holds only if it uses %s; no "
+                  "other way to a GPU was checked",
+                  gv_join(a->arena, names, " or "), names.count > 1 ? "those" : "that");
 }
 
 /* The device that the package takes unless it is told otherwise. */

@@ -4,7 +4,7 @@
 
 #include "decide/explain/account.h"
 
-void gv_tell_of_packages(const struct account *a, notice_list *notices);
+void gv_tell_of_packages(const struct account *a, bool is_short_of_gpu, notice_list *notices);
 /* Parts for the line that names the devices in use: which package gets which, and whose kernels
  * were not checked. None for a program without packages. */
 text_list gv_package_caveats(const struct account *a);

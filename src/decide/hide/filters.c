@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define LOADING_ADVICE                                                                             \
+    "; if libraries cannot be loaded from gpuvet's state folder, set GPUVET_STATE_DIR to another"
+
 /* One API's routes whose drivers stay, and what is to become of them. */
 struct parting {
     const struct proposal *p;
@@ -148,12 +151,10 @@ static const char *fault_in(const struct parting *parting, const struct trial *t
                          gv_text_or(trial->outcome.detail, gv_status_words[trial->outcome.status]));
     EACH_ROUTE (route, parting->staying)
         if (route->reachable && route->seen.token && !count_listed(trial, route))
-            return "lost other devices too; if libraries cannot be loaded from the cache folder, "
-                   "set GPUVET_CACHE_DIR to another";
+            return "lost other devices too" LOADING_ADVICE;
     EACH_ROUTE (route, parting->going)
         if (count_listed(trial, route) != count_alike(parting->staying, route))
-            return "had no effect; if libraries cannot be loaded from the cache folder, set "
-                   "GPUVET_CACHE_DIR to another";
+            return "had no effect" LOADING_ADVICE;
     return NULL;
 }
 

@@ -19,6 +19,13 @@ static position_list positions_of(struct arena *arena, route_list sorted)
     return positions;
 }
 
+static position_list first_positions(struct arena *arena, size_t count)
+{
+    position_list positions = {0};
+    for (size_t i = 0; i < count; i++) APPEND(arena, positions, (int)i);
+    return positions;
+}
+
 /* NVIDIA's OpenCL obeys CUDA's mask, and Intel's OpenCL and SYCL obey Level Zero's. */
 static bool rests_on(const struct proposal *p, const struct route *route, const struct api *api)
 {
@@ -70,6 +77,44 @@ static variable_list mask_for(const struct inquiry *q, const struct api *api, bo
     return edits;
 }
 
+static bool is_amd_opencl(const struct standing *icd)
+{
+    return icd && gv_is_icd(icd, LOADER_OPENCL) &&
+           gv_contains_any_case(gv_base_name(icd->driver->library), "amdocl");
+}
+
+/* A record keeps the mask that its plan was rehearsed under. */
+static bool was_rehearsed_without(const struct inquiry *q, const struct mask *mask)
+{
+    bool was = false;
+    EACH (const struct trial, trial, q->survey->trials) {
+        if (!trial->order.together) continue;
+        if (gv_variable(trial->order.setup.edits, mask->early)) return false;
+        was |= gv_variable(trial->order.setup.edits, mask->name) != NULL;
+    }
+    return was && !q->needs->wanted;
+}
+
+/* A program that gpuvet cannot see into may start a bundle's server, which honours only the early
+ * mask. But a mask that the program sets would count what that leaves, and AMD's OpenCL obeys it.
+ */
+static bool suits_early_mask(const struct proposal *p, const struct view *view,
+                             const struct api *api)
+{
+    const struct inquiry *q = p->q;
+    if (!gv_has_early_mask(&q->speller, api) || (q->has_engine && !q->request->names_server) ||
+        q->bundling || was_rehearsed_without(q, &api->mask))
+        return false;
+    EACH_WORD (name, WORDS(api->mask.early, api->mask.name, api->mask.fallback))
+        if (gv_list_has(q->request->own_variables, *name)) return false;
+    EACH (const struct route, route, p->e->routes)
+        EACH_ROUTE (other, route->device->routes)
+            if (route->api == api && view->routes[route->number].hidden &&
+                is_amd_opencl(other->native) && view->routes[other->number].hiding != HIDE)
+                return false;
+    return true;
+}
+
 static void mask_api(const struct proposal *p, struct view *view, const struct api *api)
 {
     const struct inquiry *q = p->q;
@@ -105,7 +150,15 @@ static void mask_api(const struct proposal *p, struct view *view, const struct a
             (!gv_is_deadly(p->e, standing) || standing->mask_cures || standing->clashes ||
              gv_backend_for(p->e, api->name) != standing);
     }
-    view->setup.edits = gv_edited(q->arena, view->setup.edits, mask_for(q, api, early, kept));
+    bool sets_both = kept.count && suits_early_mask(p, view, api);
+    view->setup.edits =
+        gv_edited(q->arena, view->setup.edits, mask_for(q, api, early || sets_both, kept));
+    /* Some packages count devices by the API's own mask alone, or refuse the early one without it.
+     */
+    if (sets_both && !gv_variable(view->setup.edits, api->mask.name))
+        view->setup.edits =
+            gv_edited(q->arena, view->setup.edits,
+                      gv_mask(&q->speller, api, false, first_positions(q->arena, kept.count)));
 }
 
 void gv_mask_vendor_apis(const struct proposal *p, struct view *view)
@@ -118,7 +171,7 @@ void gv_mask_vendor_apis(const struct proposal *p, struct view *view)
 static void shield(const struct proposal *p, struct view *view, const struct api *api)
 {
     const struct inquiry *q = p->q;
-    int count = 0;
+    size_t count = 0;
     bool may_have_devices = false;
     EACH (const struct route, route, p->e->routes) count += route->api == api;
     EACH (const struct adapter, adapter, p->e->adapters)
@@ -129,8 +182,7 @@ static void shield(const struct proposal *p, struct view *view, const struct api
 
     /* The program may bring a runtime that gpuvet has not seen. A list ends at its first bad index.
      */
-    position_list all = {0};
-    for (int i = 0; i < (count ? count : UNKNOWN_COUNT); i++) APPEND(q->arena, all, i);
+    position_list all = first_positions(q->arena, count ? count : UNKNOWN_COUNT);
     const char *theirs = gv_inherited(q, api->mask.fallback);
     if (theirs)
         gv_set(q->arena, &view->setup.edits, api->mask.name, gv_text_or(theirs, api->mask.none));
@@ -153,9 +205,7 @@ void gv_mask_amd_opencl(const struct proposal *p, struct view *view)
 {
     const struct inquiry *q = p->q;
     EACH (const struct standing, icd, p->e->standings) {
-        if (q->bundling || !gv_is_icd(icd, LOADER_OPENCL) || view->hidden_drivers[icd->number] ||
-            !gv_contains_any_case(gv_base_name(icd->driver->library), "amdocl"))
-            continue;
+        if (q->bundling || !is_amd_opencl(icd) || view->hidden_drivers[icd->number]) continue;
         route_list kept = {0};
         bool narrowed = false;
         EACH (const struct route, route, p->e->routes) {
@@ -166,7 +216,8 @@ void gv_mask_amd_opencl(const struct proposal *p, struct view *view)
             if (!its->hidden) APPEND(q->arena, kept, route);
         }
         position_list keep = positions_of(q->arena, gv_sort_routes(kept, by_position));
-        if (narrowed)
+        /* The early mask renumbers them. A listing shows what is left for the filter. */
+        if (narrowed && !gv_variable(view->setup.edits, gv_api("hip")->mask.early))
             gv_set(q->arena, &view->setup.edits, AMD_OPENCL_MASK,
                    gv_narrowed_list(&q->speller, AMD_OPENCL_MASK, keep));
     }
