@@ -134,14 +134,16 @@ static bool is_withheld(struct launch *launch, const char *name, const char *pat
     return false;
 }
 
-static void describe_folder(struct launch *launch, const char *folder, struct contents *contents)
+static void describe_folder(struct launch *launch, const char *folder, const char *executable,
+                            struct contents *contents)
 {
     struct arena *arena = launch->arena;
     bool filtered = launch->setup->opencl_filter != FILTER_NONE;
     text_list names = gv_list_folder(arena, folder);
     EACH (const char *, name, names) {
         struct entry entry = {.name = *name, .source = gv_format(arena, "%s/%s", folder, *name)};
-        entry.as_file = same_name(*name, gv_base_name(launch->program->path));
+        entry.as_file = same_name(*name, executable);
+        if (entry.as_file) entry.source = launch->program->path;
         if (filtered && gv_same_any_case(*name, OPENCL_FILTER_FILE)) continue;
         if (is_withheld(launch, *name, entry.source)) {
             if (!is_variant(*name) && is_in_current_folder(*name))
@@ -168,14 +170,14 @@ static bool has_executable(const struct contents *contents)
     return false;
 }
 
-static const char *make_mirror(struct launch *launch, const char **problem)
+static const char *make_mirror(struct launch *launch, const char *executable, const char **problem)
 {
     struct arena *arena = launch->arena;
     const char *folder = gv_folder_of(arena, launch->program->path);
     /* A new mirror takes the place of the same program's earlier ones. */
-    struct contents contents = {.kind = gv_format(arena, MIRROR_PREFIX "%08" PRIx64,
-                                                  gv_hash(0, launch->program->path) >> 32)};
-    describe_folder(launch, folder, &contents);
+    uint64_t hash = gv_hash(gv_hash(0, launch->program->path), executable);
+    struct contents contents = {.kind = gv_format(arena, MIRROR_PREFIX "%08" PRIx64, hash >> 32)};
+    describe_folder(launch, folder, executable, &contents);
     *problem = "it cannot be read";
     if (!has_executable(&contents)) return NULL;
 
@@ -186,6 +188,12 @@ static const char *make_mirror(struct launch *launch, const char **problem)
     return mirror;
 }
 
+const char *gv_mirror_as(struct launch *launch, const char *name)
+{
+    const char *problem = NULL, *mirror = make_mirror(launch, name, &problem);
+    return mirror ? gv_format(launch->arena, "%s/%s", mirror, name) : NULL;
+}
+
 const char *gv_mirror(struct launch *launch)
 {
     struct arena *arena = launch->arena;
@@ -193,7 +201,8 @@ const char *gv_mirror(struct launch *launch)
     if (!setup->withheld.count && setup->opencl_filter != FILTER_MIRROR) return NULL;
     if (!launch->program || !launch->program->path) return NULL;
 
-    const char *problem = NULL, *mirror = make_mirror(launch, &problem);
+    const char *problem = NULL,
+               *mirror = make_mirror(launch, gv_base_name(launch->program->path), &problem);
     if (mirror) return mirror;
     text_list exposed = {0};
     EACH (const char *, plugin, setup->withheld) APPEND(arena, exposed, gv_base_name(*plugin));

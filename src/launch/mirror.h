@@ -11,6 +11,10 @@ const char *gv_mirror(struct launch *launch);
 /* A folder with nothing but the OpenCL filter. */
 const char *gv_filter_folder(struct launch *launch);
 
+/* The program in a mirror in which it replaces its neighbour `name`. NULL, and no problem, if that
+ * cannot be had. */
+const char *gv_mirror_as(struct launch *launch, const char *name);
+
 /* Adds a problem for each withheld plugin that ggml would still take from the current folder. */
 void gv_warn_of_current_folder(struct launch *launch);
 

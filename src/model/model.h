@@ -31,9 +31,12 @@ struct model {
 };
 
 /* What an order asks of the model's server. */
+/* In place of a micro-batch: only the last request is made, which has about 75 tokens. */
+enum { SHORT_REQUEST = 0 };
+
 struct model_run {
     text_list arguments;
-    uint32_t batch;    /* the tokens in a full micro-batch of the user's */
+    uint32_t batch;    /* the tokens in a full micro-batch of the user's, or SHORT_REQUEST */
     bool is_reference; /* on the CPU and without the companions, if the host has the memory */
     const char *room;  /* how full the devices are, where that could matter */
     /* Of a bench, in words. Such a trial is never cached. It times the model, without the

@@ -1,6 +1,8 @@
 """The user's model, run through a real llama-server on stand-in cards."""
 
 import json
+import os
+import shutil
 import socket
 
 import jsonschema
@@ -84,6 +86,31 @@ def test_a_model_stands_in_for_the_batch_kernels_that_are_slow_to_compile(machin
     assert scan(machine, "-m", parts.model())["devices"][0]["selected"]
     (route,) = scan(machine, options=["--quick"])["devices"][0]["routes"]
     assert (route["status"], route["check"]) == ("crashed", "multiply-q4_0-64")
+
+
+def test_a_large_model_that_foresees_nothing_gets_the_cpu_for_a_short_request(machine):
+    def check():
+        record = machine.record("--", machine.program, "-m", "large.gguf")
+        runs = [trial["order"].get("run", {}) for trial in record["trials"]]
+        on_cpu = {run.get("batch", 0) for run in runs if run.get("is_reference")}
+        return on_cpu, machine.scan("--replay", "record.json")["devices"][0]["selected"]
+
+    os.truncate(shutil.copy(parts.model(), machine.root / "large.gguf"), 200 << 20)
+    machine.ggml("cuda", GOOD)
+    assert check() == ({0}, True)
+    machine.ggml("cuda", BAD + ",trap=wrong/op:MUL_MAT/width:128")
+    assert check() == ({0, 512}, False)
+
+
+@pytest.mark.parametrize(
+    ("driver", "name"),
+    [("libGLX_nvidia", "llama-completion"), ("libvulkan_radeon", "llama-server")],
+)
+def test_the_server_takes_the_programs_name_where_shaders_are_kept_by_it(machine, driver, name):
+    machine.vulkan(driver, GOOD)
+    machine.env["GGML_OP_OFFLOAD_MIN_BATCH"] = "1000000"  # spares lavapipe the compiling
+    assert scan(machine, "-m", parts.model(), "-ngl", "1")["model"]["status"] == "ok"
+    assert machine.used(name) == {"vulkan Good"}
 
 
 def test_answers_that_are_not_numbers_are_a_fault(machine):

@@ -18,6 +18,7 @@ struct illness {
     enum status on_cpu;   /* untested for sound */
     bool is_large;        /* and trained */
     bool is_trained;
+    bool is_unsure; /* even of a passage that it has just read */
     bool takes_no_layer;
     const char *switches; /* that the build has */
     uint32_t wobble;      /* in millionths: of every GPU's answers */
@@ -84,7 +85,8 @@ static struct trial serve(const struct machine *m, const struct illness *illness
                                          status == STATUS_CRASHED ? "SIGABRT" : "exit status 1"};
     else
         trial.answers = answers_off_by(m->arena, wrong ? 400000 : off,
-                                       (illness->is_large || illness->is_trained) && !wrong);
+                                       (illness->is_large || illness->is_trained) &&
+                                           !illness->is_unsure && !wrong);
     trial.answers.layers = illness->takes_no_layer ? 12 : 0;
     return trial;
 }
@@ -139,6 +141,33 @@ static void a_large_sound_model_costs_one_load_and_no_cpu(void **state)
     m->request.deep = true;
     prove(m, "", (struct illness){.is_large = true, .wobble = 300000});
     assert_string_equal(chosen(m), "");
+}
+
+static size_t long_runs_on_cpu(const struct machine *m)
+{
+    size_t count = 0;
+    EACH (const struct trial, trial, m->survey.trials)
+        count += trial->order.run.is_reference && trial->order.run.batch != SHORT_REQUEST;
+    return count;
+}
+
+static void a_large_unsure_model_gets_a_long_reference_only_on_suspicion(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A");
+    struct illness illness = {.is_large = true, .is_unsure = true, .wobble = 60000, .noise = 50000};
+    prove(m, "", illness);
+    assert_string_equal(chosen(m), "cuda:A");
+    assert_int_equal(long_runs_on_cpu(m), 0);
+    assert_mentions(last_line(m), "only --deep compares all");
+
+    illness.cards = "A *";
+    illness.status = STATUS_WRONG_RESULT;
+    prove(m, "", illness);
+    assert_string_equal(chosen(m), "");
+    illness.status = STATUS_CRASHED;
+    illness.cures = "-fa=off";
+    prove(m, "", illness);
+    assert_mentions(last_line(m), "with flash attention off");
 }
 
 static void the_limit_follows_the_models_own_noise(void **state)
@@ -364,6 +393,7 @@ int main(void)
         ARENA_TEST(a_model_with_no_layer_on_the_gpu_is_on_the_cpu),
         ARENA_TEST(a_curable_card_does_not_go_with_a_hopeless_one),
         ARENA_TEST(a_large_sound_model_costs_one_load_and_no_cpu),
+        ARENA_TEST(a_large_unsure_model_gets_a_long_reference_only_on_suspicion),
         ARENA_TEST(the_limit_follows_the_models_own_noise),
         ARENA_TEST(a_small_trained_model_meets_the_cpu_only_on_several_cards),
         ARENA_TEST(a_trained_model_may_stray_further_but_must_still_foresee),

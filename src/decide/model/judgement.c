@@ -15,17 +15,18 @@ enum {
 #define CHEAP_REFERENCE ((uint64_t)1 << 36)
 
 static const struct trial *need_run(const struct bench *bench, const struct stand *stand,
-                                    text_list command, variable_list edits, struct run_wish wish)
+                                    text_list command, variable_list edits, struct run_wish wish,
+                                    uint32_t batch)
 {
     const struct inquiry *q = bench->q;
     const struct proposal *p = &stand->decision.proposal;
     bool is_reference = wish.kind >= RUN_REFERENCE;
     struct invocation_parts parts =
         bench->serving->run(q->arena, bench->model, command, edits, wish);
-    struct order order = {.action = ACTION_MODEL,
-                          .setup = stand->plan.setup,
-                          .run = {parts.arguments, bench->serving->micro_batch(bench->model),
-                                  is_reference, is_reference ? NULL : bench->room, NULL}};
+    struct order order = {
+        .action = ACTION_MODEL,
+        .setup = stand->plan.setup,
+        .run = {parts.arguments, batch, is_reference, is_reference ? NULL : bench->room, NULL}};
     order.setup.edits = parts.variables;
     EACH (const struct standing, standing, p->e->standings) {
         bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);
@@ -37,11 +38,11 @@ static const struct trial *need_run(const struct bench *bench, const struct stan
 }
 
 static const struct trial *need_reference(const struct bench *bench, const struct trial *trial,
-                                          enum run_kind kind)
+                                          enum run_kind kind, uint32_t batch)
 {
     const struct stand *stand = bench->first->usual;
     return need_run(bench, stand, stand->plan.command, stand->plan.setup.edits,
-                    (struct run_wish){kind, .context = trial->answers.context});
+                    (struct run_wish){kind, .context = trial->answers.context}, batch);
 }
 
 static bool has_answered(const struct trial *trial)
@@ -58,7 +59,8 @@ static bool never_started(struct outcome outcome)
 
 static struct judgement of_failure(const struct bench *bench, struct judgement judgement)
 {
-    const struct trial *reference = need_reference(bench, judgement.trial, RUN_REFERENCE);
+    const struct trial *reference =
+        need_reference(bench, judgement.trial, RUN_REFERENCE, judgement.trial->order.run.batch);
     judgement.kind = FOUND_FAULT;
     judgement.cpu_works = has_answered(reference);
     /* A CPU that is only slow has not failed. */
@@ -88,14 +90,15 @@ static bool foresees_far_better(const struct answers *a, const struct answers *b
 }
 
 static struct judgement compared(const struct bench *bench, struct judgement judgement,
-                                 const struct answers *reference)
+                                 const struct answers *answers, const struct trial *on_cpu)
 {
-    const struct answers *answers = &judgement.trial->answers;
+    const struct answers *reference = &on_cpu->answers;
     judgement.cpu_works = judgement.is_compared = true;
     judgement.distance = gv_distance(answers, reference);
     judgement.limit = limit_without_noise(bench->model, reference);
     if (judgement.distance > judgement.limit) {
-        const struct trial *noisy = need_reference(bench, judgement.trial, RUN_NOISE);
+        const struct trial *noisy =
+            need_reference(bench, judgement.trial, RUN_NOISE, on_cpu->order.run.batch);
         uint32_t noise =
             has_answered(noisy) ? gv_distance(reference, &noisy->answers) : ASSUMED_NOISE;
         judgement.limit += noise * NOISE_FACTOR;
@@ -118,30 +121,54 @@ static bool has_several_devices(const struct stand *stand)
     return count > 1;
 }
 
+static bool is_cheap_on_cpu(const struct bench *bench)
+{
+    uint64_t bytes = bench->model->bytes;
+    return bytes <= CHEAP_REFERENCE / bench->serving->micro_batch(bench->model) ||
+           bytes <= CHEAP_REFERENCE / 8192;
+}
+
+/* Whether the CPU, given only the short request, foresees no more and answers it alike. */
+static bool is_unsure_by_nature(const struct bench *bench, struct judgement judgement)
+{
+    const struct trial *reference =
+        need_reference(bench, judgement.trial, RUN_REFERENCE, SHORT_REQUEST);
+    if (!has_answered(reference) || reference->answers.confidence >= CONFIDENT) return false;
+    struct answers last = judgement.trial->answers;
+    size_t count = reference->answers.rows.count;
+    if (count > last.rows.count) return false;
+    last.rows = (text_list){last.rows.at + last.rows.count - count, count, count};
+    return compared(bench, judgement, &last, reference).kind == FOUND_CORRECT;
+}
+
 /* Confidence shows a gross fault. A mild one shows only beside the CPU, which is worth its time
  * where another card could take over. An encoder has nothing but the CPU to be held against. */
-static bool wants_reference(const struct bench *bench, bool is_confident)
+static bool wants_reference(const struct bench *bench, struct judgement judgement)
 {
-    const struct model *model = bench->model;
-    if (bench->q->request->deep || (model->task == TASK_GENERATE && !is_confident)) return true;
-    bool is_cheap = model->bytes <= CHEAP_REFERENCE / bench->serving->micro_batch(model) ||
-                    model->bytes <= CHEAP_REFERENCE / 8192;
-    return is_cheap && (!is_confident || has_several_devices(bench->first));
+    if (bench->q->request->deep) return true;
+    if (judgement.trial->answers.confidence >= CONFIDENT)
+        return is_cheap_on_cpu(bench) && has_several_devices(bench->first);
+    if (bench->needs_verdict || is_cheap_on_cpu(bench) || bench->model->stored.count > 1)
+        return true;
+    return bench->model->task == TASK_GENERATE && !is_unsure_by_nature(bench, judgement) &&
+           !gv_waiting(bench->q);
 }
 
 static struct judgement of_answers(const struct bench *bench, struct judgement judgement)
 {
-    bool is_confident = judgement.trial->answers.confidence >= CONFIDENT;
-    const struct trial *reference = wants_reference(bench, is_confident)
-                                        ? need_reference(bench, judgement.trial, RUN_REFERENCE)
+    const struct answers *answers = &judgement.trial->answers;
+    const struct trial *reference = wants_reference(bench, judgement)
+                                        ? need_reference(bench, judgement.trial, RUN_REFERENCE,
+                                                         judgement.trial->order.run.batch)
                                         : NULL;
-    if (has_answered(reference)) return compared(bench, judgement, &reference->answers);
+    if (has_answered(reference)) return compared(bench, judgement, answers, reference);
 
+    bool is_confident = answers->confidence >= CONFIDENT;
     judgement.kind = is_confident ? FOUND_CORRECT : FOUND_NOTHING;
     if (is_confident && !reference) return judgement;
     judgement.outcome.detail =
         !reference
-            ? "it runs, but only --deep compares a model of this size with the CPU"
+            ? "it runs, but only --deep compares all of a model of this size with the CPU"
             : gv_format(bench->q->arena, "it runs, but could not be compared with the CPU (%s)",
                         gv_text_or(reference->outcome.detail, "which failed"));
     return judgement;
@@ -151,7 +178,8 @@ struct judgement gv_judge_model(const struct bench *bench, const struct stand *s
                                 text_list command, variable_list edits, const char *label)
 {
     struct run_wish wish = {label ? RUN_ALONE : RUN_AS_PLANNED, .label = label};
-    struct judgement judgement = {.trial = need_run(bench, stand, command, edits, wish)};
+    struct judgement judgement = {.trial = need_run(bench, stand, command, edits, wish,
+                                                    bench->serving->micro_batch(bench->model))};
     if (!judgement.trial) {
         judgement.outcome.detail = "there is no trial of it";
         return judgement;

@@ -21,6 +21,7 @@ struct bench {
     const struct stand
         *first; /* the references run under its usual setup, which hides what is deadly */
     const char *room;
+    bool needs_verdict; /* since a run has not passed; then the CPU gets what time it takes */
 };
 
 enum finding_kind {

@@ -197,7 +197,7 @@ struct proof gv_prove_model(const struct inquiry *q, const struct evidence *e,
                             const struct stand *first, const char *room)
 {
     const struct bench bench = {q, &q->inventory->program.model, q->intent.family->serving, first,
-                                room};
+                                .room = room};
     struct prover prover = {e, {.bench = bench, .stand = first}};
     struct proof *proof = &prover.proof;
     struct step crowded = {0};
@@ -206,6 +206,7 @@ struct proof gv_prove_model(const struct inquiry *q, const struct evidence *e,
         route_list routes = gv_routes_at_work(&proof->stand->decision);
         proof->culprits = (route_list){0};
         proof->last = routes.count ? run(proof, NULL) : (struct step){0};
+        proof->bench.needs_verdict = true;
         enum finding_kind kind = proof->last.judgement.kind;
         if (!routes.count && crowded.stand) share_with_cpu(proof, crowded);
         if (kind == FOUND_NO_ROOM && !crowded.stand) crowded = proof->last;

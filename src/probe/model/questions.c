@@ -91,41 +91,58 @@ static double ask_next(struct session *session, token_list tokens, size_t count,
     return foreseen;
 }
 
+/* A full micro-batch, then single tokens, a small batch, and single tokens again. Gives how well it
+ * foresees the repeated passage. */
+static double ask_long_request(struct session *session, size_t length)
+{
+    struct probe *probe = session->probe;
+    token_list tokens = tokenise(session, passages(probe->arena, length + FORESEEN), true);
+    token_list more = probe->failed ? tokens : tokenise(session, gv_continuation, false);
+    if (!gv_has_enough(probe, tokens.count, length + FORESEEN) ||
+        !gv_has_enough(probe, more.count, LEAD + NOVEL))
+        return 0;
+    tokens.count = length + FORESEEN;
+    for (size_t i = 0; i < LEAD + NOVEL; i++) APPEND(probe->arena, tokens, more.at[i]);
+    if (probe->arena->failed) return 0;
+
+    double foreseen = 0;
+    for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
+        foreseen += ask_next(session, tokens, length + i, i > 0, 1);
+    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
+        ask_next(session, tokens, length + FORESEEN + LEAD + i, true, 1);
+    return foreseen / FORESEEN;
+}
+
+/* It ends by generating, so that a draft model has its turn. Gives how well it foresees the echo.
+ */
+static double ask_short_request(struct session *session)
+{
+    struct probe *probe = session->probe;
+    token_list tokens = probe->failed ? (token_list){0} : tokenise(session, gv_second_text, true);
+    if (!gv_has_enough(probe, tokens.count, SECOND_PROMPT + NOVEL)) return 0;
+    tokens.count = SECOND_PROMPT + NOVEL;
+    for (size_t i = 1; i <= ECHO + FORESEEN; i++) { /* the first may mark the text's start */
+        int token = tokens.at[i];
+        APPEND(probe->arena, tokens, token);
+    }
+    if (probe->arena->failed) return 0;
+
+    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
+        ask_next(session, tokens, SECOND_PROMPT + i, i > 0, 1);
+    size_t rows = probe->answers.rows.count;
+    double echoed = 0;
+    for (size_t i = FORESEEN; i && !probe->failed; i--)
+        echoed += ask_next(session, tokens, tokens.count - i, true, i > 1 ? 1 : 4);
+    probe->answers.rows.count = rows; /* more that is foreseen would only thin the distance out */
+    return echoed / FORESEEN;
+}
+
 static void ask_to_generate(struct session *session, size_t length)
 {
     struct probe *probe = session->probe;
-    token_list first = tokenise(session, passages(probe->arena, length + FORESEEN), true);
-    token_list more = probe->failed ? first : tokenise(session, gv_continuation, false);
-    token_list second = probe->failed ? first : tokenise(session, gv_second_text, true);
-    if (!gv_has_enough(probe, first.count, length + FORESEEN) ||
-        !gv_has_enough(probe, more.count, LEAD + NOVEL) ||
-        !gv_has_enough(probe, second.count, SECOND_PROMPT + NOVEL))
-        return;
-    first.count = length + FORESEEN;
-    for (size_t i = 0; i < LEAD + NOVEL; i++) APPEND(probe->arena, first, more.at[i]);
-    second.count = SECOND_PROMPT + NOVEL;
-    for (size_t i = 1; i <= ECHO + FORESEEN; i++) { /* the first may mark the text's start */
-        int token = second.at[i];
-        APPEND(probe->arena, second, token);
-    }
-    if (probe->arena->failed) return;
-
-    /* A full micro-batch, then single tokens, a small batch, and single tokens again. */
-    double foreseen = 0, echoed = 0;
-    for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
-        foreseen += ask_next(session, first, length + i, i > 0, 1);
-    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
-        ask_next(session, first, length + FORESEEN + LEAD + i, true, 1);
-    /* A second request, which ends by generating, so that a draft model has its turn. */
-    for (size_t i = 0; i < NOVEL && !probe->failed; i++)
-        ask_next(session, second, SECOND_PROMPT + i, i > 0, 1);
-    size_t rows = probe->answers.rows.count;
-    for (size_t i = FORESEEN; i && !probe->failed; i--)
-        echoed += ask_next(session, second, second.count - i, true, i > 1 ? 1 : 4);
-    probe->answers.rows.count = rows; /* more that is foreseen would only thin the distance out */
-    /* The second text was read just once, so it counts for half at the most. */
-    foreseen = fmin(foreseen, (foreseen + echoed) / 2);
-    probe->answers.confidence = (uint32_t)fmax(foreseen / (double)FORESEEN * (double)MILLION, 1);
+    double foreseen =
+        probe->order->run.batch == SHORT_REQUEST ? 0 : ask_long_request(session, length);
+    probe->answers.confidence = gv_confidence(probe, foreseen, ask_short_request(session));
 }
 
 /* ---- Models that embed or rank ---- */
@@ -196,33 +213,41 @@ static void ask_to_rank(struct session *session, size_t length)
     gv_add_values(probe, scores);
 }
 
-static void ask(struct session *session)
+static bool read_context(struct session *session)
+{
+    struct probe *probe = session->probe;
+    yyjson_val *settings =
+        yyjson_obj_get(gv_ask(session, "/props", NULL), "default_generation_settings");
+    uint64_t context = yyjson_get_uint(yyjson_obj_get(settings, "n_ctx"));
+    probe->answers.context = context < UINT32_MAX ? (uint32_t)context : UINT32_MAX;
+    if (!gv_has_enough(probe, probe->answers.context, 1)) return false;
+    return context >= LEAST_CONTEXT ||
+           gv_fail(probe, STATUS_UNTESTED, "its context of %u tokens is too short for the check",
+                   probe->answers.context);
+}
+
+static void ask_in_tokens(struct session *session)
 {
     struct probe *probe = session->probe;
     enum model_task task = probe->inventory->program.model.task;
-    yyjson_val *settings =
-        yyjson_obj_get(gv_ask(session, "/props", NULL), "default_generation_settings");
-    size_t context = (size_t)yyjson_get_uint(yyjson_obj_get(settings, "n_ctx"));
-    if (!gv_has_enough(probe, context, 1)) return;
-    probe->answers.context = context < UINT32_MAX ? (uint32_t)context : UINT32_MAX;
-    if (context < LEAST_CONTEXT) {
-        gv_fail(probe, STATUS_UNTESTED, "its context of %zu tokens is too short for the check",
-                context);
-        return;
-    }
-    if (probe->order->run.moment) {
-        gv_time_model(session);
-        return;
-    }
     /* An encoder's input has to fit into one micro-batch. */
     size_t length = probe->order->run.batch;
     if (task == TASK_GENERATE && length < LEAST_PROMPT) length = LEAST_PROMPT;
     if (length > MOST_PROMPT) length = MOST_PROMPT;
-    if (length > context - SPARE) length = context - SPARE;
+    if (length > probe->answers.context - SPARE) length = probe->answers.context - SPARE;
     gv_enter(probe, STAGE_COMPUTE, CHECK_MODEL);
     (task == TASK_GENERATE ? ask_to_generate
      : task == TASK_EMBED  ? ask_to_embed
                            : ask_to_rank)(session, length);
+}
+
+static void ask(struct session *session)
+{
+    bool is_timed = session->probe->order->run.moment != NULL;
+    if (session->serving->text_api)
+        (is_timed ? gv_time_in_text : gv_ask_in_text)(session);
+    else if (read_context(session))
+        (is_timed ? gv_time_model : ask_in_tokens)(session);
 }
 
 /* The weights may be copied into another layout, and the context needs memory too. */
@@ -236,14 +261,15 @@ static bool would_swap(const struct inventory *inventory)
 }
 
 /* llama.cpp may crash when memory lacks, before its log's thread has printed why. That would blame
- * the device, so a crash without a word is given further chances to explain itself. */
+ * the device, so a crash without a word is given further chances to explain itself. So is a server
+ * that may have failed only for its borrowed name. */
 static bool load(struct session *session, struct probe *probe)
 {
     enum { MOST_LOADS = 3 };
-    for (int loads = 1; !gv_open_session(session, probe); loads++) {
-        if (loads == MOST_LOADS || probe->failure.status != STATUS_CRASHED ||
-            session->complaint_count)
-            return false;
+    for (int loads = 1; !gv_open_session(session, probe, loads == 1); loads++) {
+        bool is_silent = probe->failure.status == STATUS_CRASHED && !session->complaint_count;
+        bool may_be_name = session->is_renamed && probe->failure.status != STATUS_BUSY;
+        if (loads == MOST_LOADS || !(is_silent || may_be_name)) return false;
         gv_close_session(session);
         probe->failed = false;
         probe->failure = (struct outcome){0};
@@ -258,10 +284,7 @@ void gv_run_model(struct probe *probe)
         return;
     }
     struct session session;
-    if (load(&session, probe))
-        (!session.serving->text_api ? ask
-         : probe->order->run.moment ? gv_time_in_text
-                                    : gv_ask_in_text)(&session);
+    if (load(&session, probe)) ask(&session);
     gv_close_session(&session);
     probe->answers.layers = session.facts.layers;
     probe->answers.offloaded = session.facts.offloaded;

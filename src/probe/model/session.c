@@ -1,6 +1,8 @@
 #include "probe/model/session.h"
 
 #include "launch/launch.h"
+#include "launch/mirror.h"
+#include "os/file.h"
 #include "os/host.h"
 #include "program/family.h"
 #include "program/text_api.h"
@@ -223,6 +225,24 @@ static variable_list without_own_variables(struct arena *arena, const struct ser
     return kept;
 }
 
+/* NVIDIA's Vulkan driver keeps compiled shaders by the executable's name. A server that stands in
+ * for another tool takes that tool's name, or the tool would compile them all again. */
+static bool needs_programs_name(const struct probe *probe)
+{
+    const struct program *program = &probe->inventory->program;
+    const char *server = program->model.server.at[0];
+    if (gv_loads_dlls() || gv_same(server, program->path) ||
+        !gv_same(gv_folder_of(probe->arena, gv_real_path(probe->arena, server)), program->folder))
+        return false;
+    EACH (const char *, id, probe->order->drivers) {
+        const struct driver *driver = gv_find_driver(probe->inventory, *id);
+        if (driver && gv_same(driver->api, "vulkan") &&
+            gv_matches(gv_base_name(driver->library), "lib*_nvidia.so*"))
+            return true;
+    }
+    return false;
+}
+
 static const char *start(struct session *session, text_list command, variable_list environment)
 {
     struct probe *probe = session->probe;
@@ -236,6 +256,11 @@ static const char *start(struct session *session, text_list command, variable_li
                             .environment = environment};
     struct start start = gv_launch_program(&launch, command);
     if (launch.problems.count) return "its start could not be prepared";
+    const char *renamed = session->is_renamed
+                              ? gv_mirror_as(&launch, gv_base_name(probe->inventory->program.path))
+                              : NULL;
+    session->is_renamed = renamed != NULL;
+    if (renamed) start.executable = renamed;
     const char *problem = NULL;
     if (start.executable)
         session->server = gv_server_start(arena, &start, &session->address, &problem);
@@ -280,12 +305,14 @@ static const char *start_server(struct session *session)
     return start(session, command, gv_edited(arena, environment, own.variables));
 }
 
-bool gv_open_session(struct session *session, struct probe *probe)
+bool gv_open_session(struct session *session, struct probe *probe, bool may_rename)
 {
     const struct program *program = &probe->inventory->program;
     *session = (struct session){.probe = probe, .serving = gv_family_of(program)->serving};
-    const char *problem = session->serving && program->model.server.count ? start_server(session)
-                                                                          : "there is no server";
+    if (!session->serving || !program->model.server.count)
+        return gv_fail(probe, STATUS_UNTESTED, "there is no server");
+    session->is_renamed = may_rename && needs_programs_name(probe);
+    const char *problem = start_server(session);
     if (problem) return gv_fail(probe, STATUS_UNTESTED, "%s", problem);
 
     gv_await_loading(session);

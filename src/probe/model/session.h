@@ -16,6 +16,7 @@ struct session {
     struct address address;
     struct server *server;
     struct home home; /* of a server with a store */
+    bool is_renamed;  /* it runs from a mirror, under the program's name */
     struct log_facts facts;
     uint64_t loads_until_ms, pulsed_ms; /* see gv_await_loading */
 
@@ -28,7 +29,7 @@ struct session {
 };
 
 /* Starts the server and waits until it has loaded the model. False after gv_fail. */
-bool gv_open_session(struct session *session, struct probe *probe);
+bool gv_open_session(struct session *session, struct probe *probe, bool may_rename);
 /* Waiting for a slow disk looks like a hang. From now until `loads_until_ms`, it is allowed for. */
 void gv_await_loading(struct session *session);
 /* Posts JSON, or gets without a body. The reply lasts as long as the child. NULL after gv_fail. */

@@ -111,26 +111,42 @@ static const char *passages(struct probe *probe, double tokens_a_character, size
     return gv_join(probe->arena, parts, "");
 }
 
-/* As for a server that takes tokens, but a word at a time. Gives the confidence. */
-static double ask_to_generate(struct session *session, size_t place, double tokens_a_character)
+/* These two are as for a server that takes tokens, but go a word at a time. */
+static double ask_long_request(struct session *session, size_t place, double tokens_a_character)
 {
     struct probe *probe = session->probe;
     const char *lead = passages(probe, tokens_a_character, strlen(gv_continuation));
-    double foreseen = 0, echoed = 0;
+    double foreseen = 0;
     for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
         foreseen += ask_next(session, place, lead, gv_passage, LEAD + i);
     for (size_t i = 0; i < NOVEL && !probe->failed; i++)
         ask_next(session, place, lead, gv_continuation, LEAD + i);
+    return foreseen / FORESEEN;
+}
+
+static double ask_short_request(struct session *session, size_t place)
+{
+    struct probe *probe = session->probe;
     for (size_t i = 0; i < NOVEL && !probe->failed; i++)
         ask_next(session, place, "", gv_second_text, SECOND_PROMPT + i);
-
     size_t rows = probe->answers.rows.count;
-    lead = gv_format(probe->arena, "%.*s. ",
-                     (int)size_of_words(gv_second_text, SECOND_PROMPT + NOVEL), gv_second_text);
+    const char *lead =
+        gv_format(probe->arena, "%.*s. ", (int)size_of_words(gv_second_text, SECOND_PROMPT + NOVEL),
+                  gv_second_text);
+    double echoed = 0;
     for (size_t i = 0; i < FORESEEN && !probe->failed; i++)
         echoed += ask_next(session, place, lead, gv_second_text, ECHO + i);
     probe->answers.rows.count = rows;
-    return fmin(foreseen, (foreseen + echoed) / 2) / FORESEEN;
+    return echoed / FORESEEN;
+}
+
+static uint32_t ask_to_generate(struct session *session, size_t place, double tokens_a_character)
+{
+    struct probe *probe = session->probe;
+    double foreseen = probe->order->run.batch == SHORT_REQUEST
+                          ? 0
+                          : ask_long_request(session, place, tokens_a_character);
+    return gv_confidence(probe, foreseen, ask_short_request(session, place));
 }
 
 /* ---- All models ---- */
@@ -152,21 +168,19 @@ void gv_ask_in_text(struct session *session)
 {
     struct probe *probe = session->probe;
     const struct model *model = &probe->inventory->program.model;
-    double confidence = 1;
-    uint32_t context = 0;
+    uint32_t confidence = MILLION, context = 0;
     for (size_t place = 0; place < model->stored.count && !probe->failed; place++) {
         enum model_task task = session->serving->text_api->task_of(probe->arena, model, place);
         double tokens_a_character = gv_load_stored(session, place, task);
         if (probe->failed) return;
         if (place) APPEND(probe->arena, probe->answers.rows, NEXT_MODEL);
         if (task != TASK_GENERATE) ask_to_embed(session, place, tokens_a_character);
-        confidence = task == TASK_GENERATE
-                         ? fmin(confidence, ask_to_generate(session, place, tokens_a_character))
-                         : 0;
+        uint32_t its =
+            task == TASK_GENERATE ? ask_to_generate(session, place, tokens_a_character) : 1;
+        if (its < confidence) confidence = its;
         if (probe->answers.context > context) context = probe->answers.context;
         gv_query(session, (struct query){QUERY_UNLOAD, .model = place});
     }
     probe->answers.context = context;
-    if (model->task == TASK_GENERATE)
-        probe->answers.confidence = (uint32_t)fmax(confidence * (double)MILLION, 1);
+    if (model->task == TASK_GENERATE) probe->answers.confidence = confidence;
 }

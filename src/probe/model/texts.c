@@ -29,6 +29,14 @@ bool gv_has_enough(struct probe *probe, size_t count, size_t least)
            gv_fail(probe, STATUS_UNTESTED, "gpuvet does not understand its server's answers");
 }
 
+uint32_t gv_confidence(const struct probe *probe, double foreseen, double echoed)
+{
+    /* The second text is read just once, so beside the first it counts for half at the most. */
+    double both = fmin(foreseen, (foreseen + echoed) / 2);
+    return (uint32_t)fmax(
+        (probe->order->run.batch == SHORT_REQUEST ? echoed : both) * (double)MILLION, 1);
+}
+
 void gv_add_values(struct probe *probe, vector values)
 {
     double size = 0;

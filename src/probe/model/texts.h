@@ -11,6 +11,9 @@ extern const char gv_passage[], gv_continuation[], gv_second_text[];
 bool gv_is_a_number(struct probe *probe, yyjson_val *value);
 bool gv_has_enough(struct probe *probe, size_t count, size_t least);
 
+/* From how well the long and the short request were foreseen; in millionths, and never 0. */
+uint32_t gv_confidence(const struct probe *probe, double foreseen, double echoed);
+
 typedef LIST(double) vector;
 
 /* Each adds a row to the probe's answers: all of the values, or a sample of an array's. */
