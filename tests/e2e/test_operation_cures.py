@@ -130,3 +130,10 @@ def test_a_cure_holds_in_a_later_run_with_a_model(machine):
     machine.ggml("cuda", f"{CARD},{ATTENTION}")
     assert route_for(machine)["remedy"] == "LLAMA_ARG_FLASH_ATTN=off"
     assert route_for(machine, "-m", model())["remedy"] == "LLAMA_ARG_FLASH_ATTN=off"
+
+
+def test_an_earlier_scan_does_not_cost_the_card_under_the_users_own_option(machine):
+    del machine.env["GPUVET_MODEL_CHECK"]
+    machine.ggml("cuda", f"{CARD},{ATTENTION}")
+    assert route_for(machine)["remedy"] == "LLAMA_ARG_FLASH_ATTN=off"
+    machine.generate({f"cuda {A}"}, arguments=("-fa", "on"), names="in place of your -fa on")

@@ -114,6 +114,14 @@ static bool has_rule(cure_list cures, const struct rule *rule)
     return false;
 }
 
+/* Only the model check can override the user's own options. So where a variable is not enough,
+ * the device must pass all else, and the operation is left to the model, as on a first launch. */
+static bool model_will_tell(const struct inquiry *q)
+{
+    return q->has_model && !q->bundling && !gv_intended(&q->intent, MEANS_REMOTE) &&
+           gv_checks_model(q->request, &q->inventory->program);
+}
+
 /* What the rules offer beside `so_far`: the switches, and then the program's options. */
 static cure_list offers(const struct search *search, cure_list so_far, struct outcome failure)
 {
@@ -135,7 +143,7 @@ static cure_list offers(const struct search *search, cure_list so_far, struct ou
             !offers_remedy(q, rule, route, failure))
             continue;
         struct cure cure = {.rule = rule, .edits = gv_as_obeyed(q, rule->remedy)};
-        if (cure.edits.count) APPEND(q->arena, cures, cure);
+        if (cure.edits.count || model_will_tell(q)) APPEND(q->arena, cures, cure);
     }
     return cures;
 }
@@ -247,7 +255,7 @@ static struct route in_words(const struct inquiry *q, struct route route, cure_l
 {
     text_list options = {0}, switches = {0};
     EACH (const struct cure, cure, cures) {
-        if (!cure->is_switch)
+        if (!cure->is_switch && cure->edits.count)
             APPEND(q->arena, options, gv_text_or(cure->rule->called, cure->rule->name));
         EACH (const struct variable, edit, cure->edits)
             if (cure->is_switch)
