@@ -180,7 +180,7 @@ static void prepare_folder(struct cache *cache)
         gv_log(surveyor, LEVEL_WARNING, "%s", distrust);
     else
         gv_log(surveyor, LEVEL_DETAIL, "keeping no results in %s: %s", cache->root, problem);
-    *cache = (struct cache){.surveyor = surveyor};
+    *cache = (struct cache){.surveyor = surveyor, .unwritable = distrust ? NULL : cache->root};
 }
 
 static uint64_t stamp_ticket(struct cache *cache, const struct order *order)
@@ -197,6 +197,13 @@ enum claim gv_cache_claim(struct cache *cache, struct cache_ticket *ticket, stru
 {
     if (trial->order.action == ACTION_MEASURE || trial->order.run.moment) return CLAIM_GRANTED;
     prepare_folder(cache);
+    if (cache->unwritable && trial->order.action == ACTION_MODEL) {
+        gv_log(cache->surveyor, LEVEL_WARNING,
+               "cannot write to %s, so every launch checks the model again; set GPUVET_CACHE_DIR "
+               "to another folder",
+               cache->unwritable);
+        cache->unwritable = NULL;
+    }
     if (!cache->root || ticket->is_granted) return CLAIM_GRANTED;
     const struct surveyor *surveyor = cache->surveyor;
     struct arena *arena = surveyor->arena;

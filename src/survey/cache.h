@@ -8,6 +8,7 @@
 struct cache {
     struct surveyor *surveyor;
     const char *root, *folder; /* NULL if the cache cannot be used */
+    const char *unwritable;    /* the root, until the user is told that it cannot be used */
     bool is_private, is_prepared, has_written;
     bool only_recent; /* nothing is served that is older than the survey */
     struct stamper stamper;

@@ -244,3 +244,10 @@ def test_a_plugin_that_kills_is_withheld_from_the_check_too(machine):
     machine.ggml("cuda", GOOD)
     machine.ggml("hexagon", "name=Npu,fault=enumerate:segv")
     machine.generate(ON_GOOD, names="answers correctly")
+
+
+def test_a_check_that_every_launch_must_repeat_says_so(machine):
+    machine.ggml("cuda", GOOD)
+    command = "env", "--", machine.program, "-m", parts.model()
+    said = machine.gpuvet(*command, env={"GPUVET_CACHE_DIR": "/proc/none"}).said
+    assert sum("set GPUVET_CACHE_DIR" in line for line in said) == 1, said
