@@ -50,21 +50,27 @@ install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/ARCHITECT
   DESTINATION "${share}/doc/gpuvet")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" "${PROJECT_SOURCE_DIR}/examples"
   DESTINATION "${share}/doc/gpuvet" USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-if(NOT WIN32)
+# Further arguments go to each install().
+function(gpuvet_install_help man share)
+  if(WIN32)
+    return()
+  endif()
   file(GLOB pages CONFIGURE_DEPENDS "${packaging}/man/*.[1-8]")
   foreach(page IN LISTS pages)
     string(REGEX MATCH ".$" section "${page}")
-    install(FILES "${page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man${section}")
+    install(FILES "${page}" DESTINATION "${man}/man${section}" ${ARGN})
   endforeach()
   set(completions "${packaging}/completions")
   install(FILES "${completions}/gpuvet.bash" DESTINATION "${share}/bash-completion/completions"
-    RENAME gpuvet)
-  install(FILES "${completions}/gpuvet.fish" DESTINATION "${share}/fish/vendor_completions.d")
+    RENAME gpuvet ${ARGN})
+  install(FILES "${completions}/gpuvet.fish" DESTINATION "${share}/fish/vendor_completions.d"
+    ${ARGN})
   # Debian's zsh looks in the first, everyone else's in the second.
   foreach(folder vendor-completions site-functions)
-    install(FILES "${completions}/_gpuvet" DESTINATION "${share}/zsh/${folder}")
+    install(FILES "${completions}/_gpuvet" DESTINATION "${share}/zsh/${folder}" ${ARGN})
   endforeach()
-endif()
+endfunction()
+gpuvet_install_help("${CMAKE_INSTALL_MANDIR}" "${share}")
 
 if(NOT GPUVET_IS_TOP_LEVEL)
   return()

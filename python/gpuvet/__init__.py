@@ -11,7 +11,9 @@ a call waits, and Ctrl-C cancels it.
 
 from __future__ import annotations
 
+import importlib.util
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -37,6 +39,8 @@ __all__ = [
     "scan",
 ]
 __version__: str = _library.library().gpuvet_version().decode()
+# Tracebacks should name them as they are caught.
+BadProgram.__module__ = BadRequest.__module__ = Error.__module__ = NoGPU.__module__ = __name__
 
 _Path = Union[str, "os.PathLike[str]"]
 
@@ -109,7 +113,8 @@ def plan(
     If the command only leads to the program, as a start script does, name that in `program`.
     """
     if isinstance(command, (str, bytes, os.PathLike)):
-        raise TypeError(f"the command must be a list of words, as in [{command!r}]")
+        split = os.fsdecode(command).split()
+        raise TypeError(f"the command must be a list of words, as in {split}")
     words = [_library.encode(word) for word in command]
     if not words:
         raise BadRequest("the command is empty")
@@ -130,6 +135,9 @@ def apply(*modules: str, **options: Unpack[Options]) -> Scan:
     if "GPUVET_INSIDE_CHECK" in os.environ:
         # gpuvet itself has started this process, to try a device under the variables that it has.
         return Scan((), None, {})
+    for package in (module.partition(".")[0] for module in modules):
+        if package not in sys.modules and not importlib.util.find_spec(package):
+            _library.log.warning("this Python has no module %r, so that is not checked", package)
     made = plan(_interpreter.command(modules), **options)
     # That one only told the probes what sys.path holds.
     edits = {name: value for name, value in made.edits.items() if name != "PYTHONPATH"}

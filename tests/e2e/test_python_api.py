@@ -152,7 +152,7 @@ def test_mistakes_are_exceptions_that_name_the_cause(machine, site):
         "apply('llama-cpp-python')": ("BadRequest", "llama_cpp"),
         "plan(['absent'])": ("BadProgram", "absent"),
         "plan([])": ("BadRequest", "empty"),
-        "plan('llama-server -m x')": ("TypeError", "list of words"),
+        "plan('llama-server -m x')": ("TypeError", "['llama-server', '-m', 'x']"),
     }
     code = """import gpuvet, sys
 for case in sys.argv[1:]:
@@ -164,6 +164,27 @@ for case in sys.argv[1:]:
     lines = run(machine, code, *cases).out.splitlines()
     for line, (kind, words) in zip(lines, cases.values(), strict=True):
         assert line.startswith(f"{kind}: ") and words in line
+
+
+def test_a_traceback_names_the_exception_as_it_is_caught(machine, site):
+    result = run(machine, "import gpuvet\ngpuvet.plan([])", status=1)
+    assert result.err.splitlines()[-1].startswith("gpuvet.BadRequest: ")
+
+
+def test_apply_warns_of_a_module_that_is_not_installed(machine, site):
+    python.cuda_torch(machine, site, GOOD)
+    (line,) = run(machine, "import gpuvet\ngpuvet.apply('torch.cuda', 'pytorch')").err.splitlines()
+    assert "no module 'pytorch'" in line
+
+
+def test_the_command_runs_as_a_module(machine, site):
+    command = ".venv/bin/python", "-m", "gpuvet", "run", "-q", "--", "/bin/sh", "-c"
+    assert machine.execute(*command, "echo started; exit 7") == (7, "started\n", "")
+
+
+def test_the_wheel_has_the_man_page_and_completions(site):
+    for name in "man/man1/gpuvet.1", "bash-completion/completions/gpuvet":
+        assert (site / "share" / name).stat().st_size
 
 
 def test_messages_go_to_logging_on_the_calling_thread(machine, site):
