@@ -27,14 +27,27 @@ static const struct flag *find_flag(const char *name)
     return NULL;
 }
 
+static bool can_take_program(const struct command *command)
+{
+    return strstr(command->operands, "PROGRAM") != NULL;
+}
+
 static void object_to_flag(struct parser *parser, const char *word, const char *name)
 {
+    const struct command *command = parser->result.command;
+    /* Then the word before it is the mistake: a program without its "--". */
+    if (parser->result.operands.count > command->most_operands) return;
     text_list names = {0};
     for (const struct flag *flag = gv_flags; flag->name; flag++)
         APPEND(parser->arena, names, flag->name);
     const char *nearest = gv_nearest(name, names), *quoted = gv_brief_quote(parser->arena, word);
     if (nearest)
         object(parser, "%s is not an option; did you mean --%s?", quoted, nearest);
+    else if (parser->result.command_named && can_take_program(command))
+        object(parser,
+               "%s is not an option of gpuvet's; a program's own follow its name, as in: "
+               "gpuvet %s%s -- PROGRAM OPTION...",
+               quoted, command->name, command->fewest_operands ? " FILE" : "");
     else
         object(parser, "%s is not an option; see gpuvet --help", quoted);
 }
@@ -152,11 +165,10 @@ static void check_operands(struct parser *parser)
     if (result->program.count && gv_flag_value(result, "for") && command->bit != RUN)
         object(parser, "name the program either with --for or after --, not both");
     if (result->operands.count > command->most_operands)
-        object(parser, "%s is one word too many for %s; %s",
+        object(parser, "%s is one word too many for %s; %s%s",
                gv_brief_quote(parser->arena, result->operands.at[command->most_operands]),
-               command->name,
-               command->most_operands ? "quote a name that has spaces"
-                                      : "a program is named with --for");
+               command->name, can_take_program(command) ? "put -- in front of a program, or " : "",
+               command->most_operands ? "quote a name that has spaces" : "name it with --for");
     if (result->operands.count < command->fewest_operands ||
         (command->bit == RUN && !result->program.count))
         object(parser, "%s needs more: gpuvet %s %s", command->name, command->name,

@@ -3,7 +3,7 @@
 
 const struct command gv_commands[] = {
     {"scan", SCAN, "report", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
-     "show the devices, their routes and the verdicts (the default)",
+     "show the devices and what works (the default)",
      "Checks every driver in a child process, and shows what works and what would be used. "
      "Exit status: 0 even if devices are bad, 1 if gpuvet itself fails, 2 for bad usage."},
     {"run", RUN, "launch", 0, 0, 125, 125, "-- PROGRAM [ARGUMENT...]",
@@ -14,8 +14,8 @@ const struct command gv_commands[] = {
      "cannot be started, 127 if it is not found."},
     {"env", ENV, "launch", 0, 0, 2, 1, "[-- PROGRAM [ARGUMENT...]]",
      "print the variables that run would set",
-     "Prints the plan's variables for a shell, as in: eval \"$(gpuvet env --for llama-server)\". "
-     "It warns if variables cannot carry the whole plan. Exit status: 0; 1 if gpuvet fails or "
+     "Prints the variables that run would set, as in: eval \"$(gpuvet env --for llama-server)\". "
+     "It warns of what only run can do. Exit status: 0; 1 if gpuvet fails or "
      "refuses, 2 for bad usage."},
     {"explain", EXPLAIN, "report", 0, 1, 2, 1, "[DEVICE] [-- PROGRAM ARGUMENT...]",
      "say why a GPU is not used, and show the evidence",
@@ -23,16 +23,17 @@ const struct command gv_commands[] = {
      "left. DEVICE is an id, a PCI address, a UUID, or part of a device's or a driver's name. "
      "Exit status: as for scan."},
     {"record", RECORD, "report", 1, 1, 2, 1, "FILE [-- PROGRAM [ARGUMENT...]]",
-     "save the survey for a bug report, without private details",
+     "save what gpuvet saw for a bug report, without private details",
      "Saves everything that gpuvet observed, so that --replay can decide from it on any machine. "
      "FILE is - for standard output. Exit status: as for scan."},
     {"check", CHECK, "monitor", 0, 0, 3, 3, "[-- PROGRAM [ARGUMENT...]]",
      "report the health of the accelerators, for monitoring",
-     "Measures afresh, with light probes, and gives the reason on the first line. A busy device "
+     "Runs brief checks afresh, and gives the reason on the first line. A busy device "
      "is healthy. Exit status: 0 ok, 1 degraded, 2 no usable accelerator, 3 unknown."},
     {"bench", BENCH, "launch", 0, 0, 2, 1, "-- PROGRAM ARGUMENT... [-- PROGRAM...]",
      "time a model on each device, and use the fastest from then on",
-     "Checks and times the model of a llama.cpp command on every route, on all devices together "
+     "Checks and times the model of a llama.cpp command on each device and API, on all devices "
+     "together "
      "and on the CPU, as in: gpuvet bench -- llama-server -m model.gguf. For Ollama: gpuvet bench "
      "--for ollama --model NAME. Later launches of that "
      "model use the fastest correct set. Further programs, each after another --, are set side by "
@@ -43,8 +44,8 @@ const struct command gv_commands[] = {
      "Lists the known faults and remedies: the built-in ones, then yours. Given files or folders, "
      "it validates those instead. Exit status: 0; 1 if gpuvet fails, 2 for a bad rule or bad "
      "usage."},
-    {"cache", CACHE, "report", 0, 1, 2, 1, "[show|clear]", "show or clear the cache of verdicts",
-     "Shows where the cache is and what it holds, or forgets all its trials. Exit status: as for "
+    {"cache", CACHE, "report", 0, 1, 2, 1, "[show|clear]", "show or clear the cached results",
+     "Shows where the cache is and what it holds, or empties it. Exit status: as for "
      "scan."},
     {"forget", FORGET, "report", 0, 1, 2, 1, "[NAME]", "forget what earlier launches have shown",
      "Forgets what outlasts the cache, such as the deaths that were blamed on a device: "
@@ -54,8 +55,8 @@ const struct command gv_commands[] = {
 };
 
 const struct flag gv_flags[] = {
-    {"for", "PROGRAM", FLAG_REQUEST, PLANNERS, "vet with this program's own libraries", 0},
-    {"ggml", "DIR", FLAG_REQUEST, PLANNERS, "vet with the ggml libraries in this folder", 0},
+    {"for", "PROGRAM", FLAG_REQUEST, PLANNERS, "check with this program's own libraries", 0},
+    {"ggml", "DIR", FLAG_REQUEST, PLANNERS, "check with the ggml libraries in this folder", 0},
     {"compute", "LIST", FLAG_REQUEST_LIST, PLANNERS, "the kinds wanted, of gpu, npu and cpu", 0},
     {"api", "LIST", FLAG_REQUEST_LIST, PLANNERS, "the allowed APIs, best first: cuda,vulkan", 0},
     {"device", "LIST", FLAG_REQUEST_LIST, PLANNERS,
@@ -64,17 +65,17 @@ const struct flag gv_flags[] = {
     {"max-devices", "N", FLAG_REQUEST, PLANNERS & ~CHECK, "use only the best N devices", 0},
     {"require-gpu", NULL, FLAG_REQUEST, PLANNERS, "refuse to fall back to the CPU", 0},
     {"allow-software", NULL, FLAG_REQUEST, PLANNERS, "allow software devices, such as llvmpipe", 0},
-    {"check", "COMMAND", FLAG_REQUEST, PLANNERS, "also run this on each route; it must exit with 0",
-     0},
+    {"check", "COMMAND", FLAG_REQUEST, PLANNERS,
+     "also run this on each device; it must exit with 0", 0},
     {"model", "NAME", FLAG_REQUEST, PLANNERS & ~CHECK, "check this model of Ollama's store", 0},
     {"model-check", NULL, FLAG_REQUEST, PLANNERS & ~BENCH,
      "do not run the command's model before the launch", 0},
     {"quick", NULL, FLAG_REQUEST, PLANNERS, "leave out the checks that stand in for a model", 0},
     {"deep", NULL, FLAG_REQUEST, PLANNERS, "add slower checks, and compare any model with the CPU",
      0},
-    {"timeout", "SECONDS", FLAG_REQUEST, PLANNERS, "how long a probe may stall (default 15)", 0},
+    {"timeout", "SECONDS", FLAG_REQUEST, PLANNERS, "how long a check may stall (default 15)", 0},
     {"busy-timeout", "SECONDS", FLAG_REQUEST, PLANNERS,
-     "how long a stage may stay busy (default 30 to 300)", 0},
+     "how long a driver may stay busy (default 30 to 300)", 0},
     {"fresh", NULL, FLAG_REQUEST, PLANNERS, "ignore the cache", 0},
     {"rules", "FILE", FLAG_REQUEST, PLANNERS | RULES, "add the rules of a file or folder", 0},
     {"replay", "FILE", FLAG_OWN, PLANNERS & ~(RUN | BENCH),
@@ -88,7 +89,7 @@ const struct flag gv_flags[] = {
     {"expect", "N", FLAG_OWN, CHECK, "fewer than N usable accelerators count as degraded", 0},
     {"prometheus", "FILE", FLAG_OWN, CHECK, "also write metrics; - prints them instead", 0},
     {"quiet", NULL, FLAG_OWN, ALL_COMMANDS, "keep only errors on standard error", 'q'},
-    {"verbose", NULL, FLAG_OWN, ALL_COMMANDS, "also show trials, edits and all drivers", 'v'},
+    {"verbose", NULL, FLAG_OWN, ALL_COMMANDS, "also show each check, variable and driver", 'v'},
     {"help", NULL, FLAG_OWN, ALL_COMMANDS, "show this help", 'h'},
     {"version", NULL, FLAG_OWN, ALL_COMMANDS, "show gpuvet's version", 'V'},
     {0},

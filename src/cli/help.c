@@ -29,7 +29,11 @@ static void print_overview(struct invocation *invocation)
     gv_print_wrapped(
         invocation, 0,
         "Finds out which accelerators really work, and starts programs on those alone.", PLAIN);
-    gv_print(invocation, "\nCommands:\n");
+    gv_print(invocation, "\nExamples:\n"
+                         "  gpuvet run -- llama-server -m model.gguf\n"
+                         "  gpuvet run -- ollama serve\n"
+                         "  gpuvet explain -- python app.py\n"
+                         "\nCommands:\n");
     for (const struct command *command = gv_commands; command->name; command++)
         PRINT_ROW(invocation, {NULL, INDENT, PLAIN}, {command->name, COMMAND_WIDTH, BOLD},
                   {command->summary, 0, PLAIN});

@@ -46,8 +46,9 @@ static uint64_t add_files(struct arena *arena, struct model *model, const char *
         struct file_facts facts = gv_quick_file_facts(*shard);
         /* Records keep this, so it names the option and not the path. */
         if (!facts.is_regular)
-            model->problem = gv_format(arena, "%s of %s is missing or no file",
-                                       shards.count > 1 ? "a part" : "the path", flag);
+            model->problem =
+                gv_format(arena, "%s names %s", flag,
+                          shards.count > 1 ? "a model with a part missing" : "no file that exists");
         bytes += facts.size;
         APPEND(arena, model->files, *shard);
     }

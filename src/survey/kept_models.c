@@ -23,8 +23,8 @@ const char *gv_add_stored_models(struct arena *arena, const struct request *requ
 {
     struct program *program = &inventory->program;
     if (!api_of(program))
-        return request->model ? "--model names a model in a program's store, and this has none; "
-                                "give the program's whole command after --, with its model"
+        return request->model ? "--model names a model in a server's store: add --for with that "
+                                "server, or for a file give the whole command after --"
                               : NULL;
     bool is_launch = request->purpose == PURPOSE_LAUNCH && !request->benches;
     text_list names = {0}, manifests = {0};

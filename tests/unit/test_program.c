@@ -211,11 +211,20 @@ static void bad_requests_name_their_cause(void **state)
 {
     struct tree *tree = *state;
     put_text(tree, "~/folder/text", "");
+    put_text(tree, "~/app.py", "");
+    put_text(tree, "~/here", "");
+    assert_int_equal(chmod("here", 0700), 0);
     put_variable(tree, "PATH", "~/folder");
     const char *const cases[][3] = {
         {"absent", NULL, "no program named 'absent'"},
         {"./absent", NULL, "'./absent' does not exist"},
         {"./folder", NULL, "is a folder"},
+        {"here", NULL, "the one in this folder is './here'"},
+        {"app.py", NULL, "put the program that reads it in front"},
+        {"./app.py", NULL, "put the program that reads it in front"},
+        {"LD_LIBRARY_PATH=/opt", NULL, "set variables in front of gpuvet"},
+        {"server -m models/a.gguf", NULL, "leave out the quotation marks"},
+        {"\u2014", NULL, "type two hyphens"},
         {"text", NULL, "'text' is not executable"},
         {NULL, "absent", "'absent' does not exist"},
         {NULL, "folder/text", "is a file"},

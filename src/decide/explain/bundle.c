@@ -44,8 +44,9 @@ static void tell_of_overrides(const struct account *a, notice_list *notices)
             const char *theirs = gv_inherited(a->q, edit->name);
             if (!gv_empty(theirs) && !gv_same(theirs, edit->value))
                 gv_warn(a->arena, notices,
-                        "%s fails under your %s=%s, so that is replaced; change it likewise",
-                        pick->device->facts.name, edit->name, theirs);
+                        "%s fails under your %s=%s, so it is set to %s; change yours likewise",
+                        pick->device->facts.name, edit->name, theirs,
+                        gv_text_or(edit->value, "nothing"));
         }
     }
 }

@@ -111,7 +111,8 @@ const char *gv_describe_order(const struct inquiry *q, const struct order *order
     else if (order->action == ACTION_MODEL)
         what = "ran the model";
     else if (order->together)
-        what = gv_format(q->arena, "rehearsed with %zu drivers loaded", order->drivers.count);
+        what = gv_format(q->arena, "rehearsed with %zu driver%s loaded", order->drivers.count,
+                         order->drivers.count == 1 ? "" : "s");
     else if (first)
         what = gv_format(q->arena, "%s%s through %s", what, order->only.count ? " by itself" : "",
                          gv_base_name(first->library));

@@ -10,17 +10,33 @@
 #include "survey/inventory/names.h"
 #include "survey/inventory/paths.h"
 
+/* What someone has most likely meant by a word that is no program. */
+static const char *advice_on(struct arena *arena, const char *name)
+{
+    struct file_facts here = gv_file_facts(name);
+    if (here.is_regular && here.is_executable)
+        return gv_format(arena, "; the one in this folder is './%s'", name);
+    if (here.is_regular) return "; put the program that reads it in front, or make it executable";
+    if (gv_matches(name, "* -*")) return "; leave out the quotation marks around the command";
+    if (gv_matches(name, "*=*")) return "; set variables in front of gpuvet";
+    bool is_dash = gv_starts(name, "\xe2\x80\x93") || gv_starts(name, "\xe2\x80\x94");
+    return is_dash ? "; type two hyphens in place of that dash" : "";
+}
+
 static const char *find_program(struct finder *finder, const char *name, struct program *program)
 {
     struct arena *arena = finder->arena;
     const char *path = gv_find_executable(arena, name, gv_value(finder->environment, "PATH"));
     struct file_facts facts = gv_file_facts(gv_text_or(path, name));
     if (!path && !gv_has_folder(name))
-        return gv_format(arena, "no program named '%s' was found in PATH", name);
-    if (!facts.exists) return gv_format(arena, "the program '%s' does not exist", name);
+        return gv_format(arena, "no program named '%s' was found in PATH%s", name,
+                         advice_on(arena, name));
+    if (!facts.exists)
+        return gv_format(arena, "the program '%s' does not exist%s", name, advice_on(arena, name));
     if (facts.is_folder) return gv_format(arena, "'%s' is a folder, not a program", name);
     if (!path || !facts.is_executable)
-        return gv_format(arena, "the program '%s' is not executable", name);
+        return gv_format(arena, "the program '%s' is not executable%s", name,
+                         advice_on(arena, name));
     program->path = gv_text_or(gv_real_path(arena, path), path);
     program->folder = gv_folder_of(arena, program->path);
     gv_set_program(finder, program->path);
