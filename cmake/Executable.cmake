@@ -36,5 +36,5 @@ gpuvet_configure(gpuvet)
 target_include_directories(gpuvet SYSTEM PRIVATE "${khronos}")
 target_link_libraries(gpuvet PRIVATE gpuvet_static $<$<NOT:$<BOOL:${MSVC}>>:m>)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux") # see src/os/posix/probe/mathematics.c
-  target_link_options(gpuvet PRIVATE LINKER:--as-needed)
+  target_link_options(gpuvet PRIVATE -Wl,--as-needed)
 endif()
