@@ -27,6 +27,7 @@ RIG = HERE.parent / "tests/rig/drivers"
 TOOLS: dict[str, list[object]] = {
     "timer": [HERE / "timer.c"],
     "bare": [HERE / "bare.c"],
+    "floor": [HERE / "floor.c"],
     "fault_vk.so": [RIG / "fault_vk_icd.c", "-shared", "-fPIC"],
     "fault_cl.so": [RIG / "fault_cl_icd.c", "-shared", "-fPIC"],
 }
@@ -128,6 +129,37 @@ class Bench:
             if route["status"] == "ok"
         ]
 
+    def calls(self, command: Command) -> list[str]:
+        """Its system calls on files and processes, up to the start of another program."""
+        log = self.folder / "calls"
+        words = [str(w) for w in ("strace", "-xx", "-e", "%file,%process", "-o", log, *command)]
+        if subprocess.run(words, env=self.env, capture_output=True, check=False).returncode:
+            raise Unavailable(f"`{' '.join(words)}` fails")
+        return log.read_text().split("\nexecve(")[0].splitlines()
+
+    def floor(self, command: Command, *then: str) -> list[Command]:
+        """A command that only looks at what this one does when cached; none without strace."""
+        if not shutil.which("strace"):
+            print("a floor was not measured: it needs strace", file=sys.stderr)
+            return []
+        traces = (self.calls(command) for _ in range(5))
+        calls = next(
+            (t for t in traces if not re.search("^(clone|v?fork)", "\n".join(t), re.M)), []
+        )
+        ways: dict[bytes, bytes] = {}
+        for call in calls[len(self.calls([self.gpuvet, "--version"])) - 2 :]:
+            found = re.search(r'"((?:\\x\w\w)+)"', call)
+            path = bytes.fromhex(found[1].replace("\\x", "")) if found else b""
+            # The floor makes its own search of PATH.
+            if path and os.fsdecode(os.path.basename(path)) not in then[:1]:
+                opened = b"l" if "O_DIRECTORY" in call else b"r"
+                ways[path] = opened if call.startswith("open") else ways.get(path, b"s")
+        if not ways:
+            raise Unavailable("no launch is served from the cache")
+        paths = self.folder / "paths"
+        paths.write_bytes(b"".join(way + path + b"\n" for path, way in ways.items()))
+        return [[self.tool("floor"), paths, *then]]
+
     def program(self) -> Path:
         if not self.llama:
             raise Unavailable("name a llama.cpp program with --llama")
@@ -170,18 +202,24 @@ class Bench:
 
 
 def cached_run(bench: Bench) -> Iterator[Figure]:
-    ours, theirs = bench.compare(300, [bench.gpuvet, "run", "--", "true"], ["env", "true"])
+    command = [bench.gpuvet, "run", "--", "true"]
+    ours, theirs, *floor = bench.compare(
+        300, command, ["env", "true"], *bench.floor(command, "true")
+    )
     yield ratio("Cached `gpuvet run -- true` / `env true`", ours, theirs, most=1.6)
+    yield from (ratio("Its floor / `env true`", cost, theirs) for cost in floor)
     yield Figure("Its resident size in MiB", ours.resident_kib / 1024, "", most=5)
 
 
 def cached_env(bench: Bench) -> Iterator[Figure]:
     llama = bench.program()
-    ours, theirs = bench.compare(
-        100, [bench.gpuvet, "env", "--for", llama], [llama, "--list-devices"]
+    command = [bench.gpuvet, "env", "--for", llama]
+    ours, theirs, *floor = bench.compare(
+        100, command, [llama, "--list-devices"], *bench.floor(command)
     )
     least = 200 if bench.llama_has_cuda() else 30
     yield ratio("`--list-devices` / cached `gpuvet env --for`", theirs, ours, least=least)
+    yield from (ratio("`--list-devices` / its floor", theirs, cost) for cost in floor)
 
 
 def fresh_software(bench: Bench) -> Iterator[Figure]:
