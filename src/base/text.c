@@ -99,6 +99,9 @@ static bool is_control(const unsigned char *c)
 const char *gv_printable(struct arena *arena, const char *text)
 {
     if (!text) return NULL;
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~') plain++;
+    if (!text[plain]) return gv_copy_bytes(arena, text, plain);
     char *safe = gv_alloc(arena, strlen(text) + 1, 4), *end = safe;
     if (!safe) return "";
     while (*text) {

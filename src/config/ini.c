@@ -47,7 +47,7 @@ static const char *find_outside(const char *text, const char *marks)
     return c;
 }
 
-/* The built-in rules are read at every launch, so text is copied only once it is to be kept. */
+/* The lists of the built-in rules are read at every launch, so text is copied only to be kept. */
 struct part {
     const char *start, *end;
 };
@@ -118,7 +118,7 @@ text_list gv_ini_list(struct arena *arena, const char *text, const char *separat
     text_list parts = {0};
     text = without_brackets(arena, text);
     for (struct part item; next_item(&text, separators, &item);)
-        APPEND(arena, parts, copy_of(arena, item));
+        APPEND(arena, parts, *item.end ? copy_of(arena, item) : item.start);
     return parts;
 }
 

@@ -33,7 +33,8 @@ void gv_ini_gather_list(struct ini *ini);
 bool gv_is_bracketed(const char *text);
 
 /* The trimmed, unquoted parts of a list, which may be bracketed, without empty ones. Separators do
- * not count inside quotation marks or round brackets: device names have commas there. */
+ * not count inside quotation marks or round brackets: device names have commas there. The last part
+ * may point into `text`. */
 text_list gv_ini_list(struct arena *arena, const char *text, const char *separators);
 /* The text without the quotation marks that enclose all of it. */
 const char *gv_unquoted(struct arena *arena, const char *text);

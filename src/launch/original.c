@@ -111,8 +111,9 @@ const char *gv_original_argument(struct arena *arena, variable_list environment,
 
 variable_list gv_original_environment(struct arena *arena, variable_list environment)
 {
-    variable_list edits = gv_undoing_edits(arena, environment), original = {0};
+    variable_list edits = gv_undoing_edits(arena, environment);
     variable_list all = edits.count ? gv_edited(arena, environment, edits) : environment;
+    variable_list original = gv_room_for_variables(arena, all.count);
     EACH (const struct variable, variable, all)
         if (variable->value) APPEND(arena, original, *variable);
     return original;

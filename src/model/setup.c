@@ -17,7 +17,9 @@ const char *gv_value(variable_list list, const char *name)
 
 void gv_put(struct arena *arena, variable_list *list, struct variable variable)
 {
-    size_t at = 0;
+    /* Most come in order. */
+    size_t at = list->count;
+    if (at && strcmp(list->at[at - 1].name, variable.name) >= 0) at = 0;
     for (size_t end = list->count; at < end;) {
         size_t middle = at + (end - at) / 2;
         int order = strcmp(list->at[middle].name, variable.name);
@@ -40,9 +42,15 @@ void gv_set(struct arena *arena, variable_list *list, const char *name, const ch
     gv_put(arena, list, (struct variable){.name = name, .value = value});
 }
 
+variable_list gv_room_for_variables(struct arena *arena, size_t room)
+{
+    struct variable *at = room ? gv_alloc(arena, room, sizeof *at) : NULL;
+    return (variable_list){at, 0, at ? room : 0};
+}
+
 variable_list gv_edited(struct arena *arena, variable_list list, variable_list edits)
 {
-    variable_list result = {0};
+    variable_list result = gv_room_for_variables(arena, list.count + edits.count);
     EACH (const struct variable, variable, list) gv_put(arena, &result, *variable);
     EACH (const struct variable, edit, edits) gv_put(arena, &result, *edit);
     return result;

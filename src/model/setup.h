@@ -41,6 +41,8 @@ struct setup {
 const struct variable *gv_variable(variable_list list, const char *name);
 /* NULL if the variable is unset, which is not the same as empty. */
 const char *gv_value(variable_list list, const char *name);
+/* An empty list. A launch makes many as long as the environment, and growing doubles their size. */
+variable_list gv_room_for_variables(struct arena *arena, size_t room);
 /* Adds or replaces a variable in a sorted list. */
 void gv_put(struct arena *arena, variable_list *list, struct variable variable);
 void gv_set(struct arena *arena, variable_list *list, const char *name, const char *value);

@@ -16,16 +16,18 @@ enum { ACCOUNT_BYTES = 16 * 1024 };
 
 variable_list gv_host_environment(struct arena *arena)
 {
-    variable_list variables = {0};
     char **entries = gv_environ();
     size_t count = 0;
     while (entries && entries[count]) count++;
+    variable_list variables = gv_room_for_variables(arena, count);
     /* Backwards, so that the first of two with one name counts, as it does for getenv. */
     while (count--) {
         const char *entry = entries[count], *equals = strchr(entry, '=');
         if (!equals || equals == entry) continue;
-        gv_set(arena, &variables, gv_copy_bytes(arena, entry, (size_t)(equals - entry)),
-               gv_copy(arena, equals + 1));
+        char *name = (char *)gv_copy(arena, entry);
+        if (!*name) continue;
+        name[equals - entry] = '\0';
+        gv_set(arena, &variables, name, name + (equals - entry) + 1);
     }
     return variables;
 }

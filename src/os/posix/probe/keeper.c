@@ -33,6 +33,18 @@ static _Noreturn void give_up(const char *what)
     _exit(1);
 }
 
+/* A process that ends at once. With vfork that takes a quarter of the time; macOS has none left. */
+static bool start_spare(void)
+{
+#ifdef __linux__
+    pid_t spare = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+#else
+    pid_t spare = fork();
+#endif
+    if (spare == 0) _exit(0);
+    return spare > 0;
+}
+
 /* A driver that is starved of descriptors or threads fails, and would be blamed for it. */
 static void require_room(void)
 {
@@ -42,11 +54,8 @@ static void require_room(void)
     for (int i = 0; i < SPARE_DESCRIPTORS; i++) close(spares[i]);
 
     int error = 0;
-    for (int i = 0; i < SPARE_PROCESSES && !error; i++) {
-        pid_t spare = fork();
-        if (spare == 0) _exit(0);
-        if (spare < 0) error = errno;
-    }
+    for (int i = 0; i < SPARE_PROCESSES && !error; i++)
+        if (!start_spare()) error = errno;
     while (wait(NULL) > 0) continue;
     errno = error;
     if (error) give_up("processes");
