@@ -448,6 +448,15 @@ static void another_program_s_device_option_is_its_own(void **state)
     m->survey.inventory.program.of_first_family = false;
     assert_string_equal(given(m, "whisper-cli --device ROCm1"), "whisper-cli --device ROCm1");
     assert_string_equal(edit_of(m, "HIP_VISIBLE_DEVICES"), "1,2");
+
+    /* Without a ggml to open, only its name tells whose option that is. */
+    m = new_machine(*state, "linux");
+    struct pretend_driver *hip = add_driver(m, "hip", "libamdhip64.so");
+    add_gpu(m, hip, card("Bad", "0000:01:00.0", VENDOR_AMD))->failure = MISCOMPUTES;
+    add_gpu(m, hip, card("Left", "0000:02:00.0", VENDOR_AMD));
+    m->survey.inventory.program.path = "/app/program";
+    assert_string_equal(given(m, "my-llama --device ROCm1"), "my-llama --device ROCm0");
+    assert_string_equal(given(m, "other --device ROCm1"), "other --device ROCm1");
 }
 
 static void names_that_gpuvet_cannot_translate_are_warned_of(void **state)
