@@ -71,6 +71,13 @@ const char *gv_nearest(const char *text, text_list words)
     return NULL;
 }
 
+bool gv_needs_no_quotes(const char *text)
+{
+    const char *c = text;
+    while (c && *c && (gv_name_length((char[]){*c, 0}) || strchr(",.:/-", *c))) c++;
+    return c != text && !*c;
+}
+
 const char *gv_brief_quote(struct arena *arena, const char *text)
 {
     size_t size = 0;

@@ -15,6 +15,8 @@ const char *gv_near_miss(const char *text, text_list words);
 /* The near miss, else the first word that starts like `text` or holds it, else NULL. */
 const char *gv_nearest(const char *text, text_list words);
 
+/* Whether every shell takes it for one word, as it stands. */
+bool gv_needs_no_quotes(const char *text);
 /* The text in quotation marks, cut short if it is too long for a message. */
 const char *gv_brief_quote(struct arena *arena, const char *text);
 /* Refuses a word: `"x" is not WHAT; did you mean "y"?`, or with all the choices if none is near. */

@@ -172,6 +172,30 @@ static void only_the_nodes_of_the_builds_api_count(void **state)
     assert_mentions(refusal_for(m, "driver-list"), "unset VK_ICD_FILENAMES");
 }
 
+/* A record from a bug report, or a file's name, may hold anything. */
+static void a_command_to_copy_holds_no_foreign_shell_syntax(void **state)
+{
+    struct machine *m = with_build(*state, "hip");
+    struct adapter *adapter = add_adapter(m, VENDOR_AMD, "amdgpu");
+    add_driver(m, "hip", "libamdhip64.so.6");
+    m->survey.inventory.container = "docker";
+    adapter->missing_nodes = gv_split(m->arena, "/dev/kfd,/dev/$(id)", ',');
+    assert_int_equal(vet(m)->why_not->cause, CAUSE_MISSING_NODE);
+    assert_null(m->plan.why_not->command);
+    adapter->denied_nodes = adapter->missing_nodes;
+    assert_int_equal(vet(m)->why_not->cause, CAUSE_NO_PERMISSION);
+    assert_null(m->plan.why_not->command);
+
+    for (int is_odd = 0; is_odd < 2; is_odd++) {
+        m = with_build(*state, is_odd ? "x;id" : "x");
+        add_ggml_only(m, is_odd ? "x;id" : "x")->listing =
+            (struct outcome){STATUS_CRASHED, .stage = STAGE_LOAD};
+        add_rules(m, "[mine]\nos = linux\nchecks = driver-failed\nadvice = build it again\ncommand "
+                     "= make {api}\nreason = mine\nsource = me\n");
+        assert_true(gv_same(vet(m)->why_not->command, is_odd ? NULL : "make x"));
+    }
+}
+
 static void drivers_are_told_apart(void **state)
 {
     struct machine *m = with_build(*state, "vulkan");
@@ -278,6 +302,7 @@ int main(void)
         ARENA_TEST(a_sound_mask_is_not_blamed_for_a_missing_gpu),
         ARENA_TEST(a_container_is_told_the_node_and_its_own_option),
         ARENA_TEST(only_the_nodes_of_the_builds_api_count),
+        ARENA_TEST(a_command_to_copy_holds_no_foreign_shell_syntax),
         ARENA_TEST(drivers_are_told_apart),
         ARENA_TEST(an_api_that_is_ruled_out_is_blamed_last),
         ARENA_TEST(an_option_that_keeps_the_model_off_the_gpu_is_named),

@@ -1,5 +1,6 @@
 #include "decide/explain/absence.h"
 
+#include "base/spelling.h"
 #include "decide/evidence/rules.h"
 #include "decide/explain/bad_masks.h"
 #include "decide/explain/nodes.h"
@@ -255,7 +256,8 @@ struct obstacle gv_advised(const struct inquiry *q, struct obstacle obstacle)
         gv_rule_for_cause(q, obstacle.cause, obstacle.device, obstacle.api, obstacle.library);
     if (rule) {
         obstacle.next_step = with_api(q->arena, rule->advice, obstacle.api);
-        obstacle.command = with_api(q->arena, rule->command, obstacle.api);
+        bool is_safe = !obstacle.api || gv_needs_no_quotes(obstacle.api);
+        obstacle.command = is_safe ? with_api(q->arena, rule->command, obstacle.api) : NULL;
     }
     /* What the container lacks is on the host, and cannot be installed in it. */
     return gv_as_in_container(q, obstacle);

@@ -1,5 +1,7 @@
 #include "decide/explain/bad_masks.h"
 
+#include "base/spelling.h"
+
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -46,15 +48,6 @@ static const char *setting_command(const struct inquiry *q, const char *name, co
                  : gv_format(q->arena, "unset %s", name);
 }
 
-/* Whether it means the same in a command as here. */
-static bool is_plain(const char *value)
-{
-    const char *start = value;
-    for (size_t size; (size = gv_name_length(value) + (*value && strchr(",.:/-", *value))) != 0;)
-        value += size;
-    return value > start && !*value;
-}
-
 struct obstacle gv_hidden_by(const struct inquiry *q, const char *variable)
 {
     const char *name = gv_is_variable_name(variable) ? variable : "a variable";
@@ -71,9 +64,9 @@ struct obstacle gv_hidden_by(const struct inquiry *q, const char *variable)
     if (!gv_same(bare, value)) {
         flaw = ", whose value has quotation marks in it";
         obstacle.next_step = "set it without them";
-        obstacle.command = !*bare           ? obstacle.command
-                           : is_plain(bare) ? setting_command(q, name, bare)
-                                            : NULL;
+        obstacle.command = !*bare                     ? obstacle.command
+                           : gv_needs_no_quotes(bare) ? setting_command(q, name, bare)
+                                                      : NULL;
     } else if (names_nothing(name, value)) {
         flaw = ", which is not a list of device numbers";
         obstacle.next_step = "give it numbers such as 0,1, or unset it to allow all";

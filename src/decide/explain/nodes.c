@@ -1,5 +1,7 @@
 #include "decide/explain/nodes.h"
 
+#include "base/spelling.h"
+
 /* How each kind of container is given a vendor's GPUs. The first row stands for the unknown. */
 static const struct container {
     const char *name, *start;
@@ -39,6 +41,13 @@ static text_list needed(struct arena *arena, text_list nodes, const struct api *
     return those;
 }
 
+/* NULL unless a shell would take them as they are. */
+static const char *device_options(struct arena *arena, text_list nodes)
+{
+    if (!gv_needs_no_quotes(gv_join(arena, nodes, ""))) return NULL;
+    return gv_format(arena, "--device %s", gv_join(arena, nodes, " --device "));
+}
+
 /* The vendor's option brings the nodes and the driver's libraries alike. */
 static struct obstacle passing(const struct inquiry *q, struct obstacle obstacle,
                                const struct adapter *adapter, const char *more)
@@ -54,14 +63,13 @@ static struct obstacle passing(const struct inquiry *q, struct obstacle obstacle
         obstacle.command = NULL;
         return obstacle;
     }
-    if (!option)
-        option = gv_format(q->arena, "--device %s",
-                           gv_join(q->arena, adapter->missing_nodes, " --device "));
+    if (!option) option = device_options(q->arena, adapter->missing_nodes);
     obstacle.next_step = q->inventory->container
                              ? "start the container with the GPU passed in"
                              : "outside a container see `dmesg`; start a container with the GPU "
                                "passed in";
-    obstacle.command = gv_format(q->arena, "%s %s%s ...", container->start, option, more);
+    obstacle.command =
+        option ? gv_format(q->arena, "%s %s%s ...", container->start, option, more) : NULL;
     return obstacle;
 }
 
@@ -101,11 +109,11 @@ struct obstacle gv_node_trouble(const struct inquiry *q, const struct adapter *a
             .command = "sudo usermod -aG render,video $USER"};
         if (!q->inventory->container) return obstacle;
         obstacle.next_step = "pass the node into the container, and give its user the node's group";
-        obstacle.command =
-            start && !container_of(q)->amd
-                ? gv_format(arena, "%s --device %s --group-add $(stat -c %%g %s) ...", start,
-                            gv_join(arena, denied, " --device "), denied.at[0])
-                : NULL;
+        const char *options = device_options(arena, denied);
+        obstacle.command = start && options && !container_of(q)->amd
+                               ? gv_format(arena, "%s %s --group-add $(stat -c %%g %s) ...", start,
+                                           options, denied.at[0])
+                               : NULL;
     }
     if (obstacle.cause || !missing.count) return obstacle;
     obstacle.cause = CAUSE_MISSING_NODE;
