@@ -90,7 +90,7 @@ static gpuvet_cause conclude(struct inquest *inquest, const struct blame *blame)
     }
     const char *problem = death->is_full ? NULL : keep(inquest, death);
     if (problem || death->is_full) keep_in_memory(inquest->request, death);
-    const char *effect = "later launches will step down; see `gpuvet explain`";
+    const char *effect = "later launches will know; see `gpuvet explain`";
     if (problem) effect = gv_format(arena, "later launches will not know: %s", problem);
     if (death->is_full) effect = "that is no fault of the device; free its memory, or ask for less";
     say(inquest, GPUVET_WARNING, gv_format(arena, "%s; %s", in_words(arena, death), effect));

@@ -82,8 +82,7 @@ static bool pause_for_restart(struct watch *watch)
     struct invocation *invocation = watch->invocation;
     if (gv_watch_told_to_stop(watch->watcher)) return false;
     if (watch->count == MOST_RESTARTS) {
-        gv_say(invocation, GPUVET_WARNING, "giving up after %d restarts; see `gpuvet explain`",
-               MOST_RESTARTS);
+        gv_say(invocation, GPUVET_WARNING, "giving up after %d restarts", MOST_RESTARTS);
         return false;
     }
     uint32_t pause = ++watch->count * PAUSE_STEP_MS;
@@ -122,7 +121,7 @@ static int64_t run_watched(struct watch *watch)
         if (refusal && cause == GPUVET_CAUSE_FULL_DEVICE && pause_for_restart(watch)) continue;
         if (refusal) return start_program(watch);
 
-        const char *lost = cause ? gv_watch_lost_input(watch->watcher) : NULL;
+        const char *lost = watch->count == 1 ? gv_watch_lost_input(watch->watcher) : NULL;
         if (lost)
             gv_say(invocation, GPUVET_WARNING,
                    "%s cannot be read twice, so the program starts without what it had read from "

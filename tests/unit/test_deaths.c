@@ -301,6 +301,18 @@ static void deaths_that_name_no_card_cost_only_the_guilty_of_two(void **state)
     }
 }
 
+static void a_card_starts_afresh_once_another_is_set_aside_for_their_shared_deaths(void **state)
+{
+    struct machine *m = vetted_cards(*state, "cuda", "A B");
+    for (int i = 0; i < 4; i++) die(m, ABORT);
+    assert_string_equal(chosen(m), "cuda:B");
+    assert_warns(m, "B (cuda): llama-cli has died once on it (");
+    die(m, ABORT);
+    assert_string_equal(edit_of(m, "GGML_CUDA_DISABLE_FUSION"), "1");
+    die(m, ABORT);
+    assert_string_equal(chosen(m), "");
+}
+
 static void a_death_counts_for_its_own_build_and_card(void **state)
 {
     struct machine *m = vetted_cards(*state, "cuda", "A");
@@ -376,6 +388,7 @@ int main(void)
         ARENA_TEST(another_route_comes_second_and_the_third_death_ends_them_all),
         ARENA_TEST(the_users_option_yields_last_and_only_if_no_other_needs_it),
         ARENA_TEST(deaths_that_name_no_card_cost_only_the_guilty_of_two),
+        ARENA_TEST(a_card_starts_afresh_once_another_is_set_aside_for_their_shared_deaths),
         ARENA_TEST(a_death_counts_for_its_own_build_and_card),
         ARENA_TEST(a_card_that_stays_full_is_passed_over_unless_a_gpu_is_required),
         ARENA_TEST(an_engines_end_is_news_unless_it_was_meant),

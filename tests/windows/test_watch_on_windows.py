@@ -25,7 +25,27 @@ def test_a_death_is_blamed_and_the_program_restarted(pc):
 
     assert (result.status, result.out) == (0, "computed on Good\nfinished\n"), result.err
     assert "on Worn (hip, pci-0000:01:00.0): ROCm error: unknown error" in result.err
+    assert "the pipe on standard input cannot be read twice" in result.err
     assert [death["name"] for death in pc.scan("--for", program)["deaths"]] == ["Worn"]
+
+
+def test_a_restart_reads_a_file_again(pc):
+    program = pc.ggml_program()
+    pc.plugin(program, "hip", GOOD)
+    pc.env["GPUVET_QUICK"] = "yes"
+    scripts = {
+        "input": "question",
+        "die.cmd": "@set /p line=\n@echo %line%\n@if exist died exit /b 0\n@echo x>died\n"
+        "@echo ROCm error: lost>&2\n@exit /b 3",
+        "feed.cmd": "@%* <input",
+    }
+    for name, text in scripts.items():
+        (pc.folder / name).write_text(f"{text}\n", newline="\r\n")
+    command = pc.exe, "run", "--restart", "--for", program, "--", "die.cmd"
+
+    result = pc.gpuvet("run", "--quiet", "--", "feed.cmd", *command)
+
+    assert result.out == "question\n" * 2 and "read twice" not in result.err, result.err
 
 
 def test_last_words_are_read_from_a_console(pc):

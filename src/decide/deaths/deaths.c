@@ -16,16 +16,44 @@ static const struct used_route *among_suspects(const struct death *death, const 
     return NULL;
 }
 
-/* The deaths of the same kind and build as `like` that the device had a part in. */
+static bool has_part(const struct lesson *lesson, const struct death *like, const char *id)
+{
+    const struct death *death = lesson->death;
+    return death && death->is_full == like->is_full && gv_same(death->build, like->build) &&
+           among_suspects(death, id);
+}
+
+/* The place of the third death that the device had a part in, or the end. */
+static size_t third_of(lesson_list lessons, const struct death *like, const char *id)
+{
+    size_t place = 0;
+    for (size_t count = 0; place < lessons.count; place++)
+        if (has_part(&lessons.at[place], like, id) && ++count == DEATHS_TO_SET_ASIDE) break;
+    return place;
+}
+
+/* A shared death is the doing of whichever suspect is set aside first. Otherwise the next would go
+ * at its first own death, with no cure tried. */
+static bool counts(lesson_list lessons, const struct lesson *lesson, const struct death *like,
+                   const char *id)
+{
+    if (!has_part(lesson, like, id)) return false;
+    EACH (const struct used_route, other, lesson->death->suspects)
+        if (!gv_same(other->id, id) &&
+            third_of(lessons, like, other->id) < third_of(lessons, like, id))
+            return false;
+    return true;
+}
+
+/* The deaths of the same kind and build as `like` that count against the device. */
 static struct toll toll_of(struct arena *arena, lesson_list lessons, const struct death *like,
                            const char *id)
 {
     struct toll toll = {0};
     EACH (const struct lesson, lesson, lessons) {
+        if (!counts(lessons, lesson, like, id)) continue;
         const struct death *death = lesson->death;
-        const struct used_route *suspect = death ? among_suspects(death, id) : NULL;
-        if (!suspect || death->is_full != like->is_full || !gv_same(death->build, like->build))
-            continue;
+        const struct used_route *suspect = among_suspects(death, id);
         toll.last = *suspect;
         toll.lesson = lesson;
         toll.count++;
@@ -38,9 +66,7 @@ static struct toll toll_of(struct arena *arena, lesson_list lessons, const struc
 static size_t count_of(lesson_list lessons, const struct death *like, const char *id)
 {
     size_t count = 0;
-    EACH (const struct lesson, lesson, lessons)
-        count += lesson->death && lesson->death->is_full == like->is_full &&
-                 gv_same(lesson->death->build, like->build) && among_suspects(lesson->death, id);
+    EACH (const struct lesson, lesson, lessons) count += counts(lessons, lesson, like, id);
     return count;
 }
 

@@ -5,6 +5,7 @@
 #include "os/posix/posix.h"
 #include "os/posix/probe/guard.h"
 #include "os/posix/probe/keeper.h"
+#include "os/posix/probe/notices.h"
 #include "os/posix/probe/relay.h"
 
 #include <errno.h>
@@ -27,6 +28,7 @@ struct watcher {
     struct watch_hooks hooks;
     struct guard guard;
     int alarm_clock; /* a pipe that each signal writes to */
+    int notices;     /* a socket, or -1 */
     sigset_t inherited_mask, inherited_ignores;
     struct relay relays[RELAYS];
     off_t input_start; /* of the last start; negative unless standard input is a file */
@@ -182,6 +184,7 @@ struct watcher *gv_open_watcher(struct arena *arena, struct watch_hooks hooks, c
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0) (void)open("/dev/null", O_RDWR | O_CLOEXEC);
     watcher->input_start = -1;
+    watcher->notices = -1;
 
     int ends[2];
     block_signals(true, &watcher->inherited_mask);
@@ -232,6 +235,8 @@ static _Noreturn void become_program(const struct watcher *watcher, pid_t parent
     gv_host_set_variable(watcher->guard.mark, "1");
     take_over_variable("LISTEN_PID", parent);
     take_over_variable("WATCHDOG_PID", parent);
+    take_over_variable("SYSTEMD_EXEC_PID", parent);
+    gv_redirect_notices(watcher->notices);
     restore_signals(watcher);
     _exit(watcher->hooks.start(watcher->hooks.user));
 }
@@ -261,6 +266,7 @@ const char *gv_watch_start(struct watcher *watcher, bool hears_output)
     /* A program that starts again needs the input that it had read. */
     if (watcher->input_start >= 0) lseek(STDIN_FILENO, watcher->input_start, SEEK_SET);
     watcher->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    watcher->notices = gv_open_notices();
     pid_t self = getpid();
     block_signals(true, NULL);
     pid_t program = error ? -1 : fork();
@@ -302,7 +308,8 @@ static bool is_sending(const struct watcher *watcher)
 /* Gives whether anything happened. */
 static bool take_turn(struct watcher *watcher, int milliseconds)
 {
-    struct pollfd wishes[RELAYS + 1] = {[RELAYS] = {watcher->alarm_clock, POLLIN, 0}};
+    struct pollfd wishes[] = {[RELAYS] = {watcher->alarm_clock, POLLIN, 0},
+                              {watcher->notices, POLLIN, 0}};
     for (int i = 0; i < RELAYS; i++) wishes[i] = gv_relay_wish(&watcher->relays[i]);
     if (poll(wishes, COUNT(wishes), milliseconds) == 0) return false;
     for (int i = 0; i < RELAYS; i++) {
@@ -312,6 +319,7 @@ static bool take_turn(struct watcher *watcher, int milliseconds)
             watcher->hooks.hear(watcher->hooks.user, watcher->relays[i].bytes, size);
         if (!watcher->program) watcher->last_bytes += size;
     }
+    if (wishes[RELAYS + 1].revents) gv_pass_notices(watcher->notices, watcher->program);
     if (wishes[RELAYS].revents) attend_to_signals(watcher);
     return true;
 }
@@ -372,6 +380,9 @@ static void await_end(struct watcher *watcher)
 
 void gv_watch_clear(struct watcher *watcher)
 {
+    /* The program may say that it is stopping, but the service is not. */
+    if (watcher->notices >= 0) close(watcher->notices);
+    watcher->notices = -1;
     if (watcher->program) kill(watcher->program, SIGTERM);
     await_end(watcher);
     gv_kill_marked(watcher->program, watcher->guard.mark);
