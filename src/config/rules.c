@@ -85,7 +85,7 @@ static const char *flaw_of_sign(const struct draft *draft)
     if (!rule->means) return "does not tell what its words mean; give it means";
     for (const struct rule_key *key = gv_rule_keys; key->name; key++)
         if (key->role != KEY_ABOUT && draft->keys >> (key - gv_rule_keys) & 1 &&
-            !strstr(" api os says kernel-says means cures ", key->name))
+            !gv_is_among(key->name, WORDS("api", "os", "says", "kernel-says", "means", "cures")))
             return "is a sign of a death, so can have only api, os and cures beside its words";
     return NULL;
 }

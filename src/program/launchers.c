@@ -8,23 +8,16 @@
 
 bool gv_is_launcher(const char *word)
 {
-    static const char *const names[] = {"chrt",   "env",     "ionice",  "nice",
-                                        "nohup",  "numactl", "prlimit", "setsid",
-                                        "stdbuf", "taskset", "time",    "timeout"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (gv_same(gv_base_name(word), names[i])) return true;
-    return false;
+    static const char *const names[] = {"chrt",    "env",     "ionice", "nice",   "nohup",
+                                        "numactl", "prlimit", "setsid", "stdbuf", "taskset",
+                                        "time",    "timeout", NULL};
+    return gv_is_among(gv_base_name(word), names);
 }
 
 const char *gv_launched_file(struct arena *arena, const char *word, const char *search_path)
 {
     const char *path = *word == '-' ? NULL : gv_find_executable(arena, word, search_path);
     return path && gv_file_facts(path).is_executable ? path : NULL;
-}
-
-static text_list words_from(text_list words, size_t first)
-{
-    return (text_list){words.at + first, words.count - first, words.count - first};
 }
 
 /* On Windows, case does not count. */
@@ -66,7 +59,7 @@ static void take_leading_env(struct arena *arena, struct command_line *line,
         size_t program = read_env(arena, line->words, environment, &edits);
         if (!program) return;
         line->given = gv_edited(arena, line->given, edits);
-        line->words = words_from(line->words, program);
+        line->words = gv_list_from(line->words, program);
     }
 }
 
@@ -104,7 +97,7 @@ static void look_through_launchers(struct arena *arena, struct command_line *lin
             return;
         } else {
             line->form = COMMAND_LAUNCHED;
-            line->vetted = words_from(line->words, (size_t)(word - line->words.at));
+            line->vetted = gv_list_from(line->words, (size_t)(word - line->words.at));
             return;
         }
     }
@@ -129,7 +122,7 @@ struct command_line gv_read_command_line(struct arena *arena, text_list words, c
         line.form = COMMAND_WRAPPED;
         line.vetted = (text_list){0};
         APPEND(arena, line.vetted, named);
-        append_all(arena, &line.vetted, words_from(line.words, 1));
+        append_all(arena, &line.vetted, gv_list_from(line.words, 1));
     }
     return line;
 }
@@ -148,7 +141,7 @@ text_list gv_planned_words(struct arena *arena, const struct command_line *line,
     if (line->form == COMMAND_WRAPPED && line->vetted.count < line->words.count) return line->words;
     text_list words = launcher_words(arena, line);
     APPEND(arena, words, line->form == COMMAND_WRAPPED ? line->words.at[0] : planned.at[0]);
-    append_all(arena, &words, words_from(planned, 1));
+    append_all(arena, &words, gv_list_from(planned, 1));
     return words;
 }
 
@@ -163,6 +156,6 @@ text_list gv_redirected_words(struct arena *arena, const struct command_line *li
         APPEND(arena, words, START_ARGUMENT);
     }
     APPEND(arena, words, file);
-    append_all(arena, &words, words_from(planned, keeps_name ? 0 : 1));
+    append_all(arena, &words, gv_list_from(planned, keeps_name ? 0 : 1));
     return words;
 }

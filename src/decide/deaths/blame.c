@@ -16,9 +16,7 @@ typedef LIST(struct candidate) candidate_list;
 
 static bool is_of_api(const struct rule *rule, const struct plan_route *route)
 {
-    EACH (const char *, api, rule->match.apis)
-        if (gv_matches(route->api, *api)) return true;
-    return !rule->match.apis.count;
+    return !rule->match.apis.count || gv_matches_listed(route->api, rule->match.apis);
 }
 
 /* The devices that may have been at work, each by one route; only of the rule's APIs, if there is a
