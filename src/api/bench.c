@@ -69,8 +69,7 @@ gpuvet_result gpuvet_bench(gpuvet_request *request, gpuvet_plan **plan)
     if (!made->arena.failed && !made->decided.failed) return GPUVET_OK;
     gpuvet_plan_free(made);
     *plan = NULL;
-    request->error = "out of memory";
-    return GPUVET_NO_MEMORY;
+    return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
 }
 
 const char *gpuvet_plan_bench_json(gpuvet_plan *plan)

@@ -23,13 +23,6 @@ struct inquest {
     uint64_t key; /* of its lesson */
 };
 
-static void say(struct inquest *inquest, gpuvet_level level, const char *text)
-{
-    const gpuvet_request *request = inquest->request;
-    const char *line = gv_printable(&inquest->arena, text);
-    if (request->log && !inquest->arena.failed) request->log(request->log_user, level, line);
-}
-
 static const char *in_words(struct arena *arena, const struct death *death)
 {
     return gv_format(arena, "%s died (%s) %s %s: %s", death->program, death->how,
@@ -83,9 +76,10 @@ static gpuvet_cause conclude(struct inquest *inquest, const struct blame *blame)
     struct arena *arena = &inquest->arena;
     const struct death *death = &blame->death;
     if (blame->sign == SIGN_INNOCENT) {
-        say(inquest, inquest->testimony.ending.kind == ENDING_CRASH ? GPUVET_INFO : GPUVET_DETAIL,
-            gv_format(arena, "%s ended (%s), and nothing points to a device", death->program,
-                      death->how));
+        gv_tell_caller(&inquest->arena, inquest->request,
+                       inquest->testimony.ending.kind == ENDING_CRASH ? GPUVET_INFO : GPUVET_DETAIL,
+                       gv_format(arena, "%s ended (%s), and nothing points to a device",
+                                 death->program, death->how));
         return GPUVET_CAUSE_OTHER;
     }
     const char *problem = death->is_full ? NULL : keep(inquest, death);
@@ -93,7 +87,8 @@ static gpuvet_cause conclude(struct inquest *inquest, const struct blame *blame)
     const char *effect = "later launches will know; see `gpuvet explain`";
     if (problem) effect = gv_format(arena, "later launches will not know: %s", problem);
     if (death->is_full) effect = "that is no fault of the device; free its memory, or ask for less";
-    say(inquest, GPUVET_WARNING, gv_format(arena, "%s; %s", in_words(arena, death), effect));
+    gv_tell_caller(&inquest->arena, inquest->request, GPUVET_WARNING,
+                   gv_format(arena, "%s; %s", in_words(arena, death), effect));
     return death->is_full ? GPUVET_CAUSE_FULL_DEVICE : GPUVET_CAUSE_DEVICE;
 }
 
@@ -137,10 +132,9 @@ gpuvet_result gpuvet_report_death(gpuvet_request *request, gpuvet_plan *plan, in
 {
     if (cause) *cause = GPUVET_CAUSE_OTHER;
     if (!request || !plan || !cause) return gv_lacks_argument(request);
-    if (plan->replayed) {
-        request->error = "no program has run under a plan from a record";
-        return GPUVET_REFUSED;
-    }
+    if (plan->replayed)
+        return gv_conclude(request, GPUVET_REFUSED,
+                           "no program has run under a plan from a record");
     struct inquest inquest = {.request = request, .key = gv_random_seed()};
     struct arena *arena = &inquest.arena;
     const struct ending ending = status == GPUVET_STILL_RUNNING
@@ -154,10 +148,7 @@ gpuvet_result gpuvet_report_death(gpuvet_request *request, gpuvet_plan *plan, in
                            gv_take_last_words(arena, &plan->hearing, ending.kind == ENDING_CRASH),
                            gv_read_kernel_log(arena, plan->hearing.kernel_log)};
     gpuvet_result result = hold(&inquest, &plan->hearing, cause);
-    if (arena->failed || request->arena.failed) result = GPUVET_NO_MEMORY;
-    request->error = result == GPUVET_OK          ? NULL
-                     : result == GPUVET_CANCELLED ? "cancelled"
-                                                  : "out of memory";
+    if (arena->failed) result = GPUVET_NO_MEMORY;
     gv_arena_free(arena);
-    return result;
+    return gv_conclude(request, result, "cancelled");
 }

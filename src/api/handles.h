@@ -64,6 +64,15 @@ variable_list gv_program_environment(struct arena *arena, const gpuvet_request *
 /* The item in a place of its own in the arena; NULL if that has failed. */
 const gpuvet_item *gv_hand_over_item(struct arena *arena, gpuvet_item item);
 
+/* The host's, without what a plan has edited. */
+variable_list gv_users_environment(struct arena *arena);
+
+/* Passes a line to the request's log, made printable in `arena`. */
+void gv_tell_caller(struct arena *arena, const gpuvet_request *request, gpuvet_level level,
+                    const char *text);
+
+/* Ends a call that took the request. `problem` counts unless the result is GPUVET_OK. */
+gpuvet_result gv_conclude(gpuvet_request *request, gpuvet_result result, const char *problem);
 /* Ends a call that was given NULL for a handle, or for the place of its result. */
 gpuvet_result gv_lacks_argument(gpuvet_request *request);
 

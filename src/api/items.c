@@ -33,7 +33,7 @@ const gpuvet_item *gpuvet_cache_item(gpuvet_request *request)
 {
     if (!request) return NULL;
     struct arena *arena = &request->arena;
-    variable_list environment = gv_original_environment(arena, gv_host_environment(arena));
+    variable_list environment = gv_users_environment(arena);
     return gv_hand_over_item(arena, gv_describe_cache(arena, gv_cache_folder(arena, environment)));
 }
 

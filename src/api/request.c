@@ -38,12 +38,24 @@ const char *gpuvet_request_error(const gpuvet_request *request)
     return gv_text_or(request->error, "");
 }
 
-/* Ends a call: with `failure` if there is a problem. */
-static gpuvet_result conclude(gpuvet_request *request, const char *problem, gpuvet_result failure)
+gpuvet_result gv_conclude(gpuvet_request *request, gpuvet_result result, const char *problem)
 {
-    request->error = gv_printable(&request->arena, problem);
-    if (request->arena.failed) return GPUVET_NO_MEMORY;
-    return problem ? failure : GPUVET_OK;
+    request->error = result == GPUVET_OK ? NULL : gv_printable(&request->arena, problem);
+    if (result != GPUVET_NO_MEMORY && !request->arena.failed) return result;
+    request->error = "out of memory";
+    return GPUVET_NO_MEMORY;
+}
+
+variable_list gv_users_environment(struct arena *arena)
+{
+    return gv_original_environment(arena, gv_host_environment(arena));
+}
+
+void gv_tell_caller(struct arena *arena, const gpuvet_request *request, gpuvet_level level,
+                    const char *text)
+{
+    const char *line = gv_printable(arena, text);
+    if (request->log && !arena->failed) request->log(request->log_user, level, line);
 }
 
 gpuvet_result gv_lacks_argument(gpuvet_request *request)
@@ -59,11 +71,8 @@ static struct settings settings_of(gpuvet_request *request, text_list *warnings)
 
 static void log_warnings(gpuvet_request *request, text_list warnings)
 {
-    EACH (const char *, warning, warnings) {
-        const char *line = gv_printable(&request->arena, *warning);
-        if (request->log && !request->arena.failed)
-            request->log(request->log_user, GPUVET_WARNING, line);
-    }
+    EACH (const char *, warning, warnings)
+        gv_tell_caller(&request->arena, request, GPUVET_WARNING, *warning);
 }
 
 /* A stored default must not undo what is asked for now. */
@@ -95,8 +104,8 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
     const char *name = gv_text_or(option, "");
     const struct option *found = gv_find_option(arena, name);
     if (!found)
-        return conclude(request, gv_not_one_of(arena, name, "an option", gv_option_names(arena)),
-                        GPUVET_BAD_REQUEST);
+        return gv_conclude(request, GPUVET_BAD_REQUEST,
+                           gv_not_one_of(arena, name, "an option", gv_option_names(arena)));
 
     text_list warnings = {0};
     struct settings settings = settings_of(request, &warnings);
@@ -105,9 +114,10 @@ gpuvet_result gpuvet_request_set(gpuvet_request *request, const char *option, co
     if (!problem) gv_add_once(arena, &request->given, found->name);
     overrule_defaults(request);
     log_warnings(request, warnings);
-    if (found->form == OPTION_RULES) return conclude(request, problem, GPUVET_BAD_FILE);
+    if (found->form == OPTION_RULES)
+        return gv_conclude(request, problem ? GPUVET_BAD_FILE : GPUVET_OK, problem);
     if (problem) problem = gv_format(arena, "%s: %s", found->name, problem);
-    return conclude(request, problem, GPUVET_BAD_REQUEST);
+    return gv_conclude(request, problem ? GPUVET_BAD_REQUEST : GPUVET_OK, problem);
 }
 
 /* Undoes what an earlier plan has translated, so that it is not translated twice. */
@@ -166,7 +176,7 @@ gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *co
 {
     if (!request) return GPUVET_BAD_REQUEST;
     if (!command || !*command)
-        return conclude(request, "the command names no program", GPUVET_BAD_REQUEST);
+        return gv_conclude(request, GPUVET_BAD_REQUEST, "the command names no program");
     struct arena *arena = &request->arena;
     text_list words = {0};
     for (; *command; command++) APPEND(arena, words, gv_copy(arena, *command));
@@ -189,7 +199,7 @@ gpuvet_result gpuvet_request_set_wrapper(gpuvet_request *request, const char *co
     request->request.own_variables = gv_own_variables(arena, &request->way_in.script);
     request->request.names_server = gv_names_server(arena, &script);
     if (line.warning) log_warnings(request, (text_list){&line.warning, 1, 1});
-    return conclude(request, NULL, GPUVET_OK);
+    return gv_conclude(request, GPUVET_OK, NULL);
 }
 
 gpuvet_result gpuvet_request_set_command(gpuvet_request *request, const char *const *command)
@@ -205,14 +215,14 @@ gpuvet_result gpuvet_request_load_defaults(gpuvet_request *request)
     struct settings settings = settings_of(request, &warnings);
     variable_list environment = gv_host_environment(arena);
     const char *problem = gv_apply_user_files(&settings, environment);
-    if (problem) return conclude(request, problem, GPUVET_BAD_FILE);
+    if (problem) return gv_conclude(request, GPUVET_BAD_FILE, problem);
 
     problem = gv_apply_variables(&settings, environment);
     /* Or a command that starts gpuvet would be run again and again. */
     if (gv_value(environment, INSIDE_CHECK_VARIABLE)) request->request.check = NULL;
     forget_replaced_command(request);
     log_warnings(request, warnings);
-    return conclude(request, problem, GPUVET_BAD_REQUEST);
+    return gv_conclude(request, problem ? GPUVET_BAD_REQUEST : GPUVET_OK, problem);
 }
 
 void gpuvet_request_on_log(gpuvet_request *request,
@@ -239,7 +249,7 @@ gpuvet_result gpuvet_request_rules(gpuvet_request *request, const char **json)
     if (json) *json = NULL;
     if (!request || !json) return gv_lacks_argument(request);
     const char *text = gv_rules_json(&request->arena, request->rules);
-    gpuvet_result result = conclude(request, NULL, GPUVET_OK);
+    gpuvet_result result = gv_conclude(request, GPUVET_OK, NULL);
     *json = result == GPUVET_OK ? text : NULL;
     return result;
 }

@@ -12,22 +12,6 @@
 
 #include <stdlib.h>
 
-/* Ends a call that took the request. */
-static gpuvet_result conclude(gpuvet_request *request, gpuvet_result result, const char *problem)
-{
-    if (result == GPUVET_NO_MEMORY || request->arena.failed) {
-        request->error = "out of memory";
-        return GPUVET_NO_MEMORY;
-    }
-    request->error = result == GPUVET_OK ? NULL : gv_printable(&request->arena, problem);
-    return result;
-}
-
-static variable_list original_environment(struct arena *arena)
-{
-    return gv_original_environment(arena, gv_host_environment(arena));
-}
-
 /* ---- Surveys ---- */
 
 static void pass_line(void *user, enum level level, const char *line)
@@ -60,18 +44,19 @@ static gpuvet_result take(gpuvet_request *request, struct arena *arena, struct s
     /* A callback may change the request meanwhile. */
     const struct request asked = request->request;
     variable_list environment = gv_program_environment(arena, request);
-    if (arena->failed || request->arena.failed) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    if (arena->failed || request->arena.failed) return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     struct observer observer = {request->log ? pass_line : NULL,
                                 request->progress ? pass_progress : NULL, request};
     const char *problem = NULL;
     switch (gv_take_survey(arena, &asked, request->rules, environment, &observer, survey, last,
                            &problem)) {
-    case SURVEY_TAKEN: return conclude(request, GPUVET_OK, NULL);
-    case SURVEY_BAD_PROGRAM: return conclude(request, why_bad(arena, &asked, environment), problem);
-    case SURVEY_CANCELLED: return conclude(request, GPUVET_CANCELLED, "cancelled");
+    case SURVEY_TAKEN: return gv_conclude(request, GPUVET_OK, NULL);
+    case SURVEY_BAD_PROGRAM:
+        return gv_conclude(request, why_bad(arena, &asked, environment), problem);
+    case SURVEY_CANCELLED: return gv_conclude(request, GPUVET_CANCELLED, "cancelled");
     case SURVEY_NO_MEMORY: break;
     }
-    return conclude(request, GPUVET_NO_MEMORY, NULL);
+    return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
 }
 
 static gpuvet_result hand_over_survey(gpuvet_result result, gpuvet_survey **survey)
@@ -87,7 +72,7 @@ gpuvet_result gpuvet_survey_take(gpuvet_request *request, gpuvet_survey **survey
     if (survey) *survey = NULL;
     if (!request || !survey) return gv_lacks_argument(request);
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
-    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    if (!made) return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     struct last_plan last = {0};
     gpuvet_result result = take(request, &made->arena, &made->survey, &last);
     gv_arena_free(&last.arena);
@@ -99,7 +84,7 @@ gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuv
     if (survey) *survey = NULL;
     if (!request || !survey) return gv_lacks_argument(request);
     gpuvet_survey *made = *survey = calloc(1, sizeof **survey);
-    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    if (!made) return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = true;
     struct arena scratch = {0};
     const char *text = NULL;
@@ -112,7 +97,7 @@ gpuvet_result gpuvet_survey_load(gpuvet_request *request, const char *path, gpuv
             gv_read_record(&made->arena, is_input ? STANDARD_INPUT : path, text, &made->survey);
     gpuvet_result result = problem ? GPUVET_BAD_FILE : GPUVET_OK;
     if (scratch.failed || made->arena.failed) result = GPUVET_NO_MEMORY;
-    result = conclude(request, result, problem);
+    result = gv_conclude(request, result, problem);
     gv_arena_free(&scratch);
     return hand_over_survey(result, survey);
 }
@@ -153,10 +138,10 @@ static gpuvet_result hand_over_plan(gpuvet_request *request, gpuvet_result resul
 {
     gpuvet_plan *made = *plan;
     if (made->arena.failed || made->decided.failed)
-        result = conclude(request, GPUVET_NO_MEMORY, NULL);
+        result = gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     else if (result == GPUVET_OK)
-        result = conclude(request, made->plan.bad_request ? GPUVET_BAD_REQUEST : GPUVET_OK,
-                          made->plan.bad_request);
+        result = gv_conclude(request, made->plan.bad_request ? GPUVET_BAD_REQUEST : GPUVET_OK,
+                             made->plan.bad_request);
     if (result != GPUVET_OK) {
         gpuvet_plan_free(made);
         *plan = NULL;
@@ -175,7 +160,7 @@ gpuvet_result gpuvet_survey_decide(gpuvet_request *request, gpuvet_survey *surve
     if (plan) *plan = NULL;
     if (!request || !survey || !plan) return gv_lacks_argument(request);
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
-    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    if (!made) return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     made->replayed = survey->replayed;
     gv_arena_share(&made->arena, &survey->arena);
     keep_request(made, request);
@@ -191,7 +176,7 @@ gpuvet_result gpuvet_decide(gpuvet_request *request, gpuvet_plan **plan)
     if (plan) *plan = NULL;
     if (!request || !plan) return gv_lacks_argument(request);
     gpuvet_plan *made = *plan = calloc(1, sizeof **plan);
-    if (!made) return conclude(request, GPUVET_NO_MEMORY, NULL);
+    if (!made) return gv_conclude(request, GPUVET_NO_MEMORY, NULL);
     /* The survey is taken in place, and its last round has already made the plan. */
     keep_request(made, request);
     struct last_plan last = {0};
@@ -219,10 +204,11 @@ gpuvet_result gpuvet_cache_describe(gpuvet_request *request, const char **json)
     if (json) *json = NULL;
     if (!request || !json) return gv_lacks_argument(request);
     struct arena scratch = {0};
-    const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
+    const char *root = gv_cache_folder(&scratch, gv_users_environment(&scratch));
     struct gpuvet_item cache = gv_describe_cache(&scratch, root);
     *json = gv_copy(&request->arena, gv_item_json(&scratch, &cache, JSON_INDENTED));
-    gpuvet_result result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : GPUVET_OK, NULL);
+    gpuvet_result result =
+        gv_conclude(request, scratch.failed ? GPUVET_NO_MEMORY : GPUVET_OK, NULL);
     if (result != GPUVET_OK) *json = NULL;
     gv_arena_free(&scratch);
     return result;
@@ -232,10 +218,10 @@ gpuvet_result gpuvet_cache_clear(gpuvet_request *request)
 {
     if (!request) return GPUVET_BAD_REQUEST;
     struct arena scratch = {0};
-    const char *root = gv_cache_folder(&scratch, original_environment(&scratch));
+    const char *root = gv_cache_folder(&scratch, gv_users_environment(&scratch));
     const char *problem = gv_clear_cache(&scratch, root);
     gpuvet_result result = problem ? GPUVET_SYSTEM_ERROR : GPUVET_OK;
-    result = conclude(request, scratch.failed ? GPUVET_NO_MEMORY : result, problem);
+    result = gv_conclude(request, scratch.failed ? GPUVET_NO_MEMORY : result, problem);
     gv_arena_free(&scratch);
     return result;
 }

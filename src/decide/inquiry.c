@@ -67,3 +67,22 @@ const char *gv_inherited(const struct inquiry *q, const char *name)
 {
     return gv_value(q->survey->variables, name);
 }
+
+const char *gv_describe_edits(const struct inquiry *q, variable_list edits)
+{
+    text_list parts = {0};
+    EACH (const struct variable, edit, edits) {
+        const char *value = edit->value;
+        if (edit->is_vendors_folder) {
+            text_list libraries = gv_split(q->arena, value, '\n');
+            EACH (const char *, library, libraries) *library = gv_base_name(*library);
+            value = gv_format(q->arena, "(a folder for %s)",
+                              gv_text_or(gv_join(q->arena, libraries, " and "), "no driver"));
+        }
+        if (!gv_same(edit->name, "VK_ICD_FILENAMES"))
+            APPEND(q->arena, parts,
+                   value ? gv_format(q->arena, "%s=%s", edit->name, value)
+                         : gv_format(q->arena, "%s unset", edit->name));
+    }
+    return gv_join(q->arena, parts, ", ");
+}

@@ -47,5 +47,7 @@ bool gv_waiting(const struct inquiry *q);
 bool gv_is_for_a_program(const struct inquiry *q);
 /* The value that the user gave a variable, or NULL. */
 const char *gv_inherited(const struct inquiry *q, const char *name);
+/* "A=1, B unset" */
+const char *gv_describe_edits(const struct inquiry *q, variable_list edits);
 
 #endif

@@ -241,6 +241,13 @@ const struct route *gv_chosen(const struct selection *selection, const struct de
     return selection->of_device[device->number]->route;
 }
 
+size_t gv_count_used(const struct selection *selection)
+{
+    size_t count = 0;
+    while (count < selection->picks.count && selection->picks.at[count].route) count++;
+    return count;
+}
+
 bool gv_is_selected(const struct selection *selection, const struct route *route)
 {
     return gv_chosen(selection, route->device) == route;

@@ -26,6 +26,8 @@ struct selection gv_at_work(struct arena *arena, const struct selection *offered
 
 /* The route by which a device is used, or NULL. */
 const struct route *gv_chosen(const struct selection *selection, const struct device *device);
+/* How many devices are used. Their picks stand first. */
+size_t gv_count_used(const struct selection *selection);
 bool gv_is_selected(const struct selection *selection, const struct route *route);
 
 #endif

@@ -139,13 +139,8 @@ static const char *apply(const struct inquiry *q, const struct cure *cure, bool 
     const struct model *model = &q->inventory->program.model;
     const char *called = gv_text_or(cure->rule->called, cure->rule->name);
     if (cure->is_switch) {
-        text_list words = {0};
-        EACH (const struct variable, edit, cure->edits)
-            APPEND(arena, words,
-                   edit->value ? gv_format(arena, "%s=%s", edit->name, edit->value)
-                               : gv_format(arena, "%s unset", edit->name));
         plan->setup.edits = gv_edited(arena, plan->setup.edits, cure->edits);
-        return gv_join(arena, words, ", ");
+        return gv_describe_edits(q, cure->edits);
     }
     if (!gv_is_an_option(q, cure->edits)) return NULL;
     if (!q->has_model || !q->intent.is_steerable) {

@@ -257,11 +257,7 @@ static struct route in_words(const struct inquiry *q, struct route route, cure_l
     EACH (const struct cure, cure, cures) {
         if (!cure->is_switch && cure->edits.count)
             APPEND(q->arena, options, gv_text_or(cure->rule->called, cure->rule->name));
-        EACH (const struct variable, edit, cure->edits)
-            if (cure->is_switch)
-                APPEND(q->arena, switches,
-                       edit->value ? gv_format(q->arena, "%s=%s", edit->name, edit->value)
-                                   : gv_format(q->arena, "%s unset", edit->name));
+        if (cure->is_switch) APPEND(q->arena, switches, gv_describe_edits(q, cure->edits));
     }
     if (!options.count) return route;
     if (switches.count) APPEND(q->arena, options, gv_join(q->arena, switches, ", "));

@@ -12,11 +12,6 @@ static bool is_hardware(const struct device *device)
     return device->facts.kind != KIND_SOFTWARE;
 }
 
-static const struct pick *first_at_work(const struct selection *selection)
-{
-    return selection->picks.count && selection->picks.at->route ? selection->picks.at : NULL;
-}
-
 /* ---- The build ---- */
 
 /* The APIs by which the program can reach a GPU; none if it has none, or gpuvet cannot tell. */
@@ -303,8 +298,7 @@ struct answer gv_answer(const struct account *a)
     const struct obstacle stop = unstartable(a);
     if (stop.cause) return (struct answer){stop, true};
     if (a->q->intent.only_prints) return (struct answer){0};
-    const struct pick *first = first_at_work(a->selection);
-    return first ? with_device(a, first) : without_gpu(a);
+    return gv_count_used(a->selection) ? with_device(a, a->selection->picks.at) : without_gpu(a);
 }
 
 /* ---- In words ---- */

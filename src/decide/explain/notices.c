@@ -282,7 +282,7 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
 {
     const struct inquiry *q = a->q;
     const struct why_not *why_not = plan->why_not;
-    bool any_used = a->selection->picks.count && a->selection->picks.at->route;
+    bool any_used = gv_count_used(a->selection) > 0;
     if (plan->refusal || (!why_not && !any_used)) return;
     if (!why_not ||
         (any_used && (!why_not->on_cpu || (!why_not->name && !obstacle->stops_program)))) {
@@ -292,9 +292,9 @@ static void tell_of_choice(const struct account *a, const struct plan *plan,
         gv_tell_of_use(a, notices);
         return;
     }
-    bool cpu_was_asked_for =
-        q->request->compute == COMPUTE_CPU || gv_same_any_case(q->intent.devices, "none") ||
-        (!any_used && a->proposal->selection.picks.count && a->proposal->selection.picks.at->route);
+    bool cpu_was_asked_for = q->request->compute == COMPUTE_CPU ||
+                             gv_same_any_case(q->intent.devices, "none") ||
+                             (!any_used && gv_count_used(&a->proposal->selection));
     bool names_devices = q->intent.devices != NULL;
     for (size_t i = 0; i < a->e->routes.count; i++) names_devices |= a->wishes->routes[i].mentioned;
     const char *rest = a->workload->has_remote ? "only the CPU and remote devices" : "the CPU";

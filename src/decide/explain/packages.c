@@ -62,7 +62,7 @@ text_list gv_package_caveats(const struct account *a)
 {
     const struct installed *installed = &a->q->inventory->program.installed;
     text_list parts = {0}, unchecked = {0};
-    bool has_several = a->selection->picks.count > 1 && a->selection->picks.at[1].route;
+    bool has_several = gv_count_used(a->selection) > 1;
     EACH (const struct package, package, installed->packages) {
         const struct route *first = first_of(a, package);
         if (is_untested(a, package))

@@ -112,7 +112,7 @@ static bool misses_own_kernels(const struct account *a)
 static const char *cure_words(const struct account *a)
 {
     text_list cures = {0}, faults = {0};
-    bool is_alone = a->selection->picks.count == 1 || !a->selection->picks.at[1].route;
+    bool is_alone = gv_count_used(a->selection) == 1;
     EACH (const struct pick, pick, a->selection->picks) {
         const struct route *route = pick->route;
         if (!route || !route->called) continue;

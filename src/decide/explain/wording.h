@@ -6,8 +6,6 @@
 
 /* "checked through libggml-hip.so with HIP_VISIBLE_DEVICES=1" */
 const char *gv_describe_order(const struct inquiry *q, const struct order *order);
-/* "A=1, B unset" */
-const char *gv_describe_edits(const struct inquiry *q, variable_list edits);
 
 /* A phrase that can follow a name: "aborted in a matrix multiply: no rocBLAS kernels for it". */
 const char *gv_summary(const struct inquiry *q, const struct verdict *verdict);
