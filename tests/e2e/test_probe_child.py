@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import runtimes
+from rig import compile_library, runtimes
 from rig.child import probe
 from rig.report import BAD, GOOD, A, B
 
@@ -26,6 +26,13 @@ def test_the_child_refuses_to_run_by_hand(machine):
     result = machine.gpuvet("--probe-child")
     assert (result.status, result.out) == (2, "")
     assert "own use" in result.err
+
+
+def test_a_driver_may_count_on_its_host_for_libm(machine):
+    source = machine.root / "underlinked.c"
+    source.write_text("double cbrt(double); double (*root)(double) = cbrt;")
+    trial = probe(machine, [("cuda", compile_library(source))])
+    assert "cuInit" in trial.outcome["detail"], "it loaded, and was then found to be no driver"
 
 
 def test_stages_come_in_order_and_libraries_once(machine):
