@@ -250,9 +250,10 @@ static int explain_one(struct invocation *invocation, const char *wanted)
         if (names_driver(wanted, driver)) print_driver(invocation, driver);
     if (invocation->output.count > start) return 0;
     invocation->output.count = 0;
-    return gv_misused(invocation, "%s is no device or driver here; the devices are: %s",
-                      gv_brief_quote(arena, wanted),
-                      gv_text_or(gv_join(arena, candidates, ", "), "none"));
+    return gv_misused(
+        invocation,
+        "%s is no device or driver here (name a program with --for); the devices are: %s",
+        gv_brief_quote(arena, wanted), gv_text_or(gv_join(arena, candidates, ", "), "none"));
 }
 
 /* What most readers have come for. */

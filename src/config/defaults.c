@@ -160,6 +160,9 @@ const char *gv_apply_user_files(const struct settings *settings, variable_list e
 static void warn_if_misspelt(struct arena *arena, const char *variable, text_list *warnings)
 {
     const char *word = gv_plain_word(arena, variable + strlen(VARIABLE_PREFIX));
+    if (gv_is_among(word, WORDS("model", "watch", "restart", "json", "quiet", "verbose")))
+        APPEND(arena, *warnings,
+               gv_format(arena, "ignoring %s; give --%s on the command line", variable, word));
     const char *nearest = gv_near_miss(word, gv_option_names(arena));
     if (!nearest) return;
     char *name = (char *)gv_copy(arena, nearest);

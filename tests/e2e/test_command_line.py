@@ -53,6 +53,7 @@ def settings(folder, content, name="settings.ini"):
         ),
         ("explain llama-server -m x", 2, "gpuvet explain -- PROGRAM OPTION"),
         ("explain python app.py", 2, "put -- in front of a program"),
+        ("explain -- ./start.sh", 2, "name a program with --for"),
         ("run -m x", 125, "gpuvet run -- PROGRAM OPTION"),
         ("scan --model gemma3", 2, "add --for"),
         ("scan --markdown", 2, "it goes with explain"),
@@ -78,6 +79,13 @@ def test_mistakes_are_named(machine, line, status, words):
     assert (result.status, result.out) == (status, "")
     assert words in result.said[-1]
     assert result.said == result.err.splitlines()
+
+
+def test_a_script_with_windows_line_endings_is_not_called_missing(machine):
+    (script := machine.root / "start.sh").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    script.chmod(0o755)
+    result = machine.gpuvet("run", "-q", "--", script)
+    assert result.status == 127 and "line endings" in result.err
 
 
 def test_the_programs_options_are_its_own(machine):

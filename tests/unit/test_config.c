@@ -191,6 +191,10 @@ static void variables_are_options_too(void **state)
     assert_string_equal(joined(request, warnings),
                         "ignoring GPUVET_REQUIRE_GPUS; did you mean GPUVET_REQUIRE_GPU?");
 
+    gv_set(arena, &environment, "GPUVET_RESTART", "1");
+    assert_null(gv_apply_variables(&settings, environment));
+    assert_mentions(joined(request, warnings), "give --restart on the command line");
+
     gv_set(arena, &environment, "GPUVET_DEEP", "very");
     assert_mentions(gv_apply_variables(&settings, environment), "GPUVET_DEEP: \"very\"");
 }

@@ -57,5 +57,8 @@ enum exec_result gv_exec(struct arena *arena, const struct start *start, uint32_
     int error = start->executable ? replace_process(arena, start) : ENOENT;
     gv_end_lease(start->lease);
     *problem = gv_error_text(arena, error);
+    if (error == ENOENT && start->executable && !access(start->executable, F_OK))
+        *problem = "its interpreter is missing; check a script's #! line and line endings, or what "
+                   "system a binary is for";
     return error == ENOENT ? EXEC_NOT_FOUND : EXEC_NOT_EXECUTABLE;
 }
