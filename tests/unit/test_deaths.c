@@ -14,6 +14,8 @@
     "asynchronously reported\nCompile with `TORCH_USE_CUDA_DSA` to enable device-side "            \
     "assertions.\n"
 #define A_SCREEN ".\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n.\n"
+#define TIMES_4(line) line line line line
+#define TIMES_32(line) TIMES_4(TIMES_4(line line))
 #define LOST "  what():  vk::Queue::submit: ErrorDeviceLost\n"
 
 /* CUDA cards on the buses from 1 up, each also under Vulkan if the build has that. */
@@ -144,6 +146,11 @@ static void words_and_the_kernels_log_give_the_blame(void **state)
         {"cuda", "unable to allocate CUDA1 buffer\nValueError: Failed to load model\n", NULL,
          "full B"},
         {"cuda", "CUDA out of memory, so halving\n" A_SCREEN "KeyError: 'a'\n", NULL, "nothing"},
+        {"cuda", ON(1) TIMES_32("step done\n"), NULL, "nothing"},
+        {"cuda", ON(1) TIMES_32("[New LWP 7]\n") TIMES_32("#1 0x7f in f ()\n"), NULL, "B"},
+        {"cuda", ON(1) TIMES_32("(pid=1)   File \"/a.py\"\n(pid=1)     run()\n"), NULL, "B"},
+        {"cuda", "gpuvet: B (cuda): it has died once on it (CUDA error: a)\n", NULL, "nothing"},
+        {"cuda", "gpuvet: using A, B\n" ON(1), NULL, "B"},
         {"cuda", "cudaMalloc failed\nretrying without pipeline parallelism\n" ON(1), NULL, "B"},
         {"vulkan", "Failed to allocate pinned memory (allocateMemory: ErrorOutOfDeviceMemory)\n",
          NULL, "nothing"},

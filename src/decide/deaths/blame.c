@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* One error takes several lines, of which the first says most. */
-enum { LINES_OF_AN_ERROR = 12, LONGEST_EVIDENCE = 160 };
+enum { LINES_OF_AN_ERROR = 12, LINES_OF_LIFE = 24, LONGEST_EVIDENCE = 160 };
 
 struct candidate {
     const struct plan_device *device;
@@ -100,6 +100,13 @@ static const struct rule *sign_in(struct arena *arena, const struct testimony *t
     return rule && at_work(arena, t->plan, rule).count ? rule : NULL;
 }
 
+/* What a dying program prints is mostly stacks, with addresses, paths and threads. */
+static bool is_calm(const char *line)
+{
+    return *line && !strchr(" \t", *line) && !strpbrk(line, "/\\") && !strstr(line, "0x") &&
+           !strstr(line, "LWP");
+}
+
 /* The lines of the last error: the program has survived the others. Where there are none, the
  * kernel's log and a fresh check decide. */
 static text_list last_error(struct arena *arena, const struct testimony *t, phrase_list phrases)
@@ -109,10 +116,12 @@ static text_list last_error(struct arena *arena, const struct testimony *t, phra
         t->inventory->program.bundle
             ? gv_split(arena, t->last_words, '\n')
             : gv_own_lines(arena, phrases, t->last_words, t->ending.kind == ENDING_ENGINE);
-    size_t first = 0, end = 0;
+    size_t first = 0, end = 0, calm = 0;
     bool is_whole = false;
     for (size_t i = lines.count; i--;) {
         const struct rule *rule = sign_in(arena, t, phrases, lines.at[i]);
+        calm = !rule && is_calm(lines.at[i]) ? calm + 1 : 0;
+        if (calm == LINES_OF_LIFE && !end && t->ending.kind != ENDING_ENGINE) break;
         if (!rule || rule->means == SIGN_ENGINE) continue;
         if (rule->means == SIGN_MISUSE) return (text_list){0};
         bool is_innocent = rule->means == SIGN_INNOCENT;
