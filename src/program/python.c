@@ -7,6 +7,7 @@
 #include "program/places.h"
 #include "program/python_cpu.h"
 #include "program/python_imports.h"
+#include "program/shell_walk.h"
 
 #include <string.h>
 
@@ -226,17 +227,9 @@ static bool uses_no_package(const struct python_command *python)
     return python->only_prints;
 }
 
-static struct installed find_installed(struct arena *arena, const struct traits *traits,
-                                       text_list command, variable_list environment)
+static struct installed installed_for(struct arena *arena, const struct python_command python,
+                                      text_list command, variable_list environment)
 {
-    /* Most binaries are spared a second search of PATH. */
-    bool may_lead_there =
-        !traits->is_binary || gv_same_any_case(gv_base_name(traits->folder), "Scripts");
-    EACH_WORD (name, WORDS("*python*", "pypy*", "uv", "uv.exe", "conda*", "mamba*"))
-        may_lead_there |= gv_matches(gv_base_name(traits->path), *name);
-    if (!may_lead_there) return (struct installed){0};
-
-    const struct python_command python = gv_python_command(arena, command, environment);
     struct installed installed = {.problem = python.problem};
     if (!python.interpreter || uses_no_package(&python)) return installed;
     installed.interpreter = gv_real_path(arena, python.interpreter);
@@ -278,6 +271,57 @@ static struct installed find_installed(struct arena *arena, const struct traits 
         gv_same(installed.packages.at->name, "llama-cpp-python"))
         installed.cpu_only = gv_python_layers(arena, &python, command, imports.texts, environment);
     return installed;
+}
+
+/* The first Python program in a shell script that names an engine. Whatever else the script starts
+ * may need any API. */
+static struct installed behind_script(struct arena *arena, text_list command,
+                                      variable_list environment)
+{
+    const struct walk_result walked = gv_walk_command(arena, command, NULL, environment);
+    struct installed found = {0};
+    bool starts_others = false;
+    EACH (const struct started, started, walked.started) {
+        struct variable path = {.name = "PATH", .value = started->search_path};
+        variable_list own = gv_edited(arena, environment, (variable_list){&path, 1, 1});
+        const struct python_command python = gv_python_command(arena, started->words, own);
+        if (uses_no_package(&python)) continue;
+        struct installed installed = found.packages.count
+                                         ? (struct installed){0}
+                                         : installed_for(arena, python, started->words, own);
+        if (!installed.packages.count || installed.is_guessed) {
+            starts_others = true;
+            continue;
+        }
+        found = installed;
+        /* A server's default may give way to arguments that only a shell could tell. */
+        if (python.module) installed.cpu_only = (struct cpu_only){0};
+        found.cpu_only = gv_python_keeps_to_cpu(arena, &(struct program){.installed = installed},
+                                                started->words);
+    }
+    if (found.packages.count && starts_others) {
+        found.cpu_only = (struct cpu_only){0};
+        gv_add_once(arena, &found.others, "the script");
+        found.may_use_any_api = true;
+    }
+    return found;
+}
+
+static struct installed find_installed(struct arena *arena, const struct traits *traits,
+                                       text_list command, variable_list environment)
+{
+    /* Most binaries are spared a second search of PATH. */
+    bool may_be_script = !traits->is_binary || gv_is_shell(traits->path);
+    bool may_lead_there =
+        may_be_script || gv_same_any_case(gv_base_name(traits->folder), "Scripts");
+    EACH_WORD (name, WORDS("*python*", "pypy*", "uv", "uvx", "uv*.exe", "conda*", "*mamba*"))
+        may_lead_there |= gv_matches(gv_base_name(traits->path), *name);
+    if (!may_lead_there) return (struct installed){0};
+
+    const struct python_command python = gv_python_command(arena, command, environment);
+    if (!python.interpreter && !python.problem && may_be_script)
+        return behind_script(arena, command, environment);
+    return installed_for(arena, python, command, environment);
 }
 
 static bool recognises(const struct traits *traits)

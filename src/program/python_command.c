@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "os/process.h"
 #include "program/ggml.h"
+#include "program/launchers.h"
 
 #include <string.h>
 
@@ -146,8 +147,8 @@ static const char *behind_exec(struct arena *arena, const char *text)
 /* These are Python programs themselves, whose own environment says nothing. */
 static bool starts_another_environment(struct arena *arena, const char *path)
 {
-    return gv_is_among(name_of(arena, path), WORDS("conda", "hatch", "mamba", "nox", "pdm",
-                                                   "pipenv", "pipx", "poetry", "tox"));
+    return gv_is_among(name_of(arena, path),
+                       WORDS("hatch", "nox", "pdm", "pipenv", "pipx", "poetry", "tox", "uvx"));
 }
 
 /* ---- A script that names its interpreter ---- */
@@ -168,7 +169,8 @@ static text_list interpreter_words(struct arena *arena, const char *text)
     }
     text_list parts = gv_split_any(arena, lines.count ? lines.at[0] + 2 : NULL, " \t\r");
     EACH (const char *, part, parts)
-        if (**part && (words.count || !(gv_same(gv_base_name(*part), "env") || **part == '-')))
+        if (**part && (words.count || !(gv_same(gv_base_name(*part), "env") || **part == '-' ||
+                                        strchr(*part, '='))))
             APPEND(arena, words, *part);
     return words;
 }
@@ -193,13 +195,13 @@ struct uv_run {
 
 static bool takes_value(const char *flag)
 {
-    return gv_matches_any(flag, WORDS("--with*", "-w", "--python", "-p", "--project", "--directory",
-                                      "--package", "*-extra", "*-group", "--env-file", "--index*",
-                                      "-i", "--*-index-url", "--default-index", "--find-links",
-                                      "-f", "--*-package", "-P", "-C", "--config-*", "--cache-dir",
-                                      "--color", "--link-mode", "--resolution", "--prerelease",
-                                      "--fork-strategy", "--exclude-newer", "--keyring-provider",
-                                      "--python-p*", "--allow-insecure-host"));
+    return gv_matches_any(
+        flag, WORDS("--with*", "-w", "--python", "-p", "--project", "--directory", "--package",
+                    "*-extra", "*-group", "--env-file", "--index*", "-i", "--*-index-url",
+                    "--default-index", "--find-links", "-f", "--*-package", "-P", "-C",
+                    "--config-*", "--cache-dir", "--color", "--link-mode", "--resolution",
+                    "--prerelease", "--fork-strategy", "--exclude-newer", "--keyring-provider",
+                    "--python-p*", "--allow-insecure-host", "--max-recursion-depth"));
 }
 
 /* It has no command unless the arguments say `run`. */
@@ -207,10 +209,15 @@ static struct uv_run read_uv(struct arena *arena, text_list arguments, variable_
 {
     struct uv_run run = {.project = gv_value(environment, "UV_PROJECT"),
                          .python = gv_value(environment, "UV_PYTHON")};
+    run.folder = gv_text_or(gv_value(environment, "UV_WORKING_DIR"),
+                            gv_value(environment, "UV_WORKING_DIRECTORY"));
+    if (gv_same(gv_value(environment, "UV_ISOLATED"), "1") ||
+        gv_same(gv_value(environment, "UV_ISOLATED"), "true"))
+        run.on_the_fly = "UV_ISOLATED";
     bool runs = false;
     for (size_t at = 0; at < arguments.count; at++) {
         const char *flag = arguments.at[at], *value = strchr(flag, '=');
-        if (*flag != '-') {
+        if (*flag != '-' || !flag[1]) {
             if (runs) run.command = gv_list_from(arguments, at);
             if (runs || !gv_same(flag, "run")) break;
             runs = true;
@@ -227,10 +234,17 @@ static struct uv_run read_uv(struct arena *arena, text_list arguments, variable_
             run.on_the_fly = flag;
         run.is_active |= gv_same(flag, "--active");
         run.has_no_project |= gv_same(flag, "--no-project");
-        run.is_module |= gv_same(flag, "-m") || gv_same(flag, "--module");
+        run.is_module |= gv_same(flag + strspn(flag, "-qv"), "m") || gv_same(flag, "--module");
         run.is_script |= gv_same(flag, "-s") || gv_same(flag, "--script");
     }
-    run.is_script |= gv_ends(word_at(run.command, 0), ".py");
+    const char *first = word_at(run.command, 0);
+    EACH_WORD (pattern,
+               first && !run.is_module ? WORDS("*.py", "*.pyc", "*.pyw", "*.pyz", "-") : NULL)
+        run.is_script |= gv_matches(first, *pattern);
+    if (first && !run.is_module)
+        run.is_script |= gv_quick_file_facts(
+                             seen_from(arena, seen_from(arena, run.folder, first), "__main__.py"))
+                             .exists;
     return run;
 }
 
@@ -261,10 +275,60 @@ static const char *python_of_uv(struct arena *arena, const struct uv_run *run,
 
 /* ---- All of them, one behind another ---- */
 
-/* These two give the command that is started next, if they can tell. */
-static text_list through_uv(struct arena *arena, text_list words, variable_list environment,
+/* From here on, commands are looked for in the interpreter's folder first. */
+static void activate(struct arena *arena, const char *interpreter, variable_list *environment)
+{
+    struct variable path = {.name = "PATH",
+                            .value = gv_format(arena, "%s%c%s", gv_folder_of(arena, interpreter),
+                                               gv_os_names.list_separator,
+                                               gv_text_or(gv_value(*environment, "PATH"), ""))};
+    *environment = gv_edited(arena, *environment, (variable_list){&path, 1, 1});
+}
+
+/* These three give the command that is started next, if they can tell. */
+static text_list through_conda(struct arena *arena, const char *path, text_list words,
+                               variable_list *environment, struct python_command *python)
+{
+    const char *name = NULL, *prefix = NULL, *root = gv_value(*environment, "MAMBA_ROOT_PREFIX");
+    size_t at = 2;
+    if (!gv_same(word_at(words, 1), "run")) return (text_list){0};
+    for (; at < words.count && *words.at[at] == '-'; at++) {
+        const char *flag = words.at[at], *value = strchr(flag, '=');
+        if (value) flag = gv_copy_bytes(arena, flag, (size_t)(value++ - flag));
+        EACH_WORD (each, WORDS("-n", "--name", "-p", "--prefix", "-r", "--root-prefix", "--cwd",
+                               "-a", "--attach", "-e", "--env", "--label"))
+            if (!value && gv_same(flag, *each)) value = word_at(words, ++at);
+        if (gv_same(flag, "-n") || gv_same(flag, "--name")) name = value;
+        if (gv_same(flag, "-p") || gv_same(flag, "--prefix")) prefix = value;
+        if (gv_same(flag, "-r") || gv_same(flag, "--root-prefix")) root = value;
+        if (gv_same(flag, "--cwd")) python->folder = value;
+    }
+    const char *interpreter =
+        python_in(arena, prefix || name ? prefix : gv_value(*environment, "CONDA_PREFIX"));
+    const char *home = gv_user_folder(arena, *environment, FOLDER_HOME);
+    const char *roots[] = {
+        gv_ends(name_of(arena, path), "mamba") ? root : NULL,
+        gv_folder_of(arena, gv_folder_of(arena, gv_text_or(gv_real_path(arena, path), path))),
+        seen_from(arena, home, ".conda"), seen_from(arena, home, "micromamba"),
+        seen_from(arena, home, ".local/share/mamba")};
+    for (size_t i = 0; name && !interpreter && i < COUNT(roots); i++)
+        if (roots[i])
+            interpreter = python_in(arena, gv_same(name, "base")
+                                               ? roots[i]
+                                               : gv_format(arena, "%s/envs/%s", roots[i], name));
+    if (interpreter)
+        activate(arena, interpreter, environment);
+    else
+        python->problem = gv_format(
+            arena, "the environment that %s starts was not found (name its python with --for)",
+            name_of(arena, path));
+    return gv_list_from(words, at);
+}
+
+static text_list through_uv(struct arena *arena, text_list words, variable_list *variables,
                             struct python_command *python)
 {
+    const variable_list environment = *variables;
     const struct uv_run run = read_uv(arena, gv_list_from(words, 1), environment);
     text_list next = {0};
     if (!run.command.count) return next;
@@ -282,12 +346,11 @@ static text_list through_uv(struct arena *arena, text_list words, variable_list 
         python->problem = "uv has yet to make the project's environment (`uv sync` does)";
     if (python->problem) return next;
 
-    bool is_tool = !run.is_script && !run.is_module && !is_python(arena, first);
-    const char *tool = gv_find_executable(arena, first, gv_folder_of(arena, interpreter));
-    APPEND(arena, next, is_tool ? gv_text_or(tool, first) : interpreter);
+    activate(arena, interpreter, variables);
+    if (!run.is_script && !run.is_module) return run.command;
+    APPEND(arena, next, interpreter);
     if (run.is_module) APPEND(arena, next, "-m");
-    for (size_t i = !run.is_script && !run.is_module; i < run.command.count; i++)
-        APPEND(arena, next, run.command.at[i]);
+    EACH (const char *, word, run.command) APPEND(arena, next, *word);
     return next;
 }
 
@@ -314,6 +377,7 @@ struct python_command gv_python_command(struct arena *arena, text_list command,
     enum { MOST_STEPS = 6 };
     struct python_command python = {0};
     for (int step = 0; step < MOST_STEPS && command.count && !python.problem; step++) {
+        command = gv_read_command_line(arena, command, NULL, environment).vetted;
         const char *path = gv_find_executable(arena, command.at[0], gv_value(environment, "PATH"));
         if (!path) break;
         const char *text = gv_leading_text(arena, path, FIRST_LINES_BYTES), *other = NULL;
@@ -325,6 +389,9 @@ struct python_command gv_python_command(struct arena *arena, text_list command,
         if (other) {
             APPEND(arena, next, other);
             for (size_t i = 1; i < command.count; i++) APPEND(arena, next, command.at[i]);
+        } else if (gv_same(name_of(arena, path), "conda") ||
+                   gv_ends(name_of(arena, path), "mamba")) {
+            next = through_conda(arena, path, command, &environment, &python);
         } else if (starts_another_environment(arena, path)) {
             python.problem =
                 gv_format(arena, "%s starts another environment (name its python with --for)",
@@ -339,7 +406,7 @@ struct python_command gv_python_command(struct arena *arena, text_list command,
         } else if (is_script) {
             next = through_script(arena, path, text, &python);
         } else if (gv_same(name_of(arena, path), "uv")) {
-            next = through_uv(arena, command, environment, &python);
+            next = through_uv(arena, command, &environment, &python);
         } else {
             python.interpreter = python_of_stub(arena, path);
         }

@@ -142,8 +142,11 @@ text_list gv_script_warnings(struct arena *arena, const struct script *script,
 {
     text_list warnings = {0};
     const struct setup *setup = &plan->setup;
-    /* A plan that takes nothing away costs no device. */
-    if (!setup->edits.count && !setup->withheld.count && !plan->refusal) return warnings;
+    bool may_mask = false;
+    EACH (const char *, name, script->unsure) may_mask |= gv_ends(*name, "_VISIBLE_DEVICES");
+    /* A plan that takes nothing away costs no device, but under a mask it names the wrong ones. */
+    if (!setup->edits.count && !setup->withheld.count && !plan->refusal && !may_mask)
+        return warnings;
 
     const char *overridden = overridden_names(arena, script, setup->edits);
     if (*overridden)

@@ -10,6 +10,7 @@
 enum {
     LONGEST_SCRIPT = 64 * 1024,
     MOST_SCRIPTS = 16,
+    MOST_STARTS = 32,
     MOST_VARIABLES = 256,
     EXPANSION_ROOM = 1024 * 1024,
     LEADING_WORDS = 5, /* a script may follow an unknown launcher and its options */
@@ -51,7 +52,8 @@ struct walk {
         bool is_on, was_on; /* now, and outside the block that changed it */
         size_t depth;
     } export_all; /* `set -a` */
-    bool runs_later, is_apart, has_moved;
+    bool runs_later, is_apart, has_moved, is_activating;
+    const char *folder, *activated; /* guesses: where it has moved, and an environment's bin */
     struct walk_result result;
 };
 
@@ -255,7 +257,7 @@ static const char *read_script(struct walk *walk, const char *path)
     return is_there && !gv_read_file(walk->arena, path, LONGEST_SCRIPT, &text, &size) ? text : NULL;
 }
 
-static bool is_shell(const char *word)
+bool gv_is_shell(const char *word)
 {
     return is_one_of(gv_base_name(word), " ash bash dash ksh sh zsh ");
 }
@@ -274,7 +276,7 @@ static enum language language_of(struct arena *arena, const char *path)
         start[strcspn(start, "\n")] = '\0';
         text_list words = gv_split_any(arena, start, " \t\r");
         EACH (const char *, word, words)
-            if (is_shell(*word)) return SH;
+            if (gv_is_shell(*word)) return SH;
         return OTHER_LANGUAGE;
     }
     if (gv_matches(path, "*.sh")) return SH;
@@ -344,7 +346,7 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
         } else if (gv_same(word, "exec") || gv_is_launcher(word)) {
             launcher = gv_base_name(word);
             walk->batch = gv_same(launcher, "env") ? ++walk->batches : 0;
-        } else if (is_shell(word)) {
+        } else if (gv_is_shell(word)) {
             return walk_shell(walk, words, at + 1);
         } else {
             /* Of the programs that a script finds in PATH, many are scripts, and few matter. */
@@ -364,35 +366,73 @@ static bool walk_launch(struct walk *walk, text_list words, size_t at, size_t re
     return false;
 }
 
-/* A folder that only a shell could tell is as a rule the script's own, or else the user's. */
-static const char *server_file(struct walk *walk, const char *written)
+/* A folder that only a shell could tell is as a rule the script's own. The path need not exist. */
+static const char *likely_path(struct walk *walk, const char *written)
 {
     struct arena *arena = walk->arena;
-    const char *word = gv_expand_word(&walk->expander, written, NULL), *search_path = NULL;
-    const char *rest = word ? word : gv_join(arena, gv_split_any(arena, written, "\"'"), "");
-    look_up(walk, "PATH", &search_path);
-    if (gv_starts(rest, "$(") && gv_ends(rest, ")") && strrchr(rest, ' ')) /* $(which NAME) */
-        word = rest = gv_copy_bytes(arena, strrchr(rest, ' ') + 1, strlen(strrchr(rest, ' ')) - 2);
-    if (!gv_is_server(rest, NULL)) return NULL;
-    if (word && (!walk->has_moved || !strchr(word, '/') || gv_is_absolute(word)))
-        return gv_launched_file(arena, word, search_path);
-    const char *script =
-        gv_launched_file(arena, gv_text_or(walk->result.first_file, "-"), search_path);
-    script = gv_real_path(arena, gv_text_or(script, walk->result.first_file));
-    const char *folder = gv_starts(rest, "~") ? gv_value(walk->environment, "HOME")
-                         : script             ? gv_folder_of(arena, script)
-                                              : NULL;
-    for (const char *sign; rest && (sign = strpbrk(rest, "$`~)")) != NULL;)
+    const char *rest = gv_expand_word(&walk->expander, written, NULL), *folder = walk->folder;
+    if (rest)
+        return !folder || gv_is_absolute(rest) ? rest : gv_format(arena, "%s/%s", folder, rest);
+    rest = gv_join(arena, gv_split_any(arena, written, "\"'"), "");
+    const char *script = walk->result.first_file, *path = gv_value(walk->environment, "PATH");
+    if (script)
+        script = gv_real_path(arena, gv_text_or(gv_launched_file(arena, script, path), script));
+    folder = gv_starts(rest, "~") ? gv_value(walk->environment, "HOME")
+             : script             ? gv_folder_of(arena, script)
+                                  : ".";
+    for (const char *sign; rest && (sign = strpbrk(rest, "$`~)}")) != NULL;)
         rest = strchr(sign, '/');
-    return folder && rest ? gv_launched_file(arena, gv_format(arena, "%s/%s", folder, rest), NULL)
-                          : NULL;
+    return gv_format(arena, "%s%s", gv_text_or(folder, "."), gv_text_or(rest, ""));
+}
+
+/* The same for a command's name, which PATH may lead to. */
+static const char *likely_command(struct walk *walk, const char *written)
+{
+    const char *word = gv_expand_word(&walk->expander, written, NULL),
+               *name = strrchr(written, ' ');
+    if (word && !strchr(word, '/')) return word;
+    if (word || !name || strchr(name, '/') || !strstr(written, "$("))
+        return likely_path(walk, written);
+    return gv_copy_bytes(walk->arena, name + 1, strcspn(name + 1, ")")); /* $(which NAME) */
+}
+
+static const char *likely_search_path(struct walk *walk)
+{
+    const char *path = NULL;
+    if (walk->activated)
+        return gv_format(walk->arena, "%s:%s", walk->activated,
+                         gv_text_or(gv_value(walk->environment, "PATH"), ""));
+    return look_up(walk, "PATH", &path) ? path : "/nonexistent";
+}
+
+static void note_command(struct walk *walk, text_list words, size_t first)
+{
+    if (walk->is_activating) return;
+    struct started started = {.search_path = likely_search_path(walk)};
+    for (size_t i = first; i < words.count && walk->result.started.count < MOST_STARTS; i++) {
+        const char *word = value_at(walk, words, i), *written = words.at[i];
+        if (!started.words.count && gv_same(word, "exec")) continue;
+        if (word ? gv_ends(word, ".py") : strstr(written, ".py") != NULL)
+            word = likely_path(walk, written);
+        else if (!started.words.count || (strchr(written, '/') && !is_assignment(written)))
+            word = likely_command(walk, written);
+        if (word) APPEND(walk->arena, started.words, word);
+    }
+    if (walk->result.started.count <= MOST_STARTS)
+        APPEND(walk->arena, walk->result.started, started);
 }
 
 static void note_server(struct walk *walk, text_list words, size_t first)
 {
     struct walk_result *result = &walk->result;
     for (size_t i = first; i + 1 < words.count && (!result->server || result->hands_on); i++) {
-        const char *file = server_file(walk, words.at[i]);
+        const char *word = value_at(walk, words, i), *file = NULL;
+        if (!word || gv_is_server(word, NULL)) word = likely_command(walk, words.at[i]);
+        if (gv_is_server(word, NULL)) {
+            const char *path = gv_value(walk->environment, "PATH");
+            look_up(walk, "PATH", &path);
+            file = gv_launched_file(walk->arena, word, path);
+        }
         const char *action = file ? value_at(walk, words, i + 1) : NULL;
         if (!file || (action && !gv_is_server(file, action))) continue;
         result->server = gv_text_or(result->server, file);
@@ -415,6 +455,7 @@ static void walk_start(struct walk *walk, text_list words, size_t first, size_t 
         }
         if (is_likely) note_start(walk, LIKELY_STARTS);
         note_start(walk, ALL_STARTS);
+        note_command(walk, words, first);
     }
     note_server(walk, words, first);
     leave_blocks(walk, depth);
@@ -451,10 +492,18 @@ static void read_shell_options(struct walk *walk, text_list words, size_t first)
 static void walk_sourced(struct walk *walk, text_list words, size_t at)
 {
     const char *text = read_script(walk, value_at(walk, words, at));
+    const char *path = at < words.count ? likely_path(walk, words.at[at]) : NULL;
+    bool was_activating = walk->is_activating;
+    /* conda's is given the name of an environment. */
+    if (gv_ends(path, "bin/activate") && at + 1 == words.count) {
+        walk->activated = gv_real_path(walk->arena, gv_folder_of(walk->arena, path));
+        walk->is_activating = true;
+    }
     if (text)
         walk_text(walk, text, words.at[at]);
     else if (at < words.count)
         give_up_on(walk, words.at[at]);
+    walk->is_activating = was_activating;
 }
 
 /* ${NAME:=WORD} assigns wherever it stands. */
@@ -492,8 +541,10 @@ static void walk_simple_command(struct walk *walk, text_list words, size_t reach
     } else if (is_one_of(name, " . source ")) {
         walk_sourced(walk, words, first + 1);
     } else if (is_one_of(name, " conda eval module ")) {
+        if (!walk->is_activating) walk->activated = NULL;
         give_up_on(walk, name);
     } else if (is_one_of(name, " cd pushd ")) {
+        if (first + 1 < words.count) walk->folder = likely_path(walk, words.at[words.count - 1]);
         walk->has_moved = true;
     } else if (!is_one_of(name, bystanders) &&
                !(gv_same(name, "command") && gv_same(value_at(walk, words, first + 1), "-v"))) {

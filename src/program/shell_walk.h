@@ -5,7 +5,15 @@
 
 #include "model/setup.h"
 
+/* A command that is no shell script, with the likeliest paths and without words that are unknown.
+ */
+struct started {
+    text_list words; /* none where there are too many commands */
+    const char *search_path;
+};
+
 struct walk_result {
+    LIST(struct started) started;
     const char *first_file; /* the first script, as it was named; absent if there is none */
     text_list texts;        /* of all the scripts, in whatever language */
     variable_list sure;     /* edits that hold wherever the program may be started */
@@ -16,6 +24,8 @@ struct walk_result {
     const char *server;     /* the first file that is started as gv_is_server tells */
     bool hands_on;          /* its arguments may be the command's own, wherever it is started */
 };
+
+bool gv_is_shell(const char *word);
 
 /* `program` is what the user says that the command leads to, or NULL. */
 struct walk_result gv_walk_command(struct arena *arena, text_list command, const char *program,

@@ -96,6 +96,14 @@ def test_a_card_that_the_program_names_by_number_stays_that_card(machine, site):
     assert out == "Good Third" and "names cuda:1, but Good is cuda:0" in said
 
 
+def test_a_mask_that_the_code_sets_is_warned_of(machine, site):
+    python.cuda_torch(machine, site, GOOD)
+    write(
+        machine.root / "app.py", f"import os\nos.environ['CUDA_VISIBLE_DEVICES'] = ''\n{TORCH_APP}"
+    )
+    assert "app.py may set CUDA_VISIBLE_DEVICES" in run(machine)[1]
+
+
 def test_pythons_own_tools_wait_for_no_check_of_pytorch(machine, site):
     folder = python.cuda_torch(machine, site, GOOD)
     write(site / "pip/__main__.py")
@@ -219,6 +227,23 @@ def test_each_way_to_start_python(machine, site, command):
     assert out == "Good" and "not checking llama-cpp-python" in said
 
 
+def test_python_behind_a_start_script_or_conda(machine, site):
+    python.cuda_torch(machine, python.venv(machine, "ui/envs/own"), WRONG, GOOD)
+    machine.env["PATH"] = f"{machine.root}/.venv/bin:{machine.env['PATH']}"  # which has no PyTorch
+    write(machine.root / "ui/main.py", TORCH_APP)
+    runs = "import subprocess, sys; subprocess.run(['ui/envs/own/bin/python', sys.argv[-1]])"
+    conda = write(machine.root / "ui/bin/conda", f"#!{BASE}\n{runs}\n")
+    for text, starts_others in [
+        ('cd "$(dirname "$0")"\n. envs/own/bin/activate\nexec python main.py "$@"', False),
+        ('D=$(dirname "$0")\nnohup "$D/envs/own/bin/python" "$D/main.py"\nsync', True),
+        (f"{conda} run -n own --live-stream python ui/main.py", False),
+    ]:
+        out, said = run(machine, write(machine.root / "ui/start", f"#!/bin/sh\n{text}\n"))
+        assert out == "Good" and ("script's own kernels" in said) == starts_others, text
+    write(machine.root / "ui/start", "#!/bin/sh\nui/envs/own/bin/python -c 'print(8080)'\n")
+    assert "torch" not in run(machine, "ui/start")[1]
+
+
 @pytest.mark.parametrize("place", ["user", "PYTHONPATH", "pth", "beside", "system-site", "copies"])
 def test_each_place_of_a_package(machine, place):
     root = machine.root
@@ -274,7 +299,8 @@ def test_uv_run(machine):
     console_script(site, f"#!{project}/.venv/bin/python")
     for words, folder in [
         ("run app.py", project / "sub"),
-        ("run --no-dev -m tool.work", project),
+        ("run --no-dev -qm tool.work", project),
+        ("run env A=1 python sub/app.py", project),
         ("--directory project run tool", machine.root),
         ("run --project=project python project/sub/app.py", machine.root),
     ]:
