@@ -2,16 +2,29 @@
 #include "os/console.h"
 #include "os/file.h"
 
+/* Such as the program or the model that was meant to be recorded. */
+static bool holds_something_else(struct arena *arena, const char *path)
+{
+    uint64_t size = 0;
+    if (gv_same(path, "-") || gv_starts(path, "/dev/") || gv_matches(path, "*.json")) return false;
+    struct open_file *file = gv_open_file(arena, path, &size);
+    if (!file) return false;
+    char first = '{';
+    if (size) gv_read_part(file, 0, &first, 1);
+    gv_close_file(file);
+    return first != '{';
+}
+
 int gv_record_command(struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     const char *path = invocation->arguments.operands.at[0];
-    /* Some file systems call every file executable, a record too. */
-    if (gv_file_facts(path).is_executable && !gv_matches(path, "*.json"))
-        return gv_misused(invocation,
-                          "%s is a program, and is left as it is; name a file for the record, and "
-                          "the program with --for",
-                          path);
+    if (holds_something_else(arena, path))
+        return gv_misused(
+            invocation,
+            "%s is not a record, and is left as it is; name a new file for the record, and "
+            "the program with --for",
+            path);
     int status = gv_open_survey(invocation);
     if (status) return status;
     const char *record = gpuvet_survey_record(invocation->survey);

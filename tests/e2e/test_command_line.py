@@ -88,6 +88,12 @@ def test_a_script_with_windows_line_endings_is_not_called_missing(machine):
     assert result.status == 127 and "line endings" in result.err
 
 
+def test_a_record_replaces_only_a_record(machine):
+    (model := machine.root / "model.gguf").write_bytes(b"GGUF")
+    assert machine.gpuvet("record", model).status == 2 and model.read_bytes() == b"GGUF"
+    assert [machine.gpuvet("record", "report.txt").status for _ in range(2)] == [0, 0]
+
+
 def test_the_programs_options_are_its_own(machine):
     result = machine.gpuvet("-q", "run", "printf", "%s|", "--help", "--", "-q")
     assert result == (0, "--help|--|-q|", "")
