@@ -3,6 +3,7 @@
 
 #include "decide/deaths/blame.h"
 #include "decide/deaths/deaths.h"
+#include "model/checks.h"
 #include "model/shapes.h"
 #include "os/host.h"
 #include "survey/lessons.h"
@@ -54,7 +55,7 @@ static void keep_in_memory(gpuvet_request *request, const struct death *death)
 }
 
 /* Running the model again takes long, and memory that a living program may hold. */
-static gpuvet_result check_afresh(const struct inquest *inquest, enum sign sign,
+static gpuvet_result check_afresh(struct inquest *inquest, const struct blame *blame,
                                   gpuvet_plan **fresh)
 {
     gpuvet_request *request = inquest->request;
@@ -63,7 +64,12 @@ static gpuvet_result check_afresh(const struct inquest *inquest, enum sign sign,
     request->request.fresh = true;
     request->request.require_gpu = false;
     request->request.skips_model_check |=
-        kind == ENDING_ENGINE || (kind == ENDING_FAILURE && sign == SIGN_NONE);
+        kind == ENDING_ENGINE || (kind == ENDING_FAILURE && blame->sign == SIGN_NONE);
+    if (gv_checks_model(&request->request, &inquest->testimony.inventory->program))
+        gv_tell_caller(&inquest->arena, request, GPUVET_INFO,
+                       gv_format(&inquest->arena,
+                                 "%s ended (%s); checking the devices and the model again",
+                                 blame->death.program, blame->death.how));
     request->log = NULL;
     gpuvet_result result = gpuvet_decide(request, fresh);
     request->request = before.request;
@@ -116,7 +122,7 @@ static gpuvet_result hold(struct inquest *inquest, struct hearing *hearing, gpuv
     if (blame.sign == SIGN_FAULT) keep(inquest, &blame.death);
     gpuvet_plan *fresh = NULL;
     bool has_checked = blame.sign != SIGN_INNOCENT;
-    gpuvet_result result = has_checked ? check_afresh(inquest, blame.sign, &fresh) : GPUVET_OK;
+    gpuvet_result result = has_checked ? check_afresh(inquest, &blame, &fresh) : GPUVET_OK;
     blame = gv_blame_after_check(arena, &inquest->testimony, blame, fresh ? &fresh->plan : NULL);
     if (!arena->failed && !is_blameless) *cause = conclude(inquest, &blame);
     gpuvet_plan_free(fresh);

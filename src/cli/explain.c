@@ -270,6 +270,10 @@ static void print_answer(struct invocation *invocation)
     gv_print_why_not(invocation, INDENT);
     if (!gpuvet_item_number(why_not, "on_cpu"))
         gv_print_field(invocation, INDENT, "Result", result_of(arena, invocation->item));
+    if (!why_not && !gpuvet_item_text(invocation->item, "program") &&
+        !gpuvet_item_text(invocation->item, "ggml"))
+        gv_print_field(invocation, INDENT, "Next step",
+                       "a program may still fail on it; to check one, add --for PROGRAM");
     gv_close_section(invocation, start);
 }
 

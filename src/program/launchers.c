@@ -124,6 +124,14 @@ struct command_line gv_read_command_line(struct arena *arena, text_list words, c
         APPEND(arena, line.vetted, named);
         append_all(arena, &line.vetted, gv_list_from(line.words, 1));
     }
+    const char *first = gv_base_name(named ? line.words.at[0] : line.vetted.at[0]);
+    if (gv_is_among(first,
+                    WORDS("sudo", "doas", "docker", "podman", "systemctl", "systemd-run", "ssh")))
+        line.warning = gv_format(arena,
+                                 "%s does not pass variables on unless told to, so what it starts "
+                                 "may still use every device; "
+                                 "put `gpuvet run --` directly in front of the program",
+                                 first);
     return line;
 }
 

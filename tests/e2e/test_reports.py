@@ -13,6 +13,8 @@ import unicodedata
 
 import pytest
 
+from rig import runtimes
+
 HOSTILE = "Evil\033[2J ` ``` <img src=x> @all \u202e$(id)"
 LONG = "超级显卡" * 3 + "X" * 24
 
@@ -124,6 +126,12 @@ def test_explain_says_when_the_program_s_ggml_was_not_found(troubled):
         assert ("name that one with --for" in told) == is_hinted
 
 
+def test_explain_says_when_no_program_was_checked(machine):
+    runtimes.cuda(machine, "name=Card,pci=0000:03:00.0")
+    assert "--for PROGRAM" in machine.gpuvet("explain").out.split("\n\n")[0]
+    assert "--for PROGRAM" not in machine.gpuvet("explain", "--for", "true").out
+
+
 def test_explain_a_driver_or_list_the_candidates(troubled):
     assert "SIGSEGV" in troubled.gpuvet("explain", "dying").out
     result = troubled.gpuvet("explain", "GeForce")
@@ -189,7 +197,7 @@ def test_a_record_replays_to_the_same_verdicts(troubled, machine, tmp_path):
 
 
 def test_writing_a_record_destroys_no_other_file(machine):
-    kept, link = machine.root / "kept", machine.root / "link"
+    kept, link = machine.root / "kept", machine.root / "link.json"
     kept.write_text("before\n")
     link.symlink_to(kept)
     assert machine.gpuvet("record", link).status == 0

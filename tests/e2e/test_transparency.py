@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from rig import model
+from rig import docs, model
 from rig.report import BAD, GOOD, THIRD, A, B, C
 
 BROKEN = BAD + ",fault=mulmat:abort,fault=poison"
@@ -160,6 +160,13 @@ def test_variables_set_behind_gpuvet_are_warned_of(machine):
     launcher = "nice", "env", "-i", "HIP_VISIBLE_DEVICES=1"
     result = machine.gpuvet("run", "--", *launcher, machine.program, "--help")
     assert "env is given -i" in result.said[0] and "no device is hidden" in result.said[0]
+
+
+@pytest.mark.parametrize("words", ["-- bin/sudo", "-- nice bin/docker", "--for true bin/sudo"])
+def test_a_command_that_drops_variables_is_warned_of(machine, words):
+    docs.write_script(machine.root / words.split()[-1], "")
+    result = machine.gpuvet("run", *words.split())
+    assert result.status == 0 and "may still use every device" in result.err
 
 
 def test_launcher_of_a_missing_program_fails_as_it_would_alone(machine):

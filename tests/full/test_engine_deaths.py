@@ -29,3 +29,13 @@ def test_ollama_is_restarted_under_the_cure(machine):
         assert eventually(answers)
     assert log.read_text().count("died (its engine) on Card") == 1
     assert machine.used("ollama") == {"cuda 0000:03:00.0"}
+
+
+def test_a_log_tells_why_a_restart_has_to_wait(machine):
+    del machine.env["GPUVET_MODEL_CHECK"]
+    machine.llama("llama-server")
+    machine.ggml("cuda", "name=Worn,pci=0000:03:00.0,trap=abort/file:worn")
+    machine.generate({"cuda 0000:03:00.0"})
+    (machine.root / "bin/worn").touch()
+    said = machine.complete(machine.executable, "run", "--watch", "--").said
+    assert "checking the devices and the model again" in said[1] and "died" in said[-1], said
