@@ -244,7 +244,7 @@ static void tell_progress(const struct runner *runner)
                                         "compiling", "computing", "closing"};
     struct surveyor *surveyor = runner->surveyor;
     if (!runner->running) {
-        gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers",
+        gv_tell_progress(surveyor, "another gpuvet that is checking the same drivers", false,
                          gv_now_ms() - runner->began_ms);
         return;
     }
@@ -261,7 +261,10 @@ static void tell_progress(const struct runner *runner)
                             doing[transcript->done ? STAGE_TEARDOWN : transcript->stage]);
     if (runner->running > 1)
         subject = gv_format(&scratch, "%s and %zu more", subject, runner->running - 1);
-    gv_tell_progress(surveyor, subject, gv_now_ms() - oldest->started_ms);
+    const struct model_run *run = &transcript->trial.order.run;
+    bool may_compile = !transcript->done && !run->is_reference && !run->moment &&
+                       (transcript->stage == STAGE_COMPILE || transcript->stage == STAGE_COMPUTE);
+    gv_tell_progress(surveyor, subject, may_compile, gv_now_ms() - oldest->started_ms);
     gv_arena_free(&scratch);
 }
 

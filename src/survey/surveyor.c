@@ -5,21 +5,24 @@
 
 enum { FIRST_LINE_MS = 5000, NEXT_LINE_MS = 60000, NOTABLE_WAIT_MS = 1000 };
 
-static void log_wait(struct surveyor *surveyor, const char *waiting_for, uint64_t now)
+static void log_wait(struct surveyor *surveyor, const char *waiting_for, bool may_compile,
+                     uint64_t now)
 {
     uint64_t waited = now - surveyor->began_ms;
     if (surveyor->logged_ms ? now - surveyor->logged_ms < NEXT_LINE_MS : waited < FIRST_LINE_MS)
         return;
     surveyor->logged_ms = now;
-    gv_log(surveyor, LEVEL_INFO, "after %u s, still waiting for %s", (unsigned)(waited / 1000),
-           waiting_for);
+    gv_log(surveyor, LEVEL_INFO, "after %u s, still waiting for %s%s", (unsigned)(waited / 1000),
+           waiting_for,
+           may_compile ? "; a driver can take minutes to compile kernels at first" : "");
 }
 
-void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds)
+void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, bool may_compile,
+                      uint64_t milliseconds)
 {
     const struct observer *observer = surveyor->observer;
     uint64_t now = gv_now_ms();
-    if (milliseconds >= NOTABLE_WAIT_MS) log_wait(surveyor, waiting_for, now);
+    if (milliseconds >= NOTABLE_WAIT_MS) log_wait(surveyor, waiting_for, may_compile, now);
     if (!observer->progress || surveyor->cancelled) return;
     if (surveyor->has_waited && now - surveyor->told_ms < TICK_MS * 9 / 10) return;
     surveyor->has_waited = true;

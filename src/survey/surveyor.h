@@ -26,7 +26,8 @@ struct surveyor {
 
 /* Tells the caller what is being waited for, unless it has just been told. It may cancel. A long
  * wait also gets a line in the log. */
-void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, uint64_t milliseconds);
+void gv_tell_progress(struct surveyor *surveyor, const char *waiting_for, bool may_compile,
+                      uint64_t milliseconds);
 /* Tells the caller that the waiting is over, if there was any. */
 void gv_end_progress(struct surveyor *surveyor);
 void gv_log_trial(const struct surveyor *surveyor, const struct trial *trial);

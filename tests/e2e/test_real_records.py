@@ -79,6 +79,12 @@ def test_a_sound_card_passes_with_the_model_that_strays_furthest_from_the_cpu(ma
     assert 100_000 < run["distance"] < 0.75 * run["limit"]
 
 
+def test_ollama_is_left_alone_on_an_h200_where_its_model_passes(machine):
+    report = machine.scan("--replay", RECORDS / "h200-ollama-model.json", env=WITH_MODEL)
+    assert routes(report["devices"][0])[0] == ("cuda", "ok", True)
+    assert (report["env"], report["model"]["status"]) == ({}, "ok")
+
+
 @pytest.mark.parametrize("name", ["h200-torch.json", "h200-torch-no-jit.json"])
 def test_pytorch_gets_an_h200_without_the_variable_that_spoils_it(machine, name):
     report = machine.scan("--replay", RECORDS / name)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-from rig import compile_library, slight
+from rig import compile_library, runtimes, slight
 from rig.background import eventually
 from rig.report import driver
 from rig.slight import loads
@@ -63,6 +63,16 @@ def test_a_starved_child_is_not_condemned(machine):
     assert driver(json.loads(scan.communicate(timeout=120)[0]), "meek.so")["status"] != "timeout"
 
 
+def test_a_long_computation_is_put_down_to_the_compiler(machine):
+    runtimes.cuda(machine, "name=Slow,kernel=gate")
+    log = machine.root / "log"
+    with log.open("w") as errors:
+        scan = machine.start(machine.executable, "scan", "--timeout=100", stderr=errors)
+    assert eventually(lambda: "(computing); a driver can take minutes" in log.read_text())
+    (machine.root / "open").touch()
+    assert scan.wait(60) == 0
+
+
 def test_a_log_is_told_once_what_is_awaited_and_no_other_launch_waits(machine):
     slight.add(machine, "waiting", "gate")
     log = machine.root / "log"
@@ -73,7 +83,7 @@ def test_a_log_is_told_once_what_is_awaited_and_no_other_launch_waits(machine):
     (machine.root / "vendors/waiting.icd").unlink()
     slight.add(machine, "other")
     assert machine.gpuvet("run", "--timeout=100", "true", limit=60).status == 0
-    assert eventually(lambda: "still waiting for waiting.so (loading)" in log.read_text())
+    assert eventually(lambda: "still waiting for waiting.so (loading)\n" in log.read_text())
     time.sleep(0.3)
     (machine.root / "open").touch()
     assert first.wait(60) == 0
