@@ -130,7 +130,8 @@ def test_vectors_show_a_bad_card_and_a_task_that_the_model_lacks_shows_none(mach
 def test_lack_of_memory_is_never_kept(machine):
     machine.ggml("cuda", BAD + ",mem=128", GOOD + ",type=igpu,mem=49152")
     large = "-ngl", "99", "-c", "65536"
-    machine.generate(ON_GOOD, arguments=large, names="does not fit")
+    said = machine.generate(ON_GOOD, arguments=large, names="does not fit").said[0]
+    assert "smaller model or context" in said and "busy" not in said
     settings = machine.root / "bin/libggml-cuda.so.conf"
     settings.write_text(settings.read_text().replace("mem=128", "mem=8192"))
     machine.generate({f"cuda {B}"}, arguments=large, names="-ngl keeps --fit")

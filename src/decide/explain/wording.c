@@ -104,6 +104,12 @@ const char *gv_describe_order(const struct inquiry *q, const struct order *order
     return *edits ? gv_format(q->arena, "%s, under %s", what, edits) : what;
 }
 
+/* Unlike other busy devices, this one may well be idle. */
+static bool lacks_room(struct outcome outcome)
+{
+    return outcome.status == STATUS_BUSY && gv_starts(outcome.check, CHECK_MODEL);
+}
+
 static const char *verb(struct outcome outcome)
 {
     switch (outcome.status) {
@@ -112,7 +118,7 @@ static const char *verb(struct outcome outcome)
     case STATUS_TIMEOUT: return "hung";
     case STATUS_WRONG_RESULT: return "gave wrong results";
     case STATUS_UNSUPPORTED: return "cannot be used";
-    case STATUS_BUSY: return "is busy";
+    case STATUS_BUSY: return lacks_room(outcome) ? "has no room" : "is busy";
     case STATUS_NO_PERMISSION: return "is not accessible";
     case STATUS_NO_DEVICES: return "has no devices";
     case STATUS_UNTESTED: return "is untested";
@@ -211,6 +217,7 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (status == STATUS_MASKED)
         return gv_format(q->arena, "change or unset %s to use it",
                          gv_text_or(verdict->outcome.detail, "that variable"));
+    if (lacks_room(verdict->outcome)) return "take a smaller model or context, or free its memory";
     if (status == STATUS_BUSY) return "wait for the job that holds it, or free its memory";
     if (!gv_failed(status)) return NULL;
 
