@@ -26,6 +26,9 @@ static void keep(const gpuvet_request *request, gpuvet_plan *plan)
         .summary = gv_format(arena, "the speeds of %s in %s", bench->model, bench->program),
         .files = basis_of(arena, inventory),
         .is_for_model = true};
+    /* A bench under --device or --exclude does not replace one of all devices. */
+    EACH (const struct contender, one, bench->ranking.contenders)
+        if (one->is_usual) keeping.key = gv_hash(0, gv_join(arena, one->routes, ","));
     const char *problem = gv_keep_lesson(arena, gv_program_environment(arena, request), inventory,
                                          (struct lesson){.ranking = &bench->ranking}, keeping);
     bench->is_kept = !problem;

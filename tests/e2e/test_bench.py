@@ -46,6 +46,7 @@ def test_a_slow_second_card_is_left_out_until_the_bench_is_void(machine):
     assert min(row[key]["runs"] for row in (good, bad) for key in ("prompt", "generation")) >= 3
     assert sum("tokens a second" in line for line in said) == 3
 
+    bench(machine, "--compute=gpu", "--device=Good", *command)
     assert machine.gpuvet("cache", "clear").status == 0
     machine.generate({f"cuda {A}"}, ["--require-gpu"], names="as fast as Good (cuda) + Bad (cuda)")
 

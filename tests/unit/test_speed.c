@@ -296,6 +296,17 @@ static void a_bench_that_did_not_time_the_usual_set_replaces_no_other(void **sta
     assert_string_equal(launch(m, "", world), "A-cuda");
 }
 
+static void a_bench_of_one_card_leaves_that_of_all_in_force(void **state)
+{
+    struct machine *m = with_cards(*state, "cuda", "A B");
+    const struct world world = {.speeds = "A-*=100 B-*=25"};
+    bench(m, "", world);
+    m->request.devices = gv_split(*state, "02:00.0", ',');
+    assert_true(bench(m, "", world)->is_kept);
+    m->request.devices.count = 0;
+    assert_string_equal(launch(m, "", world), "A-cuda");
+}
+
 static void the_cpu_gives_its_reference_once(void **state)
 {
     struct machine *m = with_cards(*state, "cuda,vulkan", "A B");
@@ -423,6 +434,7 @@ int main(void)
         ARENA_TEST(a_usual_set_that_fails_in_the_longer_run_is_left),
         ARENA_TEST(what_fails_everywhere_is_held_against_no_card),
         ARENA_TEST(a_bench_that_did_not_time_the_usual_set_replaces_no_other),
+        ARENA_TEST(a_bench_of_one_card_leaves_that_of_all_in_force),
         ARENA_TEST(the_cpu_gives_its_reference_once),
         ARENA_TEST(a_set_is_timed_and_launched_with_its_cure),
         ARENA_TEST(what_does_not_fit_is_shown_and_not_taken),

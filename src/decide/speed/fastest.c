@@ -231,8 +231,18 @@ struct pace gv_plan_fastest(const struct contest *c, const struct ranking *ranki
     return stay(c, gv_text_or(doubt, "nothing that is correct and allowed is faster"));
 }
 
+/* The last that has the usual set; else an empty one. */
+static const struct ranking *kept_ranking(const struct contest *c)
+{
+    static const struct ranking none = {0};
+    const struct ranking *ranking = &none;
+    EACH (const struct lesson, lesson, c->q->survey->lessons)
+        if (lesson->ranking && usual_contender(c, lesson->ranking)) ranking = lesson->ranking;
+    return ranking;
+}
+
 /* The usual set may be slow indeed, so it runs the model only if it is not beaten beforehand. */
-static struct plan before_usual_proof(struct contest c, const struct ranking *ranking)
+static struct plan before_usual_proof(struct contest c)
 {
     struct inquiry *unproved = NEW(c.q->arena, struct inquiry);
     struct request *request = NEW(c.q->arena, struct request);
@@ -242,6 +252,7 @@ static struct plan before_usual_proof(struct contest c, const struct ranking *ra
     *unproved = *c.q;
     unproved->request = request;
     c.usual = c.plan_for(unproved, c.e, c.wishes, c.room);
+    const struct ranking *ranking = kept_ranking(&c);
     const struct contender *usual = usual_contender(&c, ranking);
     if (gv_waiting(c.q) || !usual || !usual->overall.mean) return (struct plan){0};
     return gv_plan_fastest(&c, ranking).plan;
@@ -250,19 +261,18 @@ static struct plan before_usual_proof(struct contest c, const struct ranking *ra
 struct plan gv_plan_by_kept_bench(struct contest c)
 {
     const struct inquiry *q = c.q;
-    const struct ranking *ranking = NULL;
+    bool has_bench = false;
     /* A server with a store gives all its models the same devices. */
     const struct model *model = &q->inventory->program.model;
     bool applies = q->has_model && (!model->is_recalled || model->is_only_stored) &&
                    q->request->purpose != PURPOSE_MONITOR && !gv_intended(&q->intent, MEANS_REMOTE);
-    EACH (const struct lesson, lesson, q->survey->lessons)
-        if (lesson->ranking && applies) ranking = lesson->ranking;
-    struct plan early = ranking ? before_usual_proof(c, ranking) : (struct plan){0};
+    EACH (const struct lesson, lesson, q->survey->lessons) has_bench |= lesson->ranking && applies;
+    struct plan early = has_bench ? before_usual_proof(c) : (struct plan){0};
     if (early.speed || gv_waiting(q)) return early;
 
     c.usual = c.plan_for(q, c.e, c.wishes, c.room);
-    if (!ranking || gv_waiting(q)) return c.usual;
-    struct pace pace = gv_plan_fastest(&c, ranking);
+    if (!has_bench || gv_waiting(q)) return c.usual;
+    struct pace pace = gv_plan_fastest(&c, kept_ranking(&c));
     if (!pace.plan.speed)
         gv_detail(q->arena, &pace.plan.notices, "the kept bench leaves the choice as it is: %s",
                   pace.reason);
