@@ -44,8 +44,9 @@ struct bundling {
     const char *const *variables; /* those that bear on devices */
     const char *sole_part;        /* the variable that leaves one subfolder, by its name */
     const char *no_part;          /* and its value for none */
-    const char *placing;          /* a clause on what it does with several devices */
 
+    /* A clause on what it does with several devices, or NULL if it uses them all. */
+    const char *(*placing)(const struct bundle_user *user);
     /* Has no variable if the program takes the device unasked. */
     struct admission (*admission)(const struct bundle_user *user, struct admittee device);
     /* Whether the program has a switch for this API's backend. If so, adds what turns it off. */

@@ -105,13 +105,20 @@ static void warn(const struct bundle_user *user, text_list command, notice_list 
                 "may differ on AMD cards; set ROCR_VISIBLE_DEVICES in its place");
 }
 
+static const char *placing(const struct bundle_user *user)
+{
+    const char *spreads = given(user, "OLLAMA_SCHED_SPREAD");
+    if (spreads && !gv_ollama_means_off(spreads)) return NULL;
+    return "Ollama spreads a model over several GPUs only if it does not fit on one";
+}
+
 static const struct bundling bundling = {
     .find = gv_find_ollama_bundle,
     .variables = WORDS(OLLAMA_LIBRARY, OLLAMA_VULKAN, OLLAMA_INTEGRATED, OLLAMA_ATTENTION,
-                       OLLAMA_CACHE_TYPE),
+                       OLLAMA_CACHE_TYPE, "OLLAMA_SCHED_SPREAD"),
     .sole_part = OLLAMA_LIBRARY,
     .no_part = "cpu",
-    .placing = "Ollama spreads a model over several GPUs only if it does not fit on one",
+    .placing = placing,
     .admission = admission,
     .switch_off = switch_off,
     .translate = translate,

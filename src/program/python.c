@@ -37,6 +37,9 @@ static const char *const *const on_any_api =
     WORDS("dpctl", "gpt4all", "kp", "ncnn", "openvino", "pyopencl", "slangpy", "taichi", "tinygrad",
           "torch_directml", "torch_musa", "torch_npu", "torch_xla", "tvm", "vulkan", "wgpu");
 
+static const char *const *const named_for_an_api =
+    WORDS("*ncnn*", "*opencl*", "*vulk*", "*wgpu*", "mlc_llm");
+
 /* These import PyTorch, whatever their files say. */
 static const char *const *const on_torch = WORDS("deepspeed", "sglang", "torch_*", "vllm");
 
@@ -125,8 +128,12 @@ static void add_if_with_ggml(struct arena *arena, found_list *all, const struct 
 
 static void add_unknown(struct arena *arena, found_list *all, module_path path, text_list modules)
 {
-    EACH (const char *, module, modules)
+    EACH (const char *, module, modules) {
         add_if_with_ggml(arena, all, gv_folder_of_module(arena, path, *module), *module);
+        if (gv_matches_any(*module, named_for_an_api) && !gv_is_among(*module, on_any_api))
+            add_known(arena, all, path, (struct known){SORT_ANY_API, .module = *module},
+                      (variable_list){0});
+    }
     EACH (const struct module_folder, folder, path)
         EACH (const char *, name, folder->names)
             if (gv_ends(*name, ".libs") &&

@@ -1,5 +1,6 @@
 #include "program/script.h"
 
+#include "model/filters.h"
 #include "program/family.h"
 #include "program/shell_walk.h"
 
@@ -137,6 +138,24 @@ static const char *overridden_names(struct arena *arena, const struct script *sc
     return gv_join(arena, names, ", ");
 }
 
+/* A variable through which a filter of the plan's is found, and which a line replaces. */
+static const char *lost_switch(struct arena *arena, const struct script *script,
+                               variable_list edits)
+{
+    static const char *const rows[][2] = {{HIDDEN_VULKAN, "XDG_CONFIG_DIRS"},
+                                          {HIDDEN_VULKAN, "VK_IMPLICIT_LAYER_PATH"},
+                                          {HIDDEN_VULKAN, "VK_LOADER_LAYERS_DISABLE"},
+                                          {HIDDEN_LIBRARIES, "LD_AUDIT"}};
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        const char *name = rows[i][1], *assignment = gv_format(arena, "%s=", name);
+        EACH (const char *, line, script->lines) {
+            const char *at = gv_value(edits, rows[i][0]) ? strstr(*line, assignment) : NULL;
+            if (at && !arena->failed && !strstr(at + 1, name)) return name;
+        }
+    }
+    return NULL;
+}
+
 text_list gv_script_warnings(struct arena *arena, const struct script *script,
                              const struct command_line *line, const struct plan *plan)
 {
@@ -155,6 +174,13 @@ text_list gv_script_warnings(struct arena *arena, const struct script *script,
                          "%s sets %s over this plan's value, so the program may get other devices "
                          "than those named; set it in front of gpuvet instead",
                          script->name, overridden));
+    const char *lost = lost_switch(arena, script, setup->edits);
+    if (lost)
+        APPEND(arena, warnings,
+               gv_format(arena,
+                         "%s sets %s, which may turn gpuvet's filter off and show the program what "
+                         "was to be hidden; set it in front of gpuvet instead",
+                         script->name, lost));
     const char *unsure = gv_join(arena, script->unsure, ", ");
     if (script->unread)
         unsure = gv_format(arena, "%s%svariables through %s", unsure, *unsure ? ", and " : "",

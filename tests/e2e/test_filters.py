@@ -125,6 +125,14 @@ def test_a_layer_that_does_not_act_is_confessed(shared_driver):
     assert "Bad (vulkan)" in line and "filter had no effect" in line
 
 
+def test_a_script_that_drops_the_layers_folder_is_warned_of(shared_driver):
+    for value, is_lost in ("/mine", True), ("/mine:$XDG_CONFIG_DIRS", False):
+        result = run(
+            shared_driver, "sh", "-c", f"XDG_CONFIG_DIRS={value} {lister(shared_driver)} vulkan 2"
+        )
+        assert ("Bad" in answers(result)["devices"]) == ("filter off" in result.err) == is_lost
+
+
 def test_check_blames_the_card_that_fails_it(machine):
     machine.vulkan("vk", BAD, GOOD)  # gpuvet's own checks find nothing
     check = f"{lister(machine)} vulkan 2 >seen.$$ && ! grep Bad seen.$$"

@@ -54,6 +54,12 @@ def test_healthy_machine_gets_no_variable(ollama):
     assert ollama.plan()["devices"][0]["routes"][0]["library"] == str(newest)
 
 
+def test_spreading_is_told_as_it_is(ollama):
+    ollama.backend("rocm", BIG, GOOD)
+    assert "only if it does not fit" in edits(ollama)[1][0]
+    assert len(edits(ollama, env={"OLLAMA_SCHED_SPREAD": "1"})[1]) == 1
+
+
 def test_bundled_runtime_is_checked_and_not_the_systems(ollama):
     machine = ollama.machine
     runtime = runtimes.hip(machine, GOOD, driver="fault=load:segv")

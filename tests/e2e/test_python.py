@@ -142,6 +142,15 @@ def test_a_rocm_wheel_is_checked_with_its_own_hip(machine, site):
     assert run(machine) == ("Good", "gpuvet: using Good (hip, 16 GiB)")
 
 
+def test_pytorch_gets_rocrs_mask_too_only_if_it_may_start_ollama(machine, site):
+    cards = f"{WRONG},arch=gfx1100", f"{GOOD},arch=gfx1100"
+    python.torch(site, "hip", *cards)
+    shows = "import os\nprint(os.environ.get('ROCR_VISIBLE_DEVICES'))\n"
+    for more, mask in ("", "None"), ("server = ['ollama', 'serve']\n", "1"):
+        write(machine.root / "app.py", shows + more + TORCH_APP)
+        assert run(machine)[0].split() == [mask, "Good"]
+
+
 def test_an_xpu_card_is_masked_as_level_zero_counts_it(machine, site):
     cards = f"{THIRD},integrated=1", WRONG, GOOD
     runtimes.level_zero(machine, *cards)
@@ -386,14 +395,15 @@ def test_each_engine_keeps_its_own_way_to_a_card(machine, site):
     )
 
 
-def test_a_package_that_gpuvet_cannot_see_into_is_still_protected(machine, site):
+@pytest.mark.parametrize("module", ["pyopencl", "some_opencl_tool"])
+def test_a_package_that_gpuvet_cannot_see_into_is_still_protected(machine, site, module):
     python.torch(site, "cpu")
-    write(site / "pyopencl/__init__.py")
+    write(site / module / "__init__.py")
     runtimes.opencl(machine, GOOD)
     machine.opencl("bad", f"{BAD},kernel=wrong")
-    _, said = run(machine, "python", "-c", "import torch, pyopencl", options=["--require-gpu"])
+    _, said = run(machine, "python", "-c", f"import torch, {module}", options=["--require-gpu"])
     assert "skipping Bad" in said and "torch is built for the CPU alone" in said
-    assert said.endswith("pyopencl's own kernels were not checked")
+    assert said.endswith(f"{module}'s own kernels were not checked")
 
 
 # Broken environments.

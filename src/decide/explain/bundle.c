@@ -66,6 +66,6 @@ void gv_tell_of_bundle(const struct account *a, notice_list *notices)
             tell_of_lure(a, backend, notices);
     tell_of_admissions(a, notices);
     tell_of_overrides(a, notices);
-    if (gv_count_used(a->selection) > 1)
-        gv_notify(a->arena, notices, TOPIC_OTHER, LEVEL_INFO, "%s", q->bundling->placing);
+    const char *placing = gv_count_used(a->selection) > 1 ? q->bundling->placing(&user) : NULL;
+    if (placing) gv_notify(a->arena, notices, TOPIC_OTHER, LEVEL_INFO, "%s", placing);
 }
