@@ -1,6 +1,8 @@
 #include "cli/arguments.h"
 
 #include "base/spelling.h"
+#include "os/host.h"
+#include "os/process.h"
 
 #include <string.h>
 
@@ -156,6 +158,27 @@ static void check_flags(struct parser *parser)
     }
 }
 
+/* run needs no "--", so a stray word in front of one is taken for the program. Even "yes" is one.
+ */
+static void check_first_word(struct parser *parser)
+{
+    struct arena *arena = parser->arena;
+    const struct arguments *result = &parser->result;
+    if (result->command->bit != RUN || !result->flags.count ||
+        !gv_list_has(result->program, "--") || gv_same(parser->words.at[parser->next - 1], "--"))
+        return;
+    const struct flag *last = result->flags.at[result->flags.count - 1].flag;
+    const char *word = result->program.at[0];
+    bool on;
+    if (!last->value && !gv_parse_switch(arena, word, &on))
+        object(parser, "--%s takes no separate value; write --%s=%s", last->name, last->name,
+               on ? "yes" : "no");
+    else if (last->value &&
+             !gv_find_executable(arena, word, gv_value(gv_host_environment(arena), "PATH")))
+        object(parser, "%s stands before --, and is no program; quote a value that has spaces",
+               gv_brief_quote(arena, word));
+}
+
 static void check_operands(struct parser *parser)
 {
     const struct arguments *result = &parser->result;
@@ -188,6 +211,7 @@ struct arguments gv_parse_arguments(struct arena *arena, text_list words)
     for (size_t i = parser.next; i < words.count; i++) APPEND(arena, *rest, words.at[i]);
     if (!gv_flag_on(result, "help") && !gv_flag_on(result, "version")) {
         check_flags(&parser);
+        check_first_word(&parser);
         check_operands(&parser);
     }
     return *result;

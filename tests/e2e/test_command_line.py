@@ -54,6 +54,8 @@ def settings(folder, content, name="settings.ini"):
         ("explain llama-server -m x", 2, "gpuvet explain -- PROGRAM OPTION"),
         ("explain python app.py", 2, "put -- in front of a program"),
         ("explain -- ./start.sh", 2, "name a program with --for"),
+        ("run --device RX 9070 XT -- true", 125, "quote a value that has spaces"),
+        ("run --deep false -- true", 125, "--deep=no"),
         ("run -m x", 125, "gpuvet run -- PROGRAM OPTION"),
         ("scan --model gemma3", 2, "add --for"),
         ("scan --markdown", 2, "it goes with explain"),
@@ -97,6 +99,7 @@ def test_a_record_replaces_only_a_record(machine):
 def test_the_programs_options_are_its_own(machine):
     result = machine.gpuvet("-q", "run", "printf", "%s|", "--help", "--", "-q")
     assert result == (0, "--help|--|-q|", "")
+    assert machine.gpuvet("run", "-q", "env", "--", "echo", "started") == (0, "started\n", "")
 
 
 def test_quiet_keeps_errors_and_verbose_adds_detail(shared):
