@@ -96,6 +96,7 @@ struct installed {
 
     /* For the framework. */
     const char *runtime;      /* its own copy of its API's */
+    const char *core;         /* the library that imports all that it needs */
     text_list checker;        /* the command that takes the family's check_script */
     const char *first_folder; /* where it is, if the interpreter alone would not look there */
     text_list files;          /* that change with it */

@@ -203,6 +203,9 @@ static void add_torch(struct arena *arena, const struct python_command *python,
     APPEND(arena, installed->packages, package);
     if (gv_same(package.api, "hip")) installed->runtime = own_runtime(arena, torch);
 
+    installed->core =
+        gv_format(arena, "%s/lib/%s", package.folder,
+                  gv_same(gv_os_names.os, "windows") ? "torch_python.dll" : "libtorch_python.so");
     APPEND(arena, installed->checker, python->interpreter);
     if (python->flags) APPEND(arena, installed->checker, gv_format(arena, "-%s", python->flags));
     APPEND(arena, installed->checker, "-c");

@@ -437,6 +437,18 @@ def test_a_broken_package_is_named_and_the_program_starts(machine, site, file, t
     assert out == "GPU-6130"
 
 
+def test_a_library_of_pytorchs_that_is_off_the_path_is_put_on_it(machine, site):
+    folder, name = python.cuda_torch(machine, site, WRONG, GOOD), "libcudnn.so.9"
+    needed = parts.compile_library("hollow.c", f"-Wl,-soname,{name}", name=name)
+    core = parts.compile_library("hollow.c", "-Wl,--no-as-needed", needed)
+    core = machine.install(core, folder / "lib/libtorch_python.so")
+    with (folder / "__init__.py").open("a") as file:
+        file.write(f"import ctypes\nctypes.CDLL('{core}')\n")
+    machine.install(needed, f"toolkit/lib64/{name}")
+    out, said = run(machine, env={"CUDA_HOME": machine.root / "toolkit"})
+    assert out == "Good" and f"torch needs {name}, which is off the library path" in said
+
+
 def test_a_script_from_a_pipe_is_left_for_the_interpreter(machine, site):
     python.cuda_torch(machine, site, WRONG, GOOD)
     assert run(machine, "python", "/dev/stdin", stdin=TORCH_APP)[0] == "Good"

@@ -140,6 +140,19 @@ static void add_lacks(const struct hunt *hunt, struct driver *driver)
     if (driver->lacks.count) driver->found_in = folders_for(hunt, &program, driver);
 }
 
+/* A framework may open libraries by itself, so a lack counts only if its failure names it. */
+static void add_framework_lacks(const struct hunt *hunt, struct driver *driver, const char *words)
+{
+    struct driver core = {.api = driver->api, .library = hunt->inventory->program.installed.core};
+    if (!core.library || !gv_quick_file_facts(core.library).is_regular) return;
+    add_lacks(hunt, &core);
+    EACH (const char *, name, core.lacks)
+        if (core.found_in.count && gv_contains_any_case(words, *name)) {
+            driver->lacks = core.lacks;
+            driver->found_in = core.found_in;
+        }
+}
+
 static void add_built_on(const struct hunt *hunt, struct driver *driver)
 {
     struct source source;
@@ -214,8 +227,12 @@ static void look_into(const struct hunt *hunt, struct driver *driver, const stru
                               ? trial->order.action == ACTION_ASK
                               : outcome.stage == STAGE_LOAD && !gv_fatal(outcome.status);
     /* dyld keeps the system's libraries in a cache, so no file tells what it would miss. */
-    if (has_not_loaded && !driver->lacks.count && !gv_same(gv_os_names.os, "macos"))
-        add_lacks(hunt, driver);
+    if (has_not_loaded && !driver->lacks.count && !gv_same(gv_os_names.os, "macos")) {
+        if (driver->form == FORM_FRAMEWORK)
+            add_framework_lacks(hunt, driver, outcome.detail);
+        else
+            add_lacks(hunt, driver);
+    }
     if (gv_is_backend(driver) && gv_api(driver->api)->user_stems && !driver->built_on)
         add_built_on(hunt, driver);
     if (driver->form == FORM_NATIVE && !gv_api(driver->api)->loader &&
