@@ -79,7 +79,9 @@ def test_an_option_is_not_claimed_against_the_users_own(machine, arguments, env,
 
 def test_an_option_is_not_claimed_for_a_program_that_would_not_read_it(machine):
     machine.ggml("cuda", f"{CARD},{ATTENTION}")
-    assert route_for(machine, tool="llama-bench")["status"] == "crashed"
+    report = machine.scan("--", machine.llama("llama-bench"))
+    assert routes(report)["Card"]["status"] == "crashed"
+    assert "flash attention off" in report["why_not"]["next_step"]
     (machine.root / "own.ini").write_text(
         "[flash-attention-off]\napi = cuda\nchecks = flash*\navoids = flash*\n"
         "remedy = LLAMA_ARG_OF_A_LATER_BUILD=1\nreason = a test\nsource = here\n"

@@ -233,6 +233,8 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
     if (gv_same(verdict->outcome.check, CHECK_COMMAND)) return "to try again, add --fresh";
     if (gv_same(verdict->outcome.check, CHECK_HOST_BUFFERS)) return "update the program";
     if (status == STATUS_UNSUPPORTED && !verdict->trial) return NULL;
+    if (gv_starts(verdict->outcome.check, CHECK_ATTENTION))
+        return "try it with flash attention off, or update the driver or the program";
     return route->backend ? "update the driver or the program" : "update or remove the driver";
 }
 
