@@ -63,8 +63,7 @@ static void print_json(struct invocation *invocation, plan_list plans)
     EACH (gpuvet_plan *, plan, plans) {
         const char *json = gpuvet_plan_bench_json(*plan);
         arena->failed |= !json;
-        APPEND(arena, benches,
-               gv_join(arena, gv_split(arena, gv_trim(arena, json), '\n'), "\n    "));
+        APPEND(arena, benches, gv_replace(arena, gv_trim(arena, json), '\n', "\n    "));
     }
     gv_print(invocation,
              "{\n  \"format\": %d,\n  \"version\": \"%s\",\n  \"benches\": [\n    %s\n  ]\n}\n",

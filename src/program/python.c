@@ -63,7 +63,7 @@ static bool holds_ggml(struct arena *arena, const char *folder)
 static const char *ggml_folder_of(struct arena *arena, const struct found *found)
 {
     const char *home = found->home->path;
-    const char *spelt = gv_join(arena, gv_split(arena, found->package.name, '-'), "_");
+    const char *spelt = gv_replace(arena, found->package.name, '-', "_");
     EACH_WORD (inner, WORDS("/lib", "/libs", "/.dylibs", "")) {
         const char *folder = gv_format(arena, "%s/%s%s", home, found->module, *inner);
         if (holds_ggml(arena, folder)) return folder;
@@ -120,7 +120,7 @@ static void add_if_with_ggml(struct arena *arena, found_list *all, const struct 
     struct found found = found_in(home, (struct known){SORT_GGML, .module = module});
     EACH (const struct found, other, *all)
         if (gv_same(other->module, module) ||
-            gv_same(gv_join(arena, gv_split(arena, other->package.name, '-'), "_"), module))
+            gv_same(gv_replace(arena, other->package.name, '-', "_"), module))
             return;
     found.package.folder = home ? ggml_folder_of(arena, &found) : NULL;
     if (found.package.folder) APPEND(arena, *all, found);
@@ -220,8 +220,7 @@ static void add_torch(struct arena *arena, const struct python_command *python,
 static bool is_named(const struct imports *imports, const struct found *found)
 {
     EACH (const char *, module, imports->modules)
-        EACH_WORD (pattern, found->sort == SORT_TORCH ? on_torch : NULL)
-            if (gv_matches(*module, *pattern)) return true;
+        if (found->sort == SORT_TORCH && gv_matches_any(*module, on_torch)) return true;
     return gv_list_has(imports->modules, found->module) ||
            gv_list_has(imports->required, found->package.name);
 }
@@ -323,9 +322,9 @@ static struct installed find_installed(struct arena *arena, const struct traits 
     /* Most binaries are spared a second search of PATH. */
     bool may_be_script = !traits->is_binary || gv_is_shell(traits->path);
     bool may_lead_there =
-        may_be_script || gv_same_any_case(gv_base_name(traits->folder), "Scripts");
-    EACH_WORD (name, WORDS("*python*", "pypy*", "uv", "uvx", "uv*.exe", "conda*", "*mamba*"))
-        may_lead_there |= gv_matches(gv_base_name(traits->path), *name);
+        may_be_script || gv_same_any_case(gv_base_name(traits->folder), "Scripts") ||
+        gv_matches_any(gv_base_name(traits->path),
+                       WORDS("*python*", "pypy*", "uv", "uvx", "uv*.exe", "conda*", "*mamba*"));
     if (!may_lead_there) return (struct installed){0};
 
     const struct python_command python = gv_python_command(arena, command, environment);

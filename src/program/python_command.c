@@ -238,11 +238,9 @@ static struct uv_run read_uv(struct arena *arena, text_list arguments, variable_
         run.is_script |= gv_same(flag, "-s") || gv_same(flag, "--script");
     }
     const char *first = word_at(run.command, 0);
-    EACH_WORD (pattern,
-               first && !run.is_module ? WORDS("*.py", "*.pyc", "*.pyw", "*.pyz", "-") : NULL)
-        run.is_script |= gv_matches(first, *pattern);
     if (first && !run.is_module)
-        run.is_script |= gv_quick_file_facts(
+        run.is_script |= gv_matches_any(first, WORDS("*.py", "*.pyc", "*.pyw", "*.pyz", "-")) ||
+                         gv_quick_file_facts(
                              seen_from(arena, seen_from(arena, run.folder, first), "__main__.py"))
                              .exists;
     return run;
@@ -295,9 +293,10 @@ static text_list through_conda(struct arena *arena, const char *path, text_list 
     for (; at < words.count && *words.at[at] == '-'; at++) {
         const char *flag = words.at[at], *value = strchr(flag, '=');
         if (value) flag = gv_copy_bytes(arena, flag, (size_t)(value++ - flag));
-        EACH_WORD (each, WORDS("-n", "--name", "-p", "--prefix", "-r", "--root-prefix", "--cwd",
-                               "-a", "--attach", "-e", "--env", "--label"))
-            if (!value && gv_same(flag, *each)) value = word_at(words, ++at);
+        if (!value &&
+            gv_is_among(flag, WORDS("-n", "--name", "-p", "--prefix", "-r", "--root-prefix",
+                                    "--cwd", "-a", "--attach", "-e", "--env", "--label")))
+            value = word_at(words, ++at);
         if (gv_same(flag, "-n") || gv_same(flag, "--name")) name = value;
         if (gv_same(flag, "-p") || gv_same(flag, "--prefix")) prefix = value;
         if (gv_same(flag, "-r") || gv_same(flag, "--root-prefix")) root = value;

@@ -288,5 +288,5 @@ const char *gv_quote_word(struct arena *arena, const char *text)
 {
     size_t name = gv_name_length(text), bare = text[name] == '=' ? name + 1 : 0;
     return gv_format(arena, "%.*s'%s'", (int)bare, text,
-                     gv_join(arena, gv_split(arena, text + bare, '\''), "'\\''"));
+                     gv_replace(arena, text + bare, '\'', "'\\''"));
 }

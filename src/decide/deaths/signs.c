@@ -28,12 +28,8 @@ phrase_list gv_phrases(struct arena *arena, rule_list rules, enum speaker speake
 /* After such a word, a line is the program's own report of a failure. */
 static bool is_alarm(const char *word)
 {
-    static const char *const patterns[] = {"*error*", "fail*",   "fatal",  "*exception*",
-                                           "abort*",  "panic*",  "unable", "cannot",
-                                           "not",     "critical"};
-    for (size_t i = 0; i < COUNT(patterns); i++)
-        if (gv_matches(word, patterns[i])) return true;
-    return false;
+    return gv_matches_any(word, WORDS("*error*", "fail*", "fatal", "*exception*", "abort*",
+                                      "panic*", "unable", "cannot", "not", "critical"));
 }
 
 static bool is_label(phrase_list phrases, const char *word)
