@@ -38,6 +38,11 @@ def test_the_next_route_to_the_card_is_taken(machine):
     assert route(report, "Good", "cuda")["status"] == "error"
 
 
+def test_a_command_that_cannot_be_found_is_named_as_the_cause(machine):
+    runtimes.cuda(machine, GOOD)
+    assert "check its spelling" in machine.gpuvet("env", "--check", "./absent.sh").said[0]
+
+
 def test_llama_as_the_check_computes_on_each_route_in_turn(machine):
     """No mask reaches the NPU, and the inherited name would be wrong under every mask."""
     machine.ggml("hip", BAD, GOOD, THIRD)

@@ -230,7 +230,10 @@ static const char *next_step(const struct inquiry *q, const struct route *route,
                          verdict->trial && verdict->trial->spun ? "busy-" : "");
     if (route->denial) return "name it with --device to use it anyway";
     if (clashes) return "it works alone, so name it with --device to use it instead";
-    if (gv_same(verdict->outcome.check, CHECK_COMMAND)) return "to try again, add --fresh";
+    if (gv_same(verdict->outcome.check, CHECK_COMMAND))
+        return gv_same(verdict->outcome.detail, "exit status 127")
+                   ? "that means a command was not found, so check its spelling"
+                   : "to try again, add --fresh";
     if (gv_same(verdict->outcome.check, CHECK_HOST_BUFFERS)) return "update the program";
     if (status == STATUS_UNSUPPORTED && !verdict->trial) return NULL;
     if (gv_starts(verdict->outcome.check, CHECK_ATTENTION))
