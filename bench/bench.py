@@ -456,7 +456,8 @@ def main() -> None:
     arguments = parse_arguments()
     with tempfile.TemporaryDirectory() as folder:
         # In another locale `env` reads locale files, which would make it the slower yardstick.
-        env = {**os.environ, "GPUVET_CACHE_DIR": f"{folder}/cache", "LC_ALL": "C"}
+        env = {**os.environ, "LC_ALL": "C"}
+        env.update(GPUVET_CACHE_DIR=f"{folder}/cache", GPUVET_STATE_DIR=f"{folder}/state")
         tools = arguments.tools.absolute()
         bench = Bench(
             arguments.gpuvet,

@@ -71,6 +71,7 @@ class Lab:
         env = {
             **os.environ,
             "GPUVET_CACHE_DIR": str(self.folder / "cache"),
+            "GPUVET_STATE_DIR": str(self.folder / "state"),
             "GPUVET_RULES": str(self.folder / "no-cures.ini"),
             "LLAMA_ARG_THREADS": str(threads),
         }

@@ -87,16 +87,27 @@ static const char *death_labels(struct arena *arena, const gpuvet_item *death)
                      label(arena, death, "program"));
 }
 
+/* Builds that have one name share a series, which tells of the worst. */
+static void sample_deaths(struct metrics *metrics, const struct check *check, const char *key)
+{
+    EACH_IN (death, check->plan, "deaths") {
+        const char *labels = death_labels(metrics->arena, death);
+        int64_t most = 0;
+        EACH_IN (other, check->plan, "deaths")
+            if (gpuvet_item_number(other, key) > most &&
+                gv_same(death_labels(metrics->arena, other), labels))
+                most = gpuvet_item_number(other, key);
+        sample(metrics, labels, most);
+    }
+}
+
 static void add_deaths(struct metrics *metrics, const struct check *check)
 {
     if (!gv_member_count(check->plan, "deaths")) return;
     begin(metrics, "device_deaths", "Deaths of a watched program that count against the device.");
-    EACH_IN (death, check->plan, "deaths")
-        sample(metrics, death_labels(metrics->arena, death), gpuvet_item_number(death, "count"));
+    sample_deaths(metrics, check, "count");
     begin(metrics, "device_set_aside", "Whether launches pass the device over for those deaths.");
-    EACH_IN (death, check->plan, "deaths")
-        sample(metrics, death_labels(metrics->arena, death),
-               gpuvet_item_number(death, "set_aside"));
+    sample_deaths(metrics, check, "set_aside");
 }
 
 const char *gv_metrics(struct arena *arena, const struct check *check)

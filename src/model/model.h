@@ -30,10 +30,10 @@ struct model {
     text_list files;      /* all that its answers depend on, beside the drivers */
 };
 
-/* What an order asks of the model's server. */
 /* In place of a micro-batch: only the last request is made, which has about 75 tokens. */
 enum { SHORT_REQUEST = 0 };
 
+/* What an order asks of the model's server. */
 struct model_run {
     text_list arguments;
     uint32_t batch;    /* the tokens in a full micro-batch of the user's, or SHORT_REQUEST */

@@ -1,6 +1,8 @@
 """Cards that pass their checks, and end the program later."""
 
+import copy
 import json
+import re
 import shutil
 import signal
 import socket
@@ -54,6 +56,19 @@ def test_the_likely_cure_keeps_a_card_that_dies_only_in_a_long_run(machine):
     result = long_run(machine)
     assert result.status == 0 and machine.used() == ON_GOOD
     assert "died once" in result.said[0] and "trying GGML_CUDA_DISABLE_GRAPHS=1" in result.said[0]
+
+
+def test_builds_of_one_name_share_a_metric_that_tells_of_the_worst(machine):
+    machine.ggml("cuda", GOOD, BAD)
+    for _ in range(3):
+        play(machine, f"{FAULT}; exit 7", "--watch")
+    record = machine.record()
+    for place in 0, 2:
+        changed = copy.deepcopy(record)
+        changed["lessons"][place]["death"]["build"] = "another"
+        (machine.root / "two.json").write_text(json.dumps(changed))
+        metrics = machine.gpuvet("check", "--replay", "two.json", "--prometheus", "-").out
+        assert re.findall(r"^gpuvet_device_deaths.* (\d)$", metrics, re.M) == ["2"]
 
 
 def test_a_card_is_set_aside_shown_recorded_and_forgotten(machine):

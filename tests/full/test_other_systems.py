@@ -67,4 +67,5 @@ def test_aarch64_unit_tests(aarch64):
 
 def test_aarch64_command_starts_a_program(aarch64, tmp_path):
     command = QEMU, aarch64 / "gpuvet", "run", "--", "echo", "started"
-    assert emulated("env", f"GPUVET_CACHE_DIR={tmp_path}", *command) == "started\n"
+    folders = f"GPUVET_CACHE_DIR={tmp_path}", f"GPUVET_STATE_DIR={tmp_path}"
+    assert emulated("env", *folders, *command) == "started\n"

@@ -135,6 +135,7 @@ def test_the_executable_alone_rescues_llama_cpp_on_glibc_2_28(machine, dist, tmp
 def test_the_executable_for_aarch64_starts_a_program(dist, tmp_path):
     gpuvet = unpacked(dist, "linux-aarch64", tmp_path) / "bin/gpuvet"
     env = {"QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu", "GPUVET_CACHE_DIR": str(tmp_path / "cache")}
+    env["GPUVET_STATE_DIR"] = str(tmp_path / "state")
     emulator = rig.need_program("qemu-aarch64")
     assert call(emulator, gpuvet, "run", "--", "/bin/echo", "started", env=env) == "started\n"
 

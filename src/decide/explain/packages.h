@@ -8,8 +8,5 @@ void gv_tell_of_packages(const struct account *a, bool is_short_of_gpu, notice_l
 /* Parts for the line that names the devices in use: which package gets which, and whose kernels
  * were not checked. None for a program without packages. */
 text_list gv_package_caveats(const struct account *a);
-/* The command, with each place of a framework's device as the plan's mask counts it. A place in the
- * program's own text can only be warned of. */
-text_list gv_with_new_places(const struct account *a, text_list command, notice_list *notices);
 
 #endif

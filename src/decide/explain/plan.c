@@ -4,7 +4,7 @@
 #include "decide/explain/absence.h"
 #include "decide/explain/answer.h"
 #include "decide/explain/notices.h"
-#include "decide/explain/packages.h"
+#include "decide/explain/places.h"
 #include "decide/explain/wording.h"
 
 static attempt_list attempts_of(const struct inquiry *q, struct verdict verdict)

@@ -9,17 +9,17 @@ static bool suits_model(const struct rule *rule, const struct model *model)
     return !rule->match.models.count;
 }
 
-cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, route_list routes,
+cure_list gv_cures_for(const struct testbed *bed, const struct stand *stand, route_list routes,
                        struct outcome failure)
 {
-    const struct inquiry *q = bench->q;
+    const struct inquiry *q = bed->q;
     cure_list switches = {0}, options = {0};
     EACH (const struct rule, rule, q->rules) {
         struct cure cure = {.rule = rule};
         EACH_ROUTE (route, routes)
             cure.edits = gv_edited(q->arena, cure.edits, gv_remedy_of(q, rule, route, failure));
-        if (!cure.edits.count || !suits_model(rule, bench->model)) continue;
-        struct cured_command cured = gv_under_cures(bench, stand, (cure_list){&cure, 1, 1});
+        if (!cure.edits.count || !suits_model(rule, bed->model)) continue;
+        struct cured_command cured = gv_under_cures(bed, stand, (cure_list){&cure, 1, 1});
         cure.is_switch = !gv_is_an_option(q, cure.edits);
         cure.overrides = cured.overridden.count > 0;
         if (cure.is_switch ? failure.status != STATUS_BUSY
@@ -31,15 +31,15 @@ cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, rou
     return switches;
 }
 
-struct cured_command gv_under_cures(const struct bench *bench, const struct stand *stand,
+struct cured_command gv_under_cures(const struct testbed *bed, const struct stand *stand,
                                     cure_list cures)
 {
-    struct arena *arena = bench->q->arena;
+    struct arena *arena = bed->q->arena;
     struct cured_command all = {stand->plan.command, stand->plan.setup.edits,
                                 .changes_nothing = true};
     EACH (const struct cure, cure, cures) {
         struct cured_command one =
-            bench->serving->cure(arena, bench->model, all.command, all.edits, cure->edits);
+            bed->serving->cure(arena, bed->model, all.command, all.edits, cure->edits);
         all.command = one.command;
         all.edits = one.edits;
         all.changes_nothing &= one.changes_nothing;
@@ -49,7 +49,7 @@ struct cured_command gv_under_cures(const struct bench *bench, const struct stan
 }
 
 struct search {
-    const struct bench *bench;
+    const struct testbed *bed;
     const struct stand *stand;
     size_t budget;
     struct treatment treatment;
@@ -58,14 +58,14 @@ struct search {
 /* Gives the outcome, which is untested once nothing more may be tried. */
 static struct outcome try_cures(struct search *search, cure_list cures)
 {
-    const struct inquiry *q = search->bench->q;
+    const struct inquiry *q = search->bed->q;
     struct treatment *treatment = &search->treatment;
     if (gv_waiting(q) || !cures.count || treatment->steps.count >= search->budget)
         return (struct outcome){0};
-    struct cured_command cured = gv_under_cures(search->bench, search->stand, cures);
+    struct cured_command cured = gv_under_cures(search->bed, search->stand, cures);
     struct step step = {
         search->stand, NULL, cures,
-        gv_judge_model(search->bench, search->stand, cured.command, cured.edits, NULL)};
+        gv_judge_model(search->bed, search->stand, cured.command, cured.edits, NULL)};
     APPEND(q->arena, treatment->steps, step);
     if (step.judgement.kind == FOUND_CORRECT) {
         treatment->is_cured = true;
@@ -79,7 +79,7 @@ static void pare_down(struct search *search)
 {
     const cure_list all = search->treatment.cured.cures;
     for (size_t i = all.count; i--;)
-        try_cures(search, gv_without_cure(search->bench->q->arena, search->treatment.cured.cures,
+        try_cures(search, gv_without_cure(search->bed->q->arena, search->treatment.cured.cures,
                                           all.at[i].rule));
 }
 
@@ -96,10 +96,10 @@ static bool try_each(struct search *search, cure_list cures)
     return false;
 }
 
-struct treatment gv_treat(const struct bench *bench, const struct stand *stand, cure_list cures,
+struct treatment gv_treat(const struct testbed *bed, const struct stand *stand, cure_list cures,
                           struct outcome failure, size_t budget)
 {
-    struct search search = {.bench = bench, .stand = stand, .budget = budget};
+    struct search search = {.bed = bed, .stand = stand, .budget = budget};
     /* Most faults have no cure, and one run with all of them shows that. */
     struct outcome with_all = try_cures(&search, cures);
     if (with_all.status != failure.status) try_each(&search, cures);

@@ -21,13 +21,13 @@ struct treatment {
 };
 
 /* What the rules offer for this failure of these routes, least costly first. */
-cure_list gv_cures_for(const struct bench *bench, const struct stand *stand, route_list routes,
+cure_list gv_cures_for(const struct testbed *bed, const struct stand *stand, route_list routes,
                        struct outcome failure);
 /* The stand's command and edits under some cures. */
-struct cured_command gv_under_cures(const struct bench *bench, const struct stand *stand,
+struct cured_command gv_under_cures(const struct testbed *bed, const struct stand *stand,
                                     cure_list cures);
 /* Searches among the cures, in at most `budget` runs. */
-struct treatment gv_treat(const struct bench *bench, const struct stand *stand, cure_list cures,
+struct treatment gv_treat(const struct testbed *bed, const struct stand *stand, cure_list cures,
                           struct outcome failure, size_t budget);
 
 #endif

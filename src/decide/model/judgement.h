@@ -14,7 +14,7 @@ struct stand {
 };
 
 /* What all runs of one search share. */
-struct bench {
+struct testbed {
     const struct inquiry *q;
     const struct model *model;
     const struct serving *serving;
@@ -41,9 +41,13 @@ struct judgement {
     uint32_t distance, limit;
 };
 
+/* For a run of the model through `routes`, under a plan that uses them. A reference has none. */
+struct order gv_model_order(const struct inquiry *q, const struct evidence *e,
+                            const struct plan *plan, route_list routes, struct run_wish wish);
+
 /* `command` and `edits` are the stand's, perhaps under a cure. With a label, it is a run on that
  * device alone. */
-struct judgement gv_judge_model(const struct bench *bench, const struct stand *stand,
+struct judgement gv_judge_model(const struct testbed *bed, const struct stand *stand,
                                 text_list command, variable_list edits, const char *label);
 
 #endif

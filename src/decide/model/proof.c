@@ -14,17 +14,17 @@ static struct step run_with(struct proof *proof, const struct route *alone, cure
     const struct stand *stand = proof->stand;
     const char *label = alone ? stand->decision.rehearsal.view.routes[alone->number].label : NULL;
     struct step step = {.stand = stand, .alone = alone, .cures = cures};
-    if (gv_waiting(proof->bench.q) || (alone && !label)) return step;
+    if (gv_waiting(proof->bed.q) || (alone && !label)) return step;
     struct stand narrowed = *stand;
-    if (alone && proof->bench.q->bundling) { /* which only masks keep to one device */
+    if (alone && proof->bed.q->bundling) { /* which only masks keep to one device */
         struct proposal only = stand->decision.proposal;
         only.selection = gv_choose_only(only.q, only.e, alone);
         narrowed.plan.setup.edits = gv_hide(&only).setup.edits;
         if (gv_waiting(only.q)) return step;
     }
-    struct cured_command cured = gv_under_cures(&proof->bench, &narrowed, cures);
-    step.judgement = gv_judge_model(&proof->bench, stand, cured.command, cured.edits, label);
-    if (step.judgement.trial || !cures.count) APPEND(proof->bench.q->arena, proof->steps, step);
+    struct cured_command cured = gv_under_cures(&proof->bed, &narrowed, cures);
+    step.judgement = gv_judge_model(&proof->bed, stand, cured.command, cured.edits, label);
+    if (step.judgement.trial || !cures.count) APPEND(proof->bed.q->arena, proof->steps, step);
     return step;
 }
 
@@ -45,7 +45,7 @@ static struct attribution attribute(struct proof *proof, route_list routes)
     EACH_ROUTE (route, routes) {
         struct step step = run(proof, route);
         found.sound += step.judgement.kind == FOUND_CORRECT;
-        if (step.judgement.kind == FOUND_FAULT) APPEND(proof->bench.q->arena, found.guilty, step);
+        if (step.judgement.kind == FOUND_FAULT) APPEND(proof->bed.q->arena, found.guilty, step);
     }
     return found;
 }
@@ -61,10 +61,10 @@ static bool has_other_route(const struct route *route)
 static bool treat_with(struct proof *proof, cure_list cures, struct outcome failure)
 {
     size_t used = proof->steps.count;
-    struct treatment treatment = gv_treat(&proof->bench, proof->stand, cures, failure,
+    struct treatment treatment = gv_treat(&proof->bed, proof->stand, cures, failure,
                                           used < MOST_RUNS ? MOST_RUNS - used : 0);
     EACH (const struct step, step, treatment.steps)
-        APPEND(proof->bench.q->arena, proof->steps, *step);
+        APPEND(proof->bed.q->arena, proof->steps, *step);
     if (!treatment.is_cured) return false;
     proof->sick = proof->last;
     proof->last = treatment.cured;
@@ -76,9 +76,9 @@ static bool treat(struct proof *proof, route_list suspects)
 {
     struct outcome failure = proof->last.judgement.outcome;
     if (failure.status == STATUS_BUSY) failure.check = CHECK_MODEL_MEMORY;
-    cure_list all = gv_cures_for(&proof->bench, proof->stand, suspects, failure), gentle = {0};
+    cure_list all = gv_cures_for(&proof->bed, proof->stand, suspects, failure), gentle = {0};
     EACH (const struct cure, cure, all)
-        if (!cure->overrides) APPEND(proof->bench.q->arena, gentle, *cure);
+        if (!cure->overrides) APPEND(proof->bed.q->arena, gentle, *cure);
     if (treat_with(proof, gentle, failure)) return true;
     bool is_last_route = failure.status == STATUS_BUSY;
     EACH_ROUTE (route, suspects) is_last_route |= !has_other_route(route);
@@ -99,11 +99,11 @@ static struct revision incurable(struct proof *proof, struct revision guilty)
     struct revision lost = {0};
     EACH (const struct route, route, guilty.routes) {
         const struct route *own = &proof->stand->decision.proposal.e->routes.at[route->number];
-        cure_list cures = gv_cures_for(&proof->bench, proof->stand, (route_list){&own, 1, 1},
+        cure_list cures = gv_cures_for(&proof->bed, proof->stand, (route_list){&own, 1, 1},
                                        route->verdict.outcome);
         if (!cures.count || proof->steps.count >= MOST_RUNS ||
             run_with(proof, own, cures).judgement.kind != FOUND_CORRECT)
-            APPEND(proof->bench.q->arena, lost.routes, *route);
+            APPEND(proof->bed.q->arena, lost.routes, *route);
     }
     return lost.routes.count ? lost : guilty;
 }
@@ -111,13 +111,13 @@ static struct revision incurable(struct proof *proof, struct revision guilty)
 /* Gives the routes to give up; none if the stand is to stay. */
 static struct revision after_fault(struct proof *proof, route_list routes)
 {
-    struct arena *arena = proof->bench.q->arena;
+    struct arena *arena = proof->bed.q->arena;
     const struct judgement judgement = proof->last.judgement;
     struct revision revision = {0};
     /* The program refuses a wrong list of devices in the same way. */
     bool may_be_options = judgement.outcome.status == STATUS_ERROR &&
                           judgement.outcome.stage != STAGE_COMPUTE &&
-                          proof->bench.serving->placed_by_hand(proof->bench.model);
+                          proof->bed.serving->placed_by_hand(proof->bed.model);
     struct attribution found =
         routes.count > 1 || may_be_options ? attribute(proof, routes) : (struct attribution){0};
     if (may_be_options && !found.guilty.count) return revision;
@@ -145,7 +145,7 @@ static uint64_t room_of(const struct route *route)
 /* A device that is too small for its share goes, by every route. */
 static struct revision after_no_room(struct proof *proof, route_list routes)
 {
-    struct arena *arena = proof->bench.q->arena;
+    struct arena *arena = proof->bed.q->arena;
     struct judgement judgement = proof->last.judgement;
     judgement.outcome.detail = "the model does not fit into its free memory";
     const struct route *smallest = NULL;
@@ -168,7 +168,7 @@ static struct revision after_no_room(struct proof *proof, route_list routes)
 /* Gives false if there is no other stand: what the user has named stays, whatever it does. */
 static bool step_down(struct prover *prover, struct revision revision)
 {
-    const struct inquiry *q = prover->proof.bench.q;
+    const struct inquiry *q = prover->proof.bed.q;
     const struct proposal *p = &prover->proof.stand->decision.proposal;
     struct stand *next = revision.routes.count ? NEW(q->arena, struct stand) : NULL;
     if (!next || gv_waiting(q)) return false;
@@ -196,9 +196,9 @@ static void share_with_cpu(struct proof *proof, struct step crowded)
 struct proof gv_prove_model(const struct inquiry *q, const struct evidence *e,
                             const struct stand *first, const char *room)
 {
-    const struct bench bench = {q, &q->inventory->program.model, q->intent.family->serving, first,
+    const struct testbed bed = {q, &q->inventory->program.model, q->intent.family->serving, first,
                                 .room = room};
-    struct prover prover = {e, {.bench = bench, .stand = first}};
+    struct prover prover = {e, {.bed = bed, .stand = first}};
     struct proof *proof = &prover.proof;
     struct step crowded = {0};
     /* Each turn gives up a route. */
@@ -206,7 +206,7 @@ struct proof gv_prove_model(const struct inquiry *q, const struct evidence *e,
         route_list routes = gv_routes_at_work(&proof->stand->decision);
         proof->culprits = (route_list){0};
         proof->last = routes.count ? run(proof, NULL) : (struct step){0};
-        proof->bench.needs_verdict = true;
+        proof->bed.needs_verdict = true;
         enum finding_kind kind = proof->last.judgement.kind;
         if (!routes.count && crowded.stand) share_with_cpu(proof, crowded);
         if (kind == FOUND_NO_ROOM && !crowded.stand) crowded = proof->last;

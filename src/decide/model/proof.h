@@ -5,7 +5,7 @@
 #include "decide/model/cures.h"
 
 struct proof {
-    struct bench bench;
+    struct testbed bed;
     const struct stand *stand; /* the one to start the program under */
     step_list steps;           /* every run, in order */
     struct step last;          /* the run that speaks for that stand; none if it uses no device */

@@ -48,7 +48,7 @@ static const char *what_it_does(const struct judgement *judgement)
 
 static struct model_attempt report_step(const struct proof *proof, const struct step *step)
 {
-    const struct inquiry *q = proof->bench.q;
+    const struct inquiry *q = proof->bed.q;
     const struct judgement *judgement = &step->judgement;
     const struct trial *trial = judgement->trial;
     text_list devices = {0};
@@ -74,7 +74,7 @@ static struct model_attempt report_step(const struct proof *proof, const struct 
             APPEND(q->arena, attempt.variables,
                    edit->value ? gv_format(q->arena, "%s=%s", edit->name, edit->value)
                                : edit->name);
-    EACH_WORD (word, proof->bench.serving->example) APPEND(q->arena, attempt.command, *word);
+    EACH_WORD (word, proof->bed.serving->example) APPEND(q->arena, attempt.command, *word);
     EACH (const char *, word, trial->order.run.arguments) APPEND(q->arena, attempt.command, *word);
     return attempt;
 }
@@ -114,7 +114,7 @@ struct plan gv_plan_without_proof(const struct inquiry *q, struct plan plan, con
 
 static const char *cured_words(const struct proof *proof, text_list overridden)
 {
-    const struct inquiry *q = proof->bench.q;
+    const struct inquiry *q = proof->bed.q;
     cure_list cures = proof->last.cures;
     const char *otherwise =
         cures.count == 1 ? gv_text_or(cures.at->rule->otherwise, "without that") : "without those";
@@ -127,10 +127,10 @@ static const char *cured_words(const struct proof *proof, text_list overridden)
 /* What is known of the model under the plan, where no cure is. */
 static const char *plain_words(const struct proof *proof)
 {
-    const struct inquiry *q = proof->bench.q;
+    const struct inquiry *q = proof->bed.q;
     const struct judgement *judgement = &proof->last.judgement;
     const char *name = name_of(q), *does = what_it_does(judgement);
-    const char *by_hand = proof->bench.serving->placed_by_hand(proof->bench.model);
+    const char *by_hand = proof->bed.serving->placed_by_hand(proof->bed.model);
     if (!proof->last.stand)
         return gv_format(q->arena, "%s is left to the CPU, as it ran on no GPU", name);
     switch (judgement->kind) {
@@ -157,30 +157,30 @@ static const char *plain_words(const struct proof *proof)
 
 static const char *memory_words(const struct proof *proof)
 {
-    const struct bench *bench = &proof->bench;
+    const struct testbed *bed = &proof->bed;
     const struct trial *trial = proof->last.judgement.trial;
     if (!trial || trial->outcome.status != STATUS_OK) return "";
     const struct answers *answers = &trial->answers;
-    const char *stopper = bench->serving->stops_fitting(bench->model);
+    const char *stopper = bed->serving->stops_fitting(bed->model);
     bool was_crowded = proof->sick.judgement.kind == FOUND_NO_ROOM;
     bool spills = answers->offloaded < answers->layers &&
-                  (was_crowded || !bench->serving->limits_layers(bench->model));
+                  (was_crowded || !bed->serving->limits_layers(bed->model));
     if (spills)
-        return gv_format(bench->q->arena,
+        return gv_format(bed->q->arena,
                          "; only %u of its %u layers are on the GPU, and the CPU has the rest",
                          answers->offloaded, answers->layers);
     if (!stopper || was_crowded) return "";
     if (gv_starts(stopper, "--fit"))
         return "; --fit is off, so nothing is moved to the CPU if memory runs short";
     return answers->can_fit
-               ? gv_format(bench->q->arena, "; %s keeps --fit from moving layers", stopper)
+               ? gv_format(bed->q->arena, "; %s keeps --fit from moving layers", stopper)
                : "";
 }
 
 /* A GPU is chosen, and the program's own run of the model has put nothing on it. */
 static struct plan with_idle_gpu(const struct proof *proof, struct plan plan)
 {
-    const struct inquiry *q = proof->bench.q;
+    const struct inquiry *q = proof->bed.q;
     const struct trial *trial = proof->last.judgement.trial;
     const route_list routes = gv_routes_at_work(&proof->stand->decision);
     if (!trial || trial->outcome.status != STATUS_OK || !trial->answers.layers ||
@@ -188,7 +188,7 @@ static struct plan with_idle_gpu(const struct proof *proof, struct plan plan)
         return plan;
     bool was_crowded = proof->sick.judgement.kind == FOUND_NO_ROOM;
     /* Then another of the user's options gives the GPU work. */
-    if (!was_crowded && proof->bench.serving->limits_layers(proof->bench.model)) return plan;
+    if (!was_crowded && proof->bed.serving->limits_layers(proof->bed.model)) return plan;
     bool lacks_room = trial->answers.can_fit || was_crowded;
     const struct obstacle obstacle = {
         CAUSE_NO_LAYERS, gv_format(q->arena, "the program puts no layer of %s on it", name_of(q)),
@@ -207,12 +207,12 @@ static struct plan with_idle_gpu(const struct proof *proof, struct plan plan)
 
 struct plan gv_plan_with_proof(const struct proof *proof)
 {
-    const struct inquiry *q = proof->bench.q;
+    const struct inquiry *q = proof->bed.q;
     const struct judgement *judgement = &proof->last.judgement;
     struct plan plan = proof->stand->plan;
     struct plan_model *model = plan.model = NEW(q->arena, struct plan_model);
     if (!model) return plan;
-    struct cured_command cured = gv_under_cures(&proof->bench, proof->stand, proof->last.cures);
+    struct cured_command cured = gv_under_cures(&proof->bed, proof->stand, proof->last.cures);
     plan.command = cured.command;
     plan.setup.edits = cured.edits;
 
@@ -220,7 +220,7 @@ struct plan gv_plan_with_proof(const struct proof *proof)
     const char *summary = is_cured ? cured_words(proof, cured.overridden) : plain_words(proof);
     *model = (struct plan_model){
         .name = name_of(q),
-        .bytes = proof->bench.model->bytes,
+        .bytes = proof->bed.model->bytes,
         .status = judgement->kind == FOUND_NOTHING ? STATUS_UNTESTED : judgement->outcome.status,
         .summary = is_cured ? gv_format(q->arena, "it answers correctly %s", summary) : summary,
         .overridden = cured.overridden};

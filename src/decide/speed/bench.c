@@ -1,5 +1,6 @@
 #include "decide/speed/bench.h"
 
+#include "decide/model/judgement.h"
 #include "decide/speed/fastest.h"
 #include "decide/speed/other_work.h"
 #include "program/serving.h"
@@ -38,27 +39,6 @@ const char *gv_why_no_bench(const struct inquiry *q)
 
 /* ---- Running the model ---- */
 
-static struct order order_for(const struct contest *c, const struct plan *plan, route_list set,
-                              struct run_wish wish)
-{
-    const struct inquiry *q = c->q;
-    const struct serving *serving = q->intent.family->serving;
-    const struct model *model = &q->inventory->program.model;
-    struct invocation_parts parts =
-        serving->run(q->arena, model, plan->command, plan->setup.edits, wish);
-    struct order order = {
-        .action = ACTION_MODEL,
-        .setup = plan->setup,
-        .run = {parts.arguments, serving->micro_batch(model), .is_reference = !set.count}};
-    order.setup.edits = parts.variables;
-    EACH (const struct standing, standing, c->e->standings) {
-        bool counts = gv_is_backend(standing->driver) && gv_is_host_api(standing->driver->api);
-        EACH_ROUTE (route, set) counts |= gv_goes_through(route, standing);
-        if (counts) APPEND(q->arena, order.drivers, standing->driver->id);
-    }
-    return order;
-}
-
 static struct contender with_outcome(struct contender contender, enum status status,
                                      const char *note)
 {
@@ -95,7 +75,7 @@ static struct contender timed(struct meeting *m, struct contender contender,
     m->has_begun = true;
     if (gv_waiting(q)) return contender;
     struct run_wish wish = {set.count ? RUN_AS_PLANNED : RUN_REFERENCE, .is_timed = true};
-    struct order order = order_for(m->c, plan, set, wish);
+    struct order order = gv_model_order(q, m->c->e, plan, set, wish);
     order.run.moment = moment;
     const struct trial *trial = gv_need(q, order);
     if (!trial || trial->outcome.status != STATUS_OK) return failing(m, contender, "timed", trial);
@@ -193,8 +173,9 @@ static struct contender on_cpu(struct meeting *m)
         contender.note = "taken as correct: it is too slow for the check, whose reference it is";
         return contender;
     }
-    const struct trial *trial = gv_need(
-        c->q, order_for(c, &c->usual, (route_list){0}, (struct run_wish){.kind = RUN_REFERENCE}));
+    const struct trial *trial =
+        gv_need(c->q, gv_model_order(c->q, c->e, &c->usual, (route_list){0},
+                                     (struct run_wish){.kind = RUN_REFERENCE}));
     return trial && trial->outcome.status == STATUS_OK ? contender
                                                        : failing(m, contender, "checked", trial);
 }

@@ -217,11 +217,8 @@ yyjson_val *gv_ask(struct session *session, const char *path, const char *body)
 static variable_list without_own_variables(struct arena *arena, const struct serving *serving)
 {
     variable_list all = gv_host_environment(arena), kept = {0};
-    EACH (const struct variable, variable, all) {
-        bool is_own = false;
-        EACH_WORD (pattern, serving->own_variables) is_own |= gv_matches(variable->name, *pattern);
-        if (!is_own) APPEND(arena, kept, *variable);
-    }
+    EACH (const struct variable, variable, all)
+        if (!gv_matches_any(variable->name, serving->own_variables)) APPEND(arena, kept, *variable);
     return kept;
 }
 
