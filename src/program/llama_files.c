@@ -3,6 +3,7 @@
 #include "os/file.h"
 #include "os/host.h"
 #include "program/family.h"
+#include "program/llama.h"
 #include "program/llama_held.h"
 #include "program/llama_hub.h"
 #include "program/llama_options.h"
@@ -10,7 +11,7 @@
 
 #include <string.h>
 
-enum { MOST_SHARDS = 9999, LONGEST_CONFIGURATION = 1 << 20 };
+enum { MOST_SHARDS = 9999, LONGEST_CONFIGURATION = 1 << 20, LARGEST_TOOL = 16 << 20 };
 
 /* So that another working folder gives the same check. Links stay, since shards lie beside them. */
 static const char *from_root(struct arena *arena, const char *path)
@@ -118,12 +119,11 @@ static text_list find_server(struct arena *arena, const struct program *program)
 
 static bool has_side_effect(const char *key)
 {
-    EACH_WORD (pattern, WORDS("*log?file", "*log-file", "*log_file", "log-prompts*", "*rpc", "hf*",
-                              "*_hf_*", "*-hf*", "mu", "*url", "*docker*", "*connect*", "*tools*",
-                              "*mcp*", "*agent", "*api-*", "*api_*", "*ssl*", "*models-*",
-                              "*models_*", "*-default", "*cache-dynamic"))
-        if (gv_matches(key, *pattern)) return true;
-    return false;
+    return gv_matches_any(key,
+                          WORDS("*log?file", "*log-file", "*log_file", "log-prompts*", "*rpc",
+                                "hf*", "*_hf_*", "*-hf*", "mu", "*url", "*docker*", "*connect*",
+                                "*tools*", "*mcp*", "*agent", "*api-*", "*api_*", "*ssl*",
+                                "*models-*", "*models_*", "*-default", "*cache-dynamic"));
 }
 
 /* The server reads these before its arguments, and no option stops it. */
@@ -191,6 +191,43 @@ static variable_list over_configuration(struct arena *arena, variable_list envir
     return gv_edited(arena, variables, environment);
 }
 
+/* ---- llama-bench ---- */
+
+/* The first option with a list or a range of values, each of which gets a run of its own. */
+static const char *varied_option(struct arena *arena, text_list command)
+{
+    given_list given = gv_given_options(arena, command);
+    EACH (const struct given_option, one, given) {
+        const char *value = one->at + 1 < command.count ? command.at[one->at + 1] : "";
+        size_t digits = strspn(value, "0123456789");
+        if (strchr(value, ',') ||
+            (one->option->role != ROLE_SOURCE && digits && value[digits] == '-'))
+            return command.at[one->at];
+    }
+    return NULL;
+}
+
+/* Until it took "auto", it had flash attention off where the server has it on. */
+static bool lacks_automatic_attention(struct arena *arena, const char *path)
+{
+    const char *bytes;
+    size_t size;
+    if (gv_read_file(arena, path, LARGEST_TOOL, &bytes, &size)) return false;
+    for (const char *text = bytes; text < bytes + size; text += strlen(text) + 1)
+        if (strstr(text, "--flash-attn <0|1>")) return true;
+    return false;
+}
+
+static struct model as_benchmarked(struct arena *arena, struct model model,
+                                   const struct program *program, text_list command)
+{
+    const char *varied = varied_option(arena, command);
+    if (varied) model.problem = gv_format(arena, "the command tries several values of %s", varied);
+    if (lacks_automatic_attention(arena, program->path))
+        gv_set(arena, &model.settings, LLAMA_VARIABLE("FLASH_ATTN"), "off");
+    return model;
+}
+
 struct model gv_find_llama_model(struct arena *arena, const struct program *program,
                                  text_list command, variable_list environment)
 {
@@ -236,5 +273,7 @@ struct model gv_find_llama_model(struct arena *arena, const struct program *prog
         model.problem = "it has not been downloaded yet, or not to where gpuvet looks";
     else if (!has_server)
         model.problem = "that needs llama-server, which is not beside the program";
-    return model;
+    return gv_same(gv_llama_tool(arena, command), "llama-bench")
+               ? as_benchmarked(arena, model, program, command)
+               : model;
 }

@@ -133,6 +133,8 @@ static struct given_option option_at(text_list command, size_t at)
     for (size_t i = 0; *command.at[at] == '-' && i < COUNT(options); i++) {
         if (!gv_has_flag(&options[i], command.at[at])) continue;
         size_t words = words_of(&options[i], command, at);
+        /* llama-bench's switches take 0 or 1. */
+        if (!options[i].values && at + 1 < command.count && gv_same(command.at[at + 1], "0")) break;
         if (at + words <= command.count) return (struct given_option){&options[i], at, words};
     }
     /* What follows these is the user's text, whatever it looks like. */

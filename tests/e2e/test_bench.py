@@ -108,7 +108,7 @@ def test_an_embedding_model_has_only_a_prompt_rate(machine):
         ("", 2, "name a program"),
         ("-- true", 2, "cannot run a model through true"),
         ("-- bin/llama-server", 2, "is given no model"),
-        ("-- bin/llama-server -m gone.gguf", 2, "the path of -m is missing"),
+        ("-- bin/llama-server -m gone.gguf", 2, "-m names no file that exists"),
         ("--json --markdown -- bin/llama-server", 2, "not both"),
         ("-- bin/llama-server -m bin/llama-server", 1, "could not be timed anywhere"),
     ],

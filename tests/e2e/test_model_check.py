@@ -113,6 +113,23 @@ def test_the_server_takes_the_programs_name_where_shaders_are_kept_by_it(machine
     assert machine.used(name) == {"vulkan Good"}
 
 
+@pytest.mark.parametrize(
+    ("options", "is_kept", "summary"),
+    [
+        ("-nkvo 0", True, "answers correctly"),
+        ("-fa 1", False, "ran on no GPU"),
+        ("-fa 0,1", True, "several values of -fa"),
+        ("-ub 64-256*2", True, "several values of -ub"),
+    ],
+)
+def test_llama_bench_is_checked_as_it_would_run(machine, options, is_kept, summary):
+    machine.ggml("cuda", GOOD + NO_FLASH)
+    arguments = "-m", parts.model(), *options.split()
+    report = scan(machine, *arguments, options=["--quick"], program=machine.llama("llama-bench"))
+    assert report["devices"][0]["selected"] == is_kept and summary in report["model"]["summary"]
+    assert "-nkvo" not in str(report["model"])
+
+
 def test_answers_that_are_not_numbers_are_a_fault(machine):
     machine.ggml("cuda", GOOD + ",trap=nan/op:MUL_MAT/width:128")
     machine.generate(set(), names="skipping Good")
@@ -214,7 +231,8 @@ def test_the_model_is_found_however_it_is_named(machine):
     downloaded = scan(machine, "-hf", "maker/tiny:f16")["model"]
     assert (downloaded["name"], downloaded["status"]) == ("tiny-F16.gguf", "ok")
     assert (
-        "--lora is missing" in scan(machine, "-m", parts.model(), "--lora", "x")["model"]["summary"]
+        "--lora names no file"
+        in scan(machine, "-m", parts.model(), "--lora", "x")["model"]["summary"]
     )
     assert "not been downloaded" in scan(machine, "-hf", "maker/other")["model"]["summary"]
 
