@@ -120,7 +120,7 @@ class Bench:
 
     def working_routes(self, *options: object, env: dict[str, str] | None = None) -> list[Any]:
         """A fast scan counts only if it found something to check."""
-        words = [str(word) for word in (self.gpuvet, "scan", "--json", *options)]
+        words = [str(word) for word in (self.gpuvet, "scan", "-q", "--json", *options)]
         report = json.loads(subprocess.check_output(words, env=env or self.env))
         return [
             (device["kind"], route["api"])
@@ -174,7 +174,7 @@ class Bench:
 
     def require_proof(self, command: Command, env: dict[str, str]) -> None:
         """A quick launch counts only if the model was checked on a device."""
-        words = [str(word) for word in (self.gpuvet, "scan", "--json", "--", *command)]
+        words = [str(word) for word in (self.gpuvet, "scan", "-q", "--json", "--", *command)]
         model = json.loads(subprocess.check_output(words, env=env)).get("model") or {}
         if model.get("status") != "ok":
             raise Unavailable(model.get("summary", "no device checks the model"))
