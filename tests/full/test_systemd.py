@@ -48,8 +48,8 @@ def test_a_crash_loop_ends_with_the_third_death(machine, manager):
     command = machine.executable, "run", "--watch", "--", machine.program, *long_run
     manager.start(command, "Restart=always", "RestartSec=1")
     assert eventually(lambda: "skipping Bad" in manager.journal()), manager.journal()
-    machine.log.unlink()
-    assert eventually(lambda: manager.show("SubState") == "auto-restart")
+    machine.log.unlink(missing_ok=True)  # perhaps with this start's line, so the next may be needed
+    assert eventually(lambda: machine.used() and manager.show("SubState") == "auto-restart")
     assert manager.show("Result") == "success" and machine.used() == {f"cuda {A}"}
     assert manager.journal().count(" died (SIGABRT) on ") in (2, 3)
 
