@@ -277,6 +277,14 @@ bool gv_matches(const char *text, const char *pattern)
     return !pattern[strspn(pattern, "*")];
 }
 
+bool gv_bytes_contain(const void *bytes, size_t size, const char *part, size_t part_size)
+{
+    for (const char *at = bytes, *end = at + size;
+         (at = memchr(at, *part, (size_t)(end - at))) != NULL; at++)
+        if (part_size <= (size_t)(end - at) && memcmp(at, part, part_size) == 0) return true;
+    return false;
+}
+
 bool gv_matches_any(const char *text, const char *const *patterns)
 {
     EACH_WORD (pattern, patterns)
@@ -316,7 +324,7 @@ static unsigned long long next_number(const char **version)
 
 bool gv_is_older_version(const char *a, const char *b)
 {
-    while (strspn(a, "0123456789") || strspn(b, "0123456789")) {
+    while (strspn(a, DIGITS) || strspn(b, DIGITS)) {
         unsigned long long x = next_number(&a), y = next_number(&b);
         if (x != y) return x < y;
     }

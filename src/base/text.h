@@ -19,6 +19,8 @@
 
 typedef LIST(const char *) text_list;
 
+#define DIGITS "0123456789"
+
 /* A list of words that ends with NULL. Where there are none, it may be absent. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define EACH_WORD(word, words) for (const char *const *word = (words); (word) && *(word); (word)++)
@@ -62,6 +64,8 @@ bool gv_ends(const char *text, const char *suffix);
 /* These ignore ASCII letter case, whatever the locale. */
 bool gv_same_any_case(const char *a, const char *b);
 bool gv_contains_any_case(const char *text, const char *part);
+/* Both may have zeros in them. `part_size` is not 0. */
+bool gv_bytes_contain(const void *bytes, size_t size, const char *part, size_t part_size);
 bool gv_matches(const char *text, const char *pattern); /* `*` is the only wildcard */
 bool gv_matches_any(const char *text, const char *const *patterns);
 bool gv_matches_listed(const char *text, text_list patterns);

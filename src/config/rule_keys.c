@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define EMPTY_LIST "the list is empty"
 #define NODE_MARK "{node}"
 

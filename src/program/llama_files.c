@@ -199,7 +199,7 @@ static const char *varied_option(struct arena *arena, text_list command)
     given_list given = gv_given_options(arena, command);
     EACH (const struct given_option, one, given) {
         const char *value = one->at + 1 < command.count ? command.at[one->at + 1] : "";
-        size_t digits = strspn(value, "0123456789");
+        size_t digits = strspn(value, DIGITS);
         if (strchr(value, ',') ||
             (one->option->role != ROLE_SOURCE && digits && value[digits] == '-'))
             return command.at[one->at];
@@ -210,12 +210,10 @@ static const char *varied_option(struct arena *arena, text_list command)
 /* Until it took "auto", it had flash attention off where the server has it on. */
 static bool lacks_automatic_attention(struct arena *arena, const char *path)
 {
-    const char *bytes;
+    const char *bytes, *mark = "--flash-attn <0|1>";
     size_t size;
-    if (gv_read_file(arena, path, LARGEST_TOOL, &bytes, &size)) return false;
-    for (const char *text = bytes; text < bytes + size; text += strlen(text) + 1)
-        if (strstr(text, "--flash-attn <0|1>")) return true;
-    return false;
+    return !gv_read_file(arena, path, LARGEST_TOOL, &bytes, &size) &&
+           gv_bytes_contain(bytes, size, mark, strlen(mark));
 }
 
 static struct model as_benchmarked(struct arena *arena, struct model model,

@@ -5,7 +5,7 @@
 /* Of one or two digits, if `end` follows them. */
 static int place_at(const char *digits, char end)
 {
-    size_t size = strspn(digits, "0123456789");
+    size_t size = strspn(digits, DIGITS);
     if (!size || size > 2 || digits[size] != end) return 0;
     return size == 1 ? digits[0] - '0' : (digits[0] - '0') * 10 + digits[1] - '0';
 }

@@ -101,7 +101,7 @@ static const char *version_of(struct arena *arena, const char *executable, const
     if (names.count) return names.at[names.count - 1] + strlen("python");
     names = gv_list_matching(arena, prefix, "python3*.dll");
     const char *minor = names.count ? names.at[names.count - 1] + strlen("python3") : NULL;
-    return minor ? gv_format(arena, "3.%.*s", (int)strspn(minor, "0123456789"), minor) : NULL;
+    return minor ? gv_format(arena, "3.%.*s", (int)strspn(minor, DIGITS), minor) : NULL;
 }
 
 static const char *prefix_of(struct arena *arena, const char *folder)

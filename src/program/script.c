@@ -121,7 +121,7 @@ static bool names_masked_device(struct arena *arena, const struct script *script
         if (counts_devices(arena, script)) return true;
         EACH (const char *, line, script->lines)
             for (const char *at = *line; (at = strstr(at, api->label)) != NULL; at++)
-                if (strspn(at + strlen(api->label), "0123456789")) return true;
+                if (strspn(at + strlen(api->label), DIGITS)) return true;
     }
     return false;
 }

@@ -120,7 +120,7 @@ static void read_word(struct parser *parser)
     const char *word = take_word(parser);
     if (!parser->at) return;
     parser->awaits_command = false;
-    if (is_among(*parser->at, "<>") && !word[strspn(word, "0123456789")]) return;
+    if (is_among(*parser->at, "<>") && !word[strspn(word, DIGITS)]) return;
     if (parser->words.count == 2 && gv_same(parser->words.at[0], "function"))
         parser->words.count = 0;
     if (parser->words.count || !take_keyword(parser, word))

@@ -69,7 +69,7 @@ static bool is_in_word(char c)
 static bool names_hardware(const struct survey *survey, const char *name)
 {
     /* Machines are called h100 or gb10 after what is in them, and rules match those names. */
-    bool is_model = strpbrk(name, "0123456789") != NULL;
+    bool is_model = strpbrk(name, DIGITS) != NULL;
     if (is_model && gv_contains_any_case(survey->inventory.machine, name)) return true;
     EACH (const struct driver, driver, survey->inventory.drivers)
         if (gv_same_any_case(driver->api, name)) return true;

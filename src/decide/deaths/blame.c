@@ -44,19 +44,19 @@ static candidate_list at_work(struct arena *arena, const struct plan *plan, cons
 static bool has_label(const char *line, const char *label)
 {
     for (const char *at = label ? line : NULL; at && (at = strstr(at, label)) != NULL; at++)
-        if (!strspn(at + strlen(label), "0123456789")) return true;
+        if (!strspn(at + strlen(label), DIGITS)) return true;
     return false;
 }
 
 static bool has_number(const char *line, const struct rule *rule, const char *label)
 {
-    const char *digits = label ? strpbrk(label, "0123456789") : NULL;
+    const char *digits = label ? strpbrk(label, DIGITS) : NULL;
     EACH (const char *, words, rule->match.says) {
         const char *at = strstr(line, *words);
         if (!at || !digits) continue;
         at += strlen(*words);
         at += strspn(at, " ");
-        if (strspn(at, "0123456789") == strlen(digits) && gv_starts(at, digits)) return true;
+        if (strspn(at, DIGITS) == strlen(digits) && gv_starts(at, digits)) return true;
     }
     return false;
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define LETTERS SMALL_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 

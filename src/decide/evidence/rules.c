@@ -15,7 +15,7 @@ static bool allows(text_list patterns, const char *text, const char *other_text)
 static bool in_range(struct version_range range, const char *version)
 {
     if (!range.from && !range.before) return true;
-    return version && strspn(version, "0123456789") &&
+    return version && strspn(version, DIGITS) &&
            (!range.from || !gv_is_older_version(version, range.from)) &&
            (!range.before || gv_is_older_version(version, range.before));
 }

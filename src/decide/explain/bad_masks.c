@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define DIGITS "0123456789"
-
 /* Straight, escaped, and the curly ones of a page that was copied from. */
 static const char *without_quotes(struct arena *arena, const char *value)
 {

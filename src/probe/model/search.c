@@ -9,10 +9,7 @@ enum { PART_BYTES = 1 << 20, OVERLAP_BYTES = 256 };
 static bool holds(const char *bytes, size_t size, const char *name)
 {
     size_t length = strlen(name) + !gv_ends(name, ":"); /* after which a text goes on */
-    for (const char *at = bytes, *end = bytes + size;
-         (at = memchr(at, *name, (size_t)(end - at))) != NULL; at++)
-        if (length <= (size_t)(end - at) && memcmp(at, name, length) == 0) return true;
-    return false;
+    return gv_bytes_contain(bytes, size, name, length);
 }
 
 static text_list files_of(const struct probe *probe)

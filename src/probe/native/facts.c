@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-
 const char *gv_field_text(struct arena *arena, const char *field, size_t room)
 {
     const char *end = memchr(field, 0, room);

@@ -76,17 +76,6 @@ const char *gv_text_at(struct arena *arena, struct source *source, uint64_t offs
     return bytes && memchr(bytes, 0, available) ? gv_copy(arena, (const char *)bytes) : NULL;
 }
 
-static bool holds(const unsigned char *bytes, size_t size, const char *text, size_t length)
-{
-    const unsigned char *last = bytes + size - length;
-    for (; bytes <= last; bytes++) {
-        bytes = memchr(bytes, text[0], (size_t)(last - bytes) + 1);
-        if (!bytes) return false;
-        if (memcmp(bytes, text, length) == 0) return true;
-    }
-    return false;
-}
-
 bool gv_file_mentions(struct arena *arena, const char *path, struct extent part, const char *text)
 {
     struct source source;
@@ -99,7 +88,7 @@ bool gv_file_mentions(struct arena *arena, const char *path, struct extent part,
         const unsigned char *bytes = view(&source, part.offset, length, &size);
         if (!bytes) break;
         if (size > left) size = (size_t)left;
-        found = holds(bytes, size, text, length);
+        found = gv_bytes_contain(bytes, size, text, length);
         /* Windows overlap, since the text may straddle two. */
         part.offset += size - length + 1;
         left -= size - length + 1;
