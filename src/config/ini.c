@@ -90,35 +90,22 @@ bool gv_is_bracketed(const char *text)
     return !*end || !end[1 + strspn(end + 1, " \t,;")];
 }
 
-static const char *without_brackets(struct arena *arena, const char *text)
+text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
 {
-    return gv_is_bracketed(text) ? trimmed_part(arena, text + 1, closing_bracket(text)) : text;
-}
-
-/* Takes the next item that is not empty off the list at `rest`. */
-static bool next_item(const char **rest, const char *separators, struct part *item)
-{
-    while (!gv_empty(*rest)) {
-        const char *text = *rest;
+    text_list parts = {0};
+    if (gv_is_bracketed(text)) text = trimmed_part(arena, text + 1, closing_bracket(text));
+    while (text && *text) {
         while (is_blank(*text)) text++;
         /* Two quotations need no comma between them. */
         const char *quote = closing_quote(text);
         const char *end = quote && is_blank(quote[1]) && closing_quote(quote + 2)
                               ? quote + 1
                               : find_outside(text, separators);
-        *item = unquoted(trimmed(text, end));
-        *rest = *end ? end + 1 : end;
-        if (item->start < item->end) return true;
+        struct part item = unquoted(trimmed(text, end));
+        if (item.start < item.end)
+            APPEND(arena, parts, *item.end ? copy_of(arena, item) : item.start);
+        text = *end ? end + 1 : end;
     }
-    return false;
-}
-
-text_list gv_ini_list(struct arena *arena, const char *text, const char *separators)
-{
-    text_list parts = {0};
-    text = without_brackets(arena, text);
-    for (struct part item; next_item(&text, separators, &item);)
-        APPEND(arena, parts, *item.end ? copy_of(arena, item) : item.start);
     return parts;
 }
 
@@ -137,13 +124,9 @@ void gv_ini_fail(struct ini *ini, const char *cause)
 
 static bool is_ascii(const char *bytes, size_t size)
 {
-    uint64_t all = 0, word;
-    for (; size >= sizeof word; size -= sizeof word) {
-        memcpy(&word, bytes + size - sizeof word, sizeof word);
-        all |= word;
-    }
-    while (size) all |= (unsigned char)bytes[--size];
-    return !(all & 0x8080808080808080U);
+    unsigned char all = 0;
+    for (size_t i = 0; i < size; i++) all |= (unsigned char)bytes[i];
+    return all < 0x80;
 }
 
 /* Text pasted from a web page or a word processor has fancy spaces and quotation marks. */
@@ -184,18 +167,11 @@ static void read_section(struct ini *ini, const char *line)
         ini->section = gv_unquoted(ini->arena, trimmed_part(ini->arena, line + 1, end));
 }
 
-static const char *plain_key(struct arena *arena, struct part part)
-{
-    while (part.start < part.end && *part.start == '-') part.start++;
-    const char *key = copy_of(arena, part), *c = key;
-    while ((*c >= 'a' && *c <= 'z') || *c == '-') c++;
-    return *c ? gv_plain_word(arena, key) : key;
-}
-
 static void read_key(struct ini *ini, const char *line)
 {
     const char *end = line + strcspn(line, "=:#;");
-    ini->key = plain_key(ini->arena, unquoted(trimmed(line, end)));
+    const char *key = gv_unquoted(ini->arena, trimmed_part(ini->arena, line, end));
+    ini->key = gv_plain_word(ini->arena, key + strspn(key, "-"));
     if (!*ini->key) gv_ini_fail(ini, "expected a name, as in: name = value");
     if (*end != '=' && *end != ':') return;
 
@@ -225,10 +201,8 @@ static void count_pieces(struct ini *ini, size_t more)
 static const char *next_line(struct ini *ini)
 {
     while (*ini->rest && !ini->problem && !ini->arena->failed) {
-        const char *start = ini->rest;
-        while (is_blank(*start)) start++;
-        const char *end = strchr(start, '\n');
-        size_t size = end ? (size_t)(end - start) : strlen(start);
+        const char *start = ini->rest + strspn(ini->rest, " \t");
+        size_t size = strcspn(start, "\n");
         ini->rest = start + size + (start[size] != '\0');
         ini->line++;
         if (says_nothing(start)) continue;
@@ -278,9 +252,6 @@ static void join_lines_of_list(struct ini *ini)
 void gv_ini_gather_list(struct ini *ini)
 {
     join_lines_of_list(ini);
-    if (!ini->value || !strpbrk(ini->value, ",;\"'")) return;
-    const char *rest = without_brackets(ini->arena, ini->value);
-    size_t count = 0;
-    for (struct part item; next_item(&rest, ",;", &item);) count++;
+    size_t count = gv_ini_list(ini->arena, ini->value, ",;").count;
     if (count > 1) count_pieces(ini, count);
 }

@@ -15,7 +15,7 @@ enum { MOST_RULES = 2000 };
 #define DISABLED_KEY "disabled"
 
 struct draft {
-    struct rule *rule;
+    struct rule rule;
     uint32_t keys; /* a bit for each of gv_rule_keys that was given */
     bool has_condition, has_effect, disabled;
 };
@@ -50,23 +50,21 @@ static const char *read_key(struct ini *ini, struct draft *draft)
     if (key->role == KEY_CONDITION && key->offset != offsetof(struct rule, match.checks))
         draft->has_condition = true;
     if (key->role == KEY_EFFECT) draft->has_effect = true;
-    const char *problem = key->form->read(arena, value, (char *)draft->rule + key->offset);
+    const char *problem = key->form->read(arena, value, (char *)&draft->rule + key->offset);
     return problem ? gv_format(arena, "%s: %s", key->name, problem) : NULL;
 }
 
-static const char *start_rule(const struct ini *ini, const char *file, rule_list *result,
-                              draft_list *drafts)
+static const char *start_rule(const struct ini *ini, const char *file, draft_list *drafts)
 {
     const char *name = gv_plain_word(ini->arena, ini->section);
     if (!*name) return "a rule needs a name, as in [my-rule]";
     if (drafts->count == MOST_RULES) return "a file may hold at most 2000 rules";
     EACH (const struct draft, draft, *drafts)
-        if (gv_same(draft->rule->name, name))
+        if (gv_same(draft->rule.name, name))
             return gv_format(ini->arena, "line %d has a rule of this name already",
-                             draft->rule->line);
-    struct rule *rule = &result->at[result->count++];
-    *rule = (struct rule){.name = name, .file = file, .line = ini->line};
-    APPEND(ini->arena, *drafts, (struct draft){.rule = rule});
+                             draft->rule.line);
+    APPEND(ini->arena, *drafts,
+           (struct draft){.rule = {.name = name, .file = file, .line = ini->line}});
     return NULL;
 }
 
@@ -78,7 +76,7 @@ static bool is_empty_range(struct version_range range)
 /* A sign is matched against a plan, which knows less than the evidence does. */
 static const char *flaw_of_sign(const struct draft *draft)
 {
-    const struct rule *rule = draft->rule;
+    const struct rule *rule = &draft->rule;
     bool has_words = rule->match.says.count || rule->match.kernel_says.count;
     if (!has_words && !rule->means && !rule->cures.count) return NULL;
     if (!has_words) return "has means or cures, which only count beside says or kernel-says";
@@ -93,7 +91,7 @@ static const char *flaw_of_sign(const struct draft *draft)
 /* What is wrong with a finished rule, to follow its name. */
 static const char *flaw_of(const struct draft *draft)
 {
-    const struct rule *rule = draft->rule;
+    const struct rule *rule = &draft->rule;
     if (draft->disabled) return NULL;
     if (flaw_of_sign(draft)) return flaw_of_sign(draft);
     if (!draft->has_effect) return "does nothing; give it deny, mark, remedy or advice";
@@ -112,26 +110,20 @@ static const char *flaw_of(const struct draft *draft)
     return NULL;
 }
 
-/* A new list, so that a failure later on leaves the caller's as it was. Rules are large, so those
- * of the text are read straight into its room, of which each `[` may ask for one. */
-static rule_list with_room(struct arena *arena, rule_list rules, const char *text)
+/* A new list, so that a failure later on leaves the caller's as it was. */
+static rule_list merged(struct arena *arena, rule_list rules, draft_list drafts)
 {
-    size_t more = 0;
-    for (; more < MOST_RULES && (text = strchr(text, '[')) != NULL; text++) more++;
-    struct rule *at = gv_alloc(arena, rules.count + more, sizeof *at);
-    return at ? (rule_list){at, rules.count, rules.count + more} : (rule_list){0};
-}
-
-static rule_list merged(rule_list result, rule_list rules, draft_list drafts)
-{
-    result.count = 0;
+    rule_list result = {0};
+    result.at = gv_alloc(arena, rules.count + drafts.count, sizeof *result.at);
+    if (!result.at) return rules;
+    result.room = rules.count + drafts.count;
     EACH (const struct rule, rule, rules) {
         bool replaced = false;
-        EACH (const struct draft, draft, drafts) replaced |= gv_same(draft->rule->name, rule->name);
+        EACH (const struct draft, draft, drafts) replaced |= gv_same(draft->rule.name, rule->name);
         if (!replaced) result.at[result.count++] = *rule;
     }
     EACH (const struct draft, draft, drafts)
-        if (!draft->disabled) result.at[result.count++] = *draft->rule;
+        if (!draft->disabled) result.at[result.count++] = draft->rule;
     return result;
 }
 
@@ -141,8 +133,8 @@ static const char *misspelt_name(struct arena *arena, const struct draft *draft,
     if (!draft->disabled || draft->has_effect) return NULL;
     text_list names = {0};
     EACH (const struct rule, rule, rules) APPEND(arena, names, rule->name);
-    const char *nearest = gv_near_miss(draft->rule->name, names);
-    if (!nearest || gv_same(nearest, draft->rule->name)) return NULL;
+    const char *nearest = gv_near_miss(draft->rule.name, names);
+    if (!nearest || gv_same(nearest, draft->rule.name)) return NULL;
     return gv_format(arena, "does not exist; did you mean \"%s\"?", nearest);
 }
 
@@ -150,12 +142,10 @@ const char *gv_parse_rules(struct arena *arena, const char *file, const char *te
                            rule_list *rules)
 {
     struct ini ini = {.arena = arena, .file = file, .rest = text};
-    rule_list result = with_room(arena, *rules, text);
-    if (!result.at) return NULL; /* the arena tells */
     draft_list drafts = {0};
     while (gv_ini_next(&ini)) {
         if (ini.section)
-            gv_ini_fail(&ini, start_rule(&ini, file, &result, &drafts));
+            gv_ini_fail(&ini, start_rule(&ini, file, &drafts));
         else if (drafts.count)
             gv_ini_fail(&ini, read_key(&ini, &drafts.at[drafts.count - 1]));
         else
@@ -164,12 +154,12 @@ const char *gv_parse_rules(struct arena *arena, const char *file, const char *te
     for (size_t i = 0; i < drafts.count && !ini.problem; i++) {
         const struct draft *draft = &drafts.at[i];
         const char *flaw = gv_text_or(flaw_of(draft), misspelt_name(arena, draft, *rules));
-        ini.line = draft->rule->line;
+        ini.line = draft->rule.line;
         if (flaw)
             gv_ini_fail(&ini, gv_format(arena, "the rule %s %s",
-                                        gv_brief_quote(arena, draft->rule->name), flaw));
+                                        gv_brief_quote(arena, draft->rule.name), flaw));
     }
-    if (!ini.problem) *rules = merged(result, *rules, drafts);
+    if (!ini.problem) *rules = merged(arena, *rules, drafts);
     return ini.problem;
 }
 
