@@ -1,4 +1,5 @@
 /* What a model is asked, and its answers as rows of numbers. */
+#include "os/host.h"
 #include "probe/model/model.h"
 #include "probe/model/session.h"
 #include "probe/model/text_questions.h"
@@ -261,15 +262,18 @@ static bool would_swap(const struct inventory *inventory)
 }
 
 /* llama.cpp may crash when memory lacks, before its log's thread has printed why. That would blame
- * the device, so a crash without a word is given further chances to explain itself. So is a server
- * that may have failed only for its borrowed name. */
+ * the device, so a crash without a word is given further chances to explain itself: on a busy host
+ * it often needs several. So is a server that may have failed only for its borrowed name. */
 static bool load(struct session *session, struct probe *probe)
 {
-    enum { MOST_LOADS = 3 };
+    enum { LEAST_LOADS = 3, MOST_LOADS = 10, PATIENCE_MS = 3000 };
+    const uint64_t began = gv_now_ms();
     for (int loads = 1; !gv_open_session(session, probe, loads == 1); loads++) {
         bool is_silent = probe->failure.status == STATUS_CRASHED && !session->complaint_count;
         bool may_be_name = session->is_renamed && probe->failure.status != STATUS_BUSY;
-        if (loads == MOST_LOADS || !(is_silent || may_be_name)) return false;
+        bool is_last =
+            loads == MOST_LOADS || (loads >= LEAST_LOADS && gv_now_ms() - began > PATIENCE_MS);
+        if (is_last || !(is_silent || may_be_name)) return false;
         gv_close_session(session);
         probe->failed = false;
         probe->failure = (struct outcome){0};
